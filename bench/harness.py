@@ -1,0 +1,75 @@
+"""What the benchmarks share: timing, finding peers, and the rows of the report.
+
+Each `bench_<topic>.py` has a generator `run(peers)` that yields one Row for each comparison.
+"""
+
+import importlib.util
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Peers:
+    """Where the peers that do not come from PyPI are; None for one that is missing."""
+
+    reference: Path | None = None  # the `mcmc` program of sbm_canonical_mcmc
+    graph_tool: Path | None = None  # a Python interpreter that can import graph_tool
+    data: Path | None = None  # a folder of real networks
+
+
+@dataclass(frozen=True)
+class Row:
+    case: str
+    interface: str
+    seconds: float
+    peer: str = ""  # named even when it is missing
+    peer_seconds: float | None = None
+    target: float | None = None  # the least peer_seconds / seconds that we accept
+    peak_mb: float | None = None
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return None if self.peer_seconds is None else self.peer_seconds / self.seconds
+
+
+@dataclass(frozen=True)
+class Process:
+    seconds: float
+    peak_mb: float
+    output: str = field(repr=False)
+
+
+def installed(module):
+    return importlib.util.find_spec(module) is not None
+
+
+def best_time(work, *, repeats=5, budget=3.0):
+    """The shortest of several runs of `work()`; fewer runs once `budget` seconds are spent."""
+    times = []
+    while len(times) < repeats and sum(times) < budget:
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run_process(command, *, repeats=1):
+    """Wall time and peak memory of a whole process: the quickest of `repeats` runs."""
+    return min((_run_once(command) for _ in range(repeats)), key=lambda run: run.seconds)
+
+
+def _run_once(command):
+    with tempfile.TemporaryFile("w+") as output, tempfile.NamedTemporaryFile("r") as usage:
+        # GNU time forks the child; started from here it would inherit our own peak memory.
+        timed = ["/usr/bin/time", "-f", "%M", "-o", usage.name, *map(str, command)]
+        start = time.perf_counter()
+        done = subprocess.run(timed, stdout=output, stderr=subprocess.PIPE, text=True)
+        seconds = time.perf_counter() - start
+        if done.returncode:
+            raise RuntimeError(f"{command} failed: {done.stderr}")
+        output.seek(0)
+        return Process(seconds, int(usage.read()) / 1024, output.read())

@@ -1,0 +1,41 @@
+"""Stochastic block models: draw graphs, find blocks, and know when they can be found."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sbmkit import _core
+
+if TYPE_CHECKING:
+    from sbmkit.graph import Graph as Graph
+    from sbmkit.model import SBM as SBM
+
+__version__ = _core.version
+
+# Names load on first use, so that a program pays only for the libraries that it needs.
+_SUBMODULES = ("metrics", "plot", "theory")
+_HOMES = {
+    "BlockModel": "estimator",
+    "Fit": "inference.fit_result",
+    "Graph": "graph",
+    "Inference": "inference.infer_result",
+    "SBM": "model",
+    "as_graph": "convert",
+    "fit": "inference.fit",
+    "infer": "inference.infer",
+    "read_graph": "files",
+    "read_labels": "files",
+    "sweep": "experiments",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"sbmkit.{name}")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sbmkit' has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"sbmkit.{_HOMES[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return ["__version__", *_HOMES, *_SUBMODULES]

@@ -1,0 +1,3 @@
+from sbmkit.commands import main
+
+main()

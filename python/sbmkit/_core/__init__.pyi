@@ -1,0 +1,12 @@
+from . import belief as belief
+from . import canonical as canonical
+from . import files as files
+from . import fit as fit
+from . import graphs as graphs
+from . import metrics as metrics
+from . import noise as noise
+from . import sweep as sweep
+
+version: str
+
+def uses_avx2() -> bool: ...

@@ -1,0 +1,32 @@
+"""The `sbmkit` command. Each public module here adds one subcommand through `register(app)`.
+
+Those modules import the rest of the package inside their functions, to keep `--help` quick.
+"""
+
+import pkgutil
+import sys
+import warnings
+from importlib import import_module
+
+import typer
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def describe() -> None:
+        """Draw stochastic block models, find blocks, and learn when they can be found."""
+
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            import_module(f"{__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
+    try:
+        build_app()(prog_name="sbmkit")
+    except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,1 @@
+"""Finding blocks, with the parameters known or unknown."""
