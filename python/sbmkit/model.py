@@ -1,9 +1,10 @@
 """The canonical stochastic block model."""
 
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, Seed, real_numbers, resolve_seed, whole_numbers
@@ -11,6 +12,10 @@ from sbmkit._progress import Progress
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.graph import Graph
 from sbmkit.partition import LabelsLike, block_indices
+
+# The relative error that we put down to the caller's arithmetic.
+ROUNDING = 1e-12
+_BLOCKS_SHOWN = 12
 
 
 def pair_counts(sizes: Integers) -> Integers:
@@ -20,25 +25,130 @@ def pair_counts(sizes: Integers) -> Integers:
     return pairs
 
 
+def one_number(value: Any, name: str, *, least: float = 0, most: float = 1) -> float:
+    number = real_numbers(value, name)
+    if number.ndim:
+        raise ValueError(f"{name} must be one number, not an array of shape {number.shape}")
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be between {least:g} and {most:g}, not {value}")
+    return float(number)
+
+
+def block_sizes(sizes: ArrayLike) -> Integers:
+    """A checked copy; a model past the limits is refused before its matrix is made."""
+    checked = whole_numbers(sizes, "sizes").copy()
+    if checked.ndim != 1 or not checked.size:
+        raise ValueError("sizes must be a list with the number of nodes in each block")
+    if len(checked) > (most := _core.graphs.max_blocks):
+        raise ValueError(f"a model has at most {most:,} blocks, not {len(checked):,}")
+    if checked.min() < 0:
+        raise ValueError(f"block size {checked.min()} is negative")
+    if not 1 <= (total := checked.sum(dtype=float)) <= _core.graphs.max_nodes:
+        raise ValueError(
+            f"sizes must sum to between 1 and {_core.graphs.max_nodes:,} nodes, not {total:,.0f}"
+        )
+    return checked
+
+
+def inner_pairs(n_blocks: int, inner: ArrayLike | None) -> NDArray[np.bool_]:
+    """The checked indicator matrix W; the identity if none is given."""
+    if inner is None:
+        return np.eye(n_blocks, dtype=bool)
+    marks = _square_matrix(inner, "inner", n_blocks)
+    if not np.isin(marks, (0, 1)).all() or (marks != marks.T).any():
+        raise ValueError("inner must be a symmetric matrix of zeros and ones")
+    return marks == 1
+
+
+def inner_share(sizes: ArrayLike, *, inner: ArrayLike | None = None) -> float:
+    """β: the fraction of node pairs that the indicator matrix marks, the identity by default."""
+    pairs = np.triu(pair_counts(block_sizes(sizes)))
+    return int(pairs[inner_pairs(len(pairs), inner)].sum()) / max(int(pairs.sum()), 1)
+
+
+def contrast_range(density: ArrayLike, inner_share: ArrayLike) -> tuple[Floats, Floats]:
+    """The lowest and highest contrast Δ that keep p_in and p_out between 0 and 1."""
+    density, share = real_numbers(density, "density"), real_numbers(inner_share, "inner_share")
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        lowest = 0 - np.fmin(density / (1 - share), (1 - density) / share)
+        return lowest, np.fmin(density / share, (1 - density) / (1 - share))
+
+
+def modular_probabilities(density: float, contrast: float, share: float) -> tuple[float, float]:
+    """p_in and p_out, or an error that gives the valid range of the contrast."""
+    lowest, highest = map(float, contrast_range(density, share))
+    if not lowest * (1 + ROUNDING) <= contrast <= highest * (1 + ROUNDING):
+        raise ValueError(
+            f"contrast {contrast:.15g} is impossible at density {density:.15g} with these blocks: "
+            f"it must be between {lowest:.15g} and {highest:.15g}"
+        )
+    p_in, p_out = density + (1 - share) * contrast, density - share * contrast
+    # On the edge of the range a probability is exactly 0, whatever the rounding.
+    p_in, p_out = (0.0 if p < 1e-15 * density else min(p, 1.0) for p in (p_in, p_out))
+    return p_in, p_out
+
+
+def _square_matrix(values: ArrayLike, name: str, n_blocks: int) -> Floats:
+    matrix = real_numbers(values, name)
+    if matrix.shape != (n_blocks, n_blocks):
+        raise ValueError(
+            f"{name} must be a {n_blocks} x {n_blocks} matrix, with a row for each block size, "
+            f"not of shape {matrix.shape}"
+        )
+    return matrix
+
+
+def _mend_rounding(matrix: Floats) -> Floats:
+    """A copy in which entries that differ from their mirror image by rounding alone agree."""
+    mended = np.array(matrix, order="C")
+    rows, columns = np.nonzero(np.triu(matrix != matrix.T) & np.isfinite(matrix))
+    upper, lower = matrix[rows, columns], matrix[columns, rows]
+    close = np.abs(upper - lower) <= ROUNDING * upper
+    mended[columns[close], rows[close]] = upper[close]
+    return mended
+
+
 class SBM:
-    """Blocks of given sizes; nodes of blocks r and s are joined with probabilities[r, s]."""
+    """Blocks of given sizes; nodes of blocks r and s are joined with probabilities[r, s].
+
+    A model is immutable. A block may be empty, and a probability may be 0 or 1.
+    """
 
     def __init__(self, sizes: ArrayLike, probabilities: ArrayLike) -> None:
-        self._sizes = whole_numbers(sizes, "sizes").copy()
-        self._probabilities = real_numbers(probabilities, "probabilities").copy()
+        self._sizes = block_sizes(sizes)
+        matrix = _square_matrix(probabilities, "probabilities", len(self._sizes))
+        self._probabilities = _mend_rounding(matrix)
+        self._sizes.flags.writeable = self._probabilities.flags.writeable = False
         self._core = _core.graphs.Model(self._sizes, self._probabilities)
 
     @classmethod
     def planted(cls, sizes: ArrayLike, *, p_in: float, p_out: float) -> Self:
         """One probability inside blocks and another between them."""
-        return cls(sizes, np.where(np.eye(np.size(sizes), dtype=bool), p_in, p_out))
+        inside = np.eye(len(block_sizes(sizes)), dtype=bool)
+        return cls(sizes, np.where(inside, one_number(p_in, "p_in"), one_number(p_out, "p_out")))
+
+    @classmethod
+    def modular(
+        cls, sizes: ArrayLike, *, density: float, contrast: float, inner: ArrayLike | None = None
+    ) -> Self:
+        """The general modular graph of this density, with p_in − p_out = contrast.
+
+        `inner` is the indicator matrix W of the block pairs that take p_in; the identity if None.
+        """
+        marks = inner_pairs(len(block_sizes(sizes)), inner)
+        p_in, p_out = modular_probabilities(
+            one_number(density, "density"),
+            one_number(contrast, "contrast", least=-np.inf, most=np.inf),
+            inner_share(sizes, inner=inner),
+        )
+        return cls(sizes, np.where(marks, p_in, p_out))
 
     @classmethod
     def estimate(cls, graph: GraphLike, labels: LabelsLike) -> Self:
-        """The maximum-likelihood model of a partition."""
+        """The maximum-likelihood model of a partition; 0 inside a block of one node."""
         graph = as_graph(graph)
         blocks = block_indices(graph, labels)
-        sizes = np.bincount(blocks)
+        sizes = block_sizes(np.bincount(blocks, minlength=1))
         edges = graph._core.block_edges(blocks, len(sizes))
         return cls(sizes, edges / np.maximum(pair_counts(sizes), 1))
 
@@ -59,11 +169,69 @@ class SBM:
         return len(self._sizes)
 
     @property
+    def n_pairs(self) -> int:
+        return self.n_nodes * (self.n_nodes - 1) // 2
+
+    @property
+    def expected_edges(self) -> float:
+        return self._expected_edges
+
+    @cached_property
+    def _expected_edges(self) -> float:
+        return float(np.triu(pair_counts(self._sizes) * self._probabilities).sum())
+
+    @property
+    def density(self) -> float:
+        """ρ: the chance that a pair of nodes picked at random is joined."""
+        return min(self.expected_edges / max(self.n_pairs, 1), 1.0)
+
+    @property
+    def mean_degrees(self) -> Floats:
+        """The expected degree of a node in each block."""
+        return self._probabilities @ self._sizes - self._probabilities.diagonal()
+
+    @property
     def labels(self) -> Integers:
         """The planted partition: nodes fill the blocks in order."""
+        _core.graphs.require_memory(8.0 * self.n_nodes, "a label for each node")
         return np.repeat(np.arange(self.n_blocks), self._sizes)
 
     def sample(self, *, seed: Seed = None) -> Graph:
         """Draw a graph, in which node i belongs to block labels[i]."""
         with Progress("Drawing") as progress:
             return Graph._wrap(self._core.sample(resolve_seed(seed), progress))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, SBM):
+            return NotImplemented
+        return np.array_equal(self._sizes, other._sizes) and np.array_equal(
+            self._probabilities, other._probabilities
+        )
+
+    def __hash__(self) -> int:
+        return hash((self._sizes.tobytes(), self.expected_edges))
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Integers, Floats]]:
+        return type(self), (self._sizes, self._probabilities)
+
+    def __repr__(self) -> str:
+        if self.n_blocks > _BLOCKS_SHOWN:
+            return f"<SBM: {self._headline()}>"
+        return f"SBM({self._sizes.tolist()}, {self._probabilities.tolist()})"
+
+    def _headline(self) -> str:
+        return f"{self.n_nodes:,} nodes, {self.n_blocks:,} blocks, density {self.density:.4g}"
+
+    def _repr_html_(self) -> str:
+        shown = range(min(self.n_blocks, _BLOCKS_SHOWN))
+        darkest = self._probabilities.max() or 1
+        rows = ["<th>block</th><th>nodes</th>" + "".join(f"<th>{r}</th>" for r in shown)]
+        for r in shown:
+            cells = "".join(
+                f'<td style="background: rgba(0, 114, 178, {0.5 * p / darkest:.2f})">{p:.3g}</td>'
+                for p in self._probabilities[r, : len(shown)]
+            )
+            rows.append(f"<th>{r}</th><td>{self._sizes[r]:,}</td>{cells}")
+        cut = f" (first {len(shown)} blocks shown)" if self.n_blocks > len(shown) else ""
+        body = "".join(f"<tr>{row}</tr>" for row in rows)
+        return f"<p><b>SBM</b>: {self._headline()}{cut}</p><table>{body}</table>"
