@@ -1,30 +1,110 @@
-"""Turning the labels that a user gives for a graph's nodes into block indices."""
+"""Labels as users give them, in node order or by node name, turned into block indices."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from sbmkit._arguments import Integers
+from sbmkit._text import listing
 from sbmkit.graph import Graph
 
-LabelsLike: TypeAlias = ArrayLike | Mapping[Any, Hashable]
+LabelsLike: TypeAlias = ArrayLike | Mapping[Any, Hashable] | Sequence[Hashable | Set[Any]]
 
 
 def block_indices(graph: Graph, labels: LabelsLike, n_blocks: int | None = None) -> Integers:
-    """Each node's block, from labels in node order or a mapping by node name.
+    """Each node's block, from labels in node order, a mapping by node name, or sets of names.
 
     With `n_blocks`, the labels must be the indices of a model's blocks. Without it they may be
     anything, and are numbered from 0 in sorted order.
     """
-    if isinstance(labels, Mapping):
-        labels = np.asarray([labels[name] for name in graph.names])
-    values = np.asarray(labels)
+    if (by_name := named_labels(labels)) is not None:
+        labels = look_up(by_name, graph.names)
+        if absent := unlabelled(graph.names, labels):
+            raise ValueError(f"there is no label for {listing(absent, 'node')}")
+    values = label_array(labels)
     if values.shape != (graph.n_nodes,):
         raise ValueError(f"labels must have shape ({graph.n_nodes},), not {values.shape}")
     if n_blocks is None:
-        return np.unique(values, return_inverse=True)[1]
-    if not np.isin(values, np.arange(n_blocks)).all():
+        return number_labels(values)
+    if values.dtype.kind == "U" or not np.isin(values, np.arange(n_blocks)).all():
         raise ValueError(f"labels must be block indices from 0 to {n_blocks - 1}")
     return values.astype(np.int64)
+
+
+def named_labels(labels: Any) -> Mapping[Any, Hashable] | None:
+    """Labels by node name from a mapping, a pandas Series or sets of names; otherwise None."""
+    if isinstance(labels, np.ndarray):
+        return None
+    if isinstance(labels, Mapping):
+        return labels
+    if hasattr(labels, "iloc") and labels.ndim == 1:
+        if labels.index.name is None and list(labels.index) == list(range(len(labels))):
+            return None  # The default index names no nodes.
+        pairs = list(labels.dropna().items())
+    elif isinstance(labels, Sequence) and labels and isinstance(labels[0], Set):
+        pairs = [(name, block) for block, members in enumerate(labels) for name in members]
+    else:
+        return None
+    by_name: dict[Hashable, Hashable] = {}
+    for name, label in pairs:
+        if by_name.setdefault(name, label) != label:
+            raise ValueError(f"{listing([name], 'node')} is in two groups")
+    return by_name
+
+
+def look_up(labels: Mapping[Any, Hashable], names: Iterable[Hashable]) -> list[Any]:
+    """The label of each name, or None. Files do not tell 7 from "7", so either finds the other."""
+    names = list(names)
+    found = list(map(labels.get, names))
+    if any(label is None for label in found):
+        exact = set(names)
+        by_text = {str(name): label for name, label in labels.items() if name not in exact}
+        found = [
+            by_text.get(str(name)) if label is None else label
+            for name, label in zip(names, found, strict=True)
+        ]
+    return found
+
+
+def is_missing(label: Any) -> bool:
+    """Whether a value is None, NaN or pandas.NA."""
+    return label is None or type(label).__name__ == "NAType" or bool(label != label)
+
+
+def unlabelled(names: Iterable[Hashable], labels: Iterable[Any]) -> list[Hashable]:
+    return [name for name, label in zip(names, labels, strict=True) if is_missing(label)]
+
+
+def label_array(labels: Any) -> NDArray[Any]:
+    """A flat array, without NumPy's habit of turning [1, "1"] into two equal strings."""
+    if isinstance(labels, list | tuple) and not set(map(type, labels)) <= {int, bool}:
+        return np.fromiter(labels, dtype=object, count=len(labels))
+    values = np.asarray(labels)
+    if values.ndim != 1:
+        raise ValueError(
+            "labels must be one value for each node, or a mapping from node name to label, "
+            f"not a {type(labels).__name__} of shape {values.shape}"
+        )
+    return values
+
+
+def number_labels(values: NDArray[Any]) -> Integers:
+    """Labels numbered from 0, in sorted order if they have one."""
+    if values.dtype.kind in "iub":
+        return np.unique(values, return_inverse=True)[1]
+    items = values.tolist()
+    try:
+        distinct = list(dict.fromkeys(items))
+    except TypeError as error:
+        raise TypeError(f"each label must be a number or a text ({error})") from None
+    if any(map(is_missing, distinct)):
+        absent = unlabelled(range(len(items)), items)
+        raise ValueError(f"there is no label at {listing(absent, 'position')}")
+    try:
+        distinct = sorted(distinct)
+    except TypeError:
+        distinct = sorted(distinct, key=str)
+    number = {label: index for index, label in enumerate(distinct)}
+    return np.fromiter(map(number.__getitem__, items), dtype=np.int64, count=len(items))
