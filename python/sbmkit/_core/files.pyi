@@ -1,0 +1,54 @@
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Progress: TypeAlias = Callable[[float], None] | None
+
+class Dialect:
+    def __init__(self, separators: str, comments: str, /) -> None: ...
+    @property
+    def separators(self) -> str: ...
+    @property
+    def comments(self) -> str: ...
+
+class EdgeLayout:
+    def __init__(
+        self,
+        skipped_rows: int,
+        header: bool,
+        source: int,
+        target: int,
+        weight: int | None,
+        width: int | None,
+        /,
+    ) -> None: ...
+
+class ListedEdges:
+    n_weights: int
+    n_zero_weights: int
+    doubtful_comment: int
+    def ends(self) -> NDArray[np.int32]: ...
+    def ids(self) -> NDArray[np.int32]: ...
+    def names(self) -> list[str]: ...
+
+def first_rows(text: bytes, dialect: Dialect, limit: int, /) -> list[tuple[int, list[str]]]: ...
+def count_rows(text: bytes, dialect: Dialect, limit: int, /) -> int: ...
+def read_columns(
+    text: bytes, dialect: Dialect, skipped_rows: int, first: int, second: int, /
+) -> tuple[list[str], list[str], NDArray[np.int64], NDArray[np.int64]]: ...
+def read_edges(
+    text: bytes, dialect: Dialect, layout: EdgeLayout, progress: _Progress, /
+) -> ListedEdges: ...
+def read_matrix(
+    text: bytes,
+    dialect: Dialect,
+    skipped_rows: int,
+    first_column: int,
+    size: int,
+    progress: _Progress,
+    /,
+) -> ListedEdges: ...
+def is_number(field: str, /) -> bool: ...
+def format_pairs(numbers: NDArray[np.integer], separator: str, /) -> bytes: ...

@@ -1,0 +1,57 @@
+// Edge lists and adjacency matrices as text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sbmkit/control.hpp"
+#include "sbmkit/graph.hpp"
+#include "sbmkit/text_table.hpp"
+
+namespace sbmkit {
+
+/// Reads a file or pipe with two ids from 0 to n_nodes - 1 on each line, below an optional
+/// "source target" header. A number in the third column is a weight: 0 is no edge, and a negative
+/// one is refused. Errors are one line that names the file, and the line if there is one.
+Graph read_indexed_edge_list(const std::string& path, Count n_nodes, Control& control);
+
+/// The same from text in memory. Throws BadRow.
+Graph parse_indexed_edge_list(std::string_view text, Count n_nodes, Control& control);
+
+/// Where the edges are in a table. Columns count from 0.
+struct EdgeLayout {
+  static constexpr std::size_t absent = -1;
+
+  Count skipped_rows = 0;  ///< Titles and the header.
+  bool header = false;     ///< Whether the last skipped row is one; its repeats are skipped too.
+  std::size_t source = 0;
+  std::size_t target = 1;
+  std::size_t weight = absent;
+  std::size_t width = absent;  ///< A row with more fields is refused.
+};
+
+/// Edges as they were listed, between indices into `ids` or, if that is empty, into `names`.
+struct ListedEdges {
+  Buffer<Edge> edges;
+  std::vector<Node> ids;
+  std::vector<std::string> names;
+  Count n_weights = 0;         ///< In a matrix, only those other than 0 and 1.
+  Count n_zero_weights = 0;    ///< Rows that were left out of `edges`; their nodes are kept.
+  Count doubtful_comment = 0;  ///< See RowReader::doubtful_comment.
+};
+
+/// Nodes may have any names, and come out sorted: as `ids` if all are small, closely spaced
+/// numbers, and otherwise as `names`. Throws BadRow.
+ListedEdges parse_edge_list(std::string_view text, const Dialect& dialect, const EdgeLayout& layout,
+                            Control& control);
+
+/// Edges from row to column for the cells that are neither empty nor zero. Each row has up to
+/// `size` cells from `first_column` on; `names` holds each row's field before them. Throws BadRow.
+ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count skipped_rows,
+                         std::size_t first_column, Node size, Control& control);
+
+/// One line of two numbers for each of `n_pairs` pairs.
+std::string format_pairs(const Count* numbers, Count n_pairs, char separator);
+
+}  // namespace sbmkit

@@ -1,0 +1,93 @@
+// The tokenizer behind edge lists, adjacency matrices and label files.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sbmkit/control.hpp"
+#include "sbmkit/types.hpp"
+
+namespace sbmkit {
+
+struct Dialect {
+  /// Each of these ends a field. If one is the space, a run of them counts once.
+  std::string separators = " \t,;";
+  /// A line that starts with one of these is skipped.
+  std::string comments = "#%";
+};
+
+/// A row that cannot be read. The message starts with "line N: ".
+class BadRow : public std::invalid_argument {
+  using std::invalid_argument::invalid_argument;
+};
+
+/// Splits UTF-8 text into rows of fields, with any line ending and double quotes as in CSV.
+/// Blanks around a field, empty fields at the end of a row, and empty rows are left out.
+class RowReader {
+ public:
+  /// The text must outlive the reader, and the reader its fields.
+  RowReader(std::string_view text, const Dialect& dialect, Control& control);
+
+  /// Moves to the next row; false at the end of the text.
+  bool next();
+  /// Takes the next line if it is just two small numbers as `plain_id` reads them.
+  /// A shortcut for what `next` does, which leaves `fields` as they were.
+  bool next_plain_pair(Node& first, Node& second);
+
+  const std::vector<std::string_view>& fields() const { return fields_; }
+  /// Empty past the end of the row.
+  std::string_view field(std::size_t column) const {
+    return column < fields_.size() ? fields_[column] : std::string_view();
+  }
+  Count line() const { return row_line_; }
+  /// The first comment since `forget_comments` that could as well be a row, as "#a,#b"; or 0.
+  Count doubtful_comment() const { return doubtful_comment_; }
+  void forget_comments() { doubtful_comment_ = 0; }
+
+  [[noreturn]] void fail(const std::string& reason) const;
+
+ private:
+  enum Kind : std::uint8_t { blank = 1, separator = 2, line_end = 4, comment = 8 };
+
+  bool is(char byte, unsigned kinds) const {
+    return (kinds_[static_cast<unsigned char>(byte)] & kinds) != 0;
+  }
+  bool at(unsigned kinds) const { return position_ != end_ && is(*position_, kinds); }
+  void skip_blanks();
+  void skip_comment();
+  void finish_line();
+  void split_line();
+  std::string_view quoted_field();
+  std::string_view bare_field();
+
+  const char* begin_;
+  const char* position_;
+  const char* end_;
+  const char* last_report_;
+  Control& control_;
+  std::array<std::uint8_t, 256> kinds_{};
+  bool merges_separators_;
+  Count line_ = 1;
+  Count row_line_ = 0;
+  Count doubtful_comment_ = 0;
+  std::vector<std::string_view> fields_;
+  std::deque<std::string> unescaped_;
+};
+
+/// The value of up to nine digits with no leading zero; -1 for anything else.
+Node plain_id(std::string_view field);
+
+enum class Sign { negative, zero, positive, not_a_number };
+
+/// The sign of a decimal number, whichever marks it has for decimals and thousands.
+Sign sign_of(std::string_view field);
+
+/// A field in quotes, shortened and safe to print in a message.
+std::string excerpt(std::string_view field);
+
+}  // namespace sbmkit

@@ -1,0 +1,286 @@
+#include "sbmkit/edge_list.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <filesystem>
+#include <memory>
+#include <system_error>
+#include <utility>
+
+#include "name_index.hpp"
+
+namespace sbmkit {
+namespace {
+
+Buffer<char> read_file(const std::string& path, Control& control) {
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  const auto failure = [&] {
+    const int cause = errno;
+    return std::system_error(cause, std::generic_category(), "cannot read " + path);
+  };
+  if (!file) throw failure();
+  constexpr std::size_t piece = std::size_t{1} << 22U;
+  Buffer<char> text;
+  std::error_code is_a_pipe;
+  if (const auto size = std::filesystem::file_size(path, is_a_pipe); !is_a_pipe) {
+    require_memory(2.0 * static_cast<double>(size), "reading " + path);
+    text.reserve(size + piece);
+  }
+  while (std::feof(file.get()) == 0) {
+    control.check();
+    const std::size_t size = text.size();
+    require_memory(2.0 * static_cast<double>(size), "reading " + path);
+    text.resize(size + piece);
+    text.resize(size + std::fread(text.data() + size, 1, piece, file.get()));
+    if (std::ferror(file.get()) != 0) throw failure();
+  }
+  return text;
+}
+
+// Room for lines of eight bytes, which is about the least in a large file. Unused pages are free.
+Buffer<Edge> reserve_edges(std::string_view text) {
+  Buffer<Edge> edges;
+  edges.reserve(text.size() / 8);
+  return edges;
+}
+
+void require_ends(const RowReader& rows, const EdgeLayout& layout) {
+  if (!rows.field(layout.source).empty() && !rows.field(layout.target).empty()) return;
+  const auto filled = std::find_if(rows.fields().begin(), rows.fields().end(),
+                                   [](std::string_view field) { return !field.empty(); });
+  rows.fail("an edge needs two nodes, and the row with " + excerpt(*filled) + " lacks one");
+}
+
+// networkx writes an edge's data as a dictionary: 1 2 {'weight': 3}
+bool has_dictionary(const RowReader& rows) {
+  return rows.field(2).substr(0, 1) == "{";
+}
+
+std::string_view weight_field(const RowReader& rows, std::size_t column) {
+  if (column != 2 || !has_dictionary(rows)) return rows.field(column);
+  for (; column < rows.fields().size(); ++column) {
+    if (rows.field(column) != "'weight':" && rows.field(column) != "{'weight':") continue;
+    std::string_view value = rows.field(column + 1);
+    if (value.substr(0, 3) == "np.") value.remove_prefix(value.find('(') + 1);
+    return value.substr(0, value.find_first_of(",})"));
+  }
+  return {};
+}
+
+bool makes_an_edge(const RowReader& rows, std::string_view weight) {
+  const Sign sign = sign_of(weight);
+  if (sign == Sign::negative) {
+    rows.fail("the weight " + excerpt(weight) +
+              " is negative, and signed networks are not supported");
+  }
+  return sign != Sign::zero;
+}
+
+// An id may also be spelled 007 or, as numpy.savetxt does, 7.000000000000000000e+00.
+Node indexed_node(const RowReader& rows, std::string_view field, Count n_nodes) {
+  double id = plain_id(field);
+  if (id < 0) {
+    const char* end = field.data() + field.size();
+    const auto parsed = std::from_chars(field.data(), end, id);
+    if (parsed.ec != std::errc() || parsed.ptr != end || id < 0 || id != std::floor(id)) {
+      rows.fail(excerpt(field) + " is not a node id; an edge is two whole numbers from 0 up");
+    }
+  }
+  if (id >= static_cast<double>(std::min(n_nodes, max_nodes))) {
+    rows.fail("node " + excerpt(field) + " is out of range: there are " + std::to_string(n_nodes) +
+              " nodes, numbered from 0");
+  }
+  return static_cast<Node>(id);
+}
+
+bool spells(std::string_view field, std::string_view lower_case) {
+  return std::equal(field.begin(), field.end(), lower_case.begin(), lower_case.end(),
+                    [](char given, char letter) { return (given | ' ') == letter; });
+}
+
+// The rows of an edge list, checked, without the repeats of its header.
+class EdgeRows {
+ public:
+  EdgeRows(std::string_view text, const Dialect& dialect, const EdgeLayout& layout,
+           Control& control)
+      : rows(text, dialect, control), layout_(layout) {
+    for (Count row = 0; row < layout.skipped_rows && rows.next(); ++row) rows.forget_comments();
+    if (layout.header) header_ = rows.fields();
+  }
+
+  bool next() {
+    do {
+      if (!rows.next()) return false;
+    } while (rows.fields() == header_);
+    require_ends(rows, layout_);
+    if (rows.fields().size() > layout_.width && !has_dictionary(rows)) {
+      rows.fail("there are " + std::to_string(rows.fields().size()) + " fields where " +
+                std::to_string(layout_.width) + " are expected");
+    }
+    return true;
+  }
+
+  std::string_view source() const { return rows.field(layout_.source); }
+  std::string_view target() const { return rows.field(layout_.target); }
+
+  /// Checks the weight of the row, which is number `index` in the list.
+  void weigh(Count index) {
+    const std::string_view weight = weight_field(rows, layout_.weight);
+    if (weight.empty()) return;
+    if (sign_of(weight) == Sign::not_a_number) {
+      rows.fail("the weight " + excerpt(weight) + " is not a number");
+    }
+    ++n_weights_;
+    if (!makes_an_edge(rows, weight)) weightless_.push_back(index);
+  }
+
+  /// Takes out the rows of weight 0, once their nodes have been numbered.
+  void finish(ListedEdges& listed) const {
+    listed.n_weights = n_weights_;
+    listed.n_zero_weights = static_cast<Count>(weightless_.size());
+    listed.doubtful_comment = rows.doubtful_comment();
+    if (weightless_.empty()) return;
+    Buffer<Edge>& edges = listed.edges;
+    for (const Count index : weightless_) edges[index].low = -1;
+    edges.erase(std::remove_if(edges.begin(), edges.end(), [](Edge edge) { return edge.low < 0; }),
+                edges.end());
+  }
+
+  RowReader rows;
+
+ private:
+  const EdgeLayout& layout_;
+  std::vector<std::string_view> header_;
+  std::vector<Count> weightless_;
+  Count n_weights_ = 0;
+};
+
+// False if the nodes are not all numbers that a table of modest size can index.
+bool parse_numbered(std::string_view text, const Dialect& dialect, const EdgeLayout& layout,
+                    ListedEdges& listed, Control& control) {
+  EdgeRows list(text, dialect, layout, control);
+  const bool two_columns_first = layout.source == 0 && layout.target == 1;
+  Buffer<Edge> edges = reserve_edges(text);
+  Node largest = -1;
+  for (Edge edge{};;) {
+    if (!two_columns_first || !list.rows.next_plain_pair(edge.low, edge.high)) {
+      if (!list.next()) break;
+      edge = {plain_id(list.source()), plain_id(list.target())};
+      if (edge.low < 0 || edge.high < 0) return false;
+      list.weigh(static_cast<Count>(edges.size()));
+    }
+    largest = std::max({largest, edge.low, edge.high});
+    edges.push_back(edge);
+  }
+  const auto n_edges = static_cast<Count>(edges.size());
+  if (largest > 8 * n_edges + 65536) return false;
+
+  std::vector<char> seen(largest + 1, 0);
+  control.for_ranges(n_edges, 1 << 18, [&](Count begin, Count end) {
+    for (Count index = begin; index < end; ++index) {
+      seen[edges[index].low] = seen[edges[index].high] = 1;
+    }
+  });
+  std::vector<Node> rank(seen.size());
+  for (Node id = 0; id <= largest; ++id) {
+    rank[id] = static_cast<Node>(listed.ids.size());
+    if (seen[id] != 0) listed.ids.push_back(id);
+  }
+  if (listed.ids.size() < seen.size()) NameIndex::renumber(edges, rank, control);
+  listed.edges = std::move(edges);
+  list.finish(listed);
+  return true;
+}
+
+}  // namespace
+
+Graph parse_indexed_edge_list(std::string_view text, Count n_nodes, Control& control) {
+  RowReader rows(text, Dialect(), control);
+  Buffer<Edge> edges = reserve_edges(text);
+  for (Edge edge{};;) {
+    if (rows.next_plain_pair(edge.low, edge.high)) {
+      const Node larger = std::max(edge.low, edge.high);
+      if (larger >= n_nodes) indexed_node(rows, std::to_string(larger), n_nodes);
+    } else {
+      if (!rows.next()) break;
+      if (spells(rows.field(0), "source") && spells(rows.field(1), "target")) continue;
+      require_ends(rows, EdgeLayout());
+      edge = {indexed_node(rows, rows.field(0), n_nodes),
+              indexed_node(rows, rows.field(1), n_nodes)};
+      if (!makes_an_edge(rows, weight_field(rows, 2))) continue;
+    }
+    edges.push_back(edge);
+  }
+  return {n_nodes, std::move(edges), control};
+}
+
+Graph read_indexed_edge_list(const std::string& path, Count n_nodes, Control& control) {
+  const Buffer<char> text = read_file(path, control);
+  try {
+    return parse_indexed_edge_list({text.data(), text.size()}, n_nodes, control);
+  } catch (const BadRow& error) {
+    throw BadRow(path + ", " + error.what());
+  }
+}
+
+ListedEdges parse_edge_list(std::string_view text, const Dialect& dialect, const EdgeLayout& layout,
+                            Control& control) {
+  ListedEdges listed;
+  if (parse_numbered(text, dialect, layout, listed, control)) return listed;
+  EdgeRows list(text, dialect, layout, control);
+  NameIndex index(control);
+  for (Count row = 0; list.next(); ++row) {
+    list.weigh(row);
+    index.add_edge(list.source(), list.target());
+  }
+  listed.names = index.finish(listed.edges);
+  list.finish(listed);
+  return listed;
+}
+
+ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count skipped_rows,
+                         std::size_t first_column, Node size, Control& control) {
+  RowReader rows(text, dialect, control);
+  for (Count row = 0; row < skipped_rows && rows.next();) ++row;
+  ListedEdges listed;
+  for (Node row = 0; rows.next(); ++row) {
+    if (row >= size || rows.fields().size() > first_column + size) {
+      rows.fail("this row does not fit a square matrix of size " + std::to_string(size));
+    }
+    listed.names.emplace_back(rows.field(first_column - 1));
+    for (std::size_t place = first_column; place < rows.fields().size(); ++place) {
+      const auto column = static_cast<Node>(place - first_column);
+      const std::string_view cell = rows.field(place);
+      if (cell.empty() || cell == "0") continue;
+      if (cell != "1") {
+        if (sign_of(cell) == Sign::not_a_number) {
+          if (row == column) continue;  // People fill the diagonal with "-", "x" or "NA".
+          rows.fail("the cell " + excerpt(cell) + " is not a number");
+        }
+        if (!makes_an_edge(rows, cell)) continue;
+        double weight = 0;
+        std::from_chars(cell.data(), cell.data() + cell.size(), weight);
+        if (weight != 1) ++listed.n_weights;
+      }
+      listed.edges.push_back({row, column});
+    }
+  }
+  return listed;
+}
+
+std::string format_pairs(const Count* numbers, Count n_pairs, char separator) {
+  constexpr int longest = 20;
+  Buffer<char> text(2 * n_pairs * (longest + 1));
+  char* end = text.data();
+  for (Count index = 0; index < 2 * n_pairs; ++index) {
+    end = std::to_chars(end, end + longest, numbers[index]).ptr;
+    *end++ = index % 2 == 0 ? separator : '\n';
+  }
+  return {text.data(), end};
+}
+
+}  // namespace sbmkit

@@ -1,0 +1,257 @@
+#include "sbmkit/text_table.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sbmkit {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view no_break_space = "\xC2\xA0";
+constexpr std::string_view minus_sign = "\xE2\x88\x92";
+constexpr std::ptrdiff_t bytes_between_reports = 1 << 20;
+
+bool is_digit(char byte) {
+  return byte >= '0' && byte <= '9';
+}
+
+bool drop_prefix(std::string_view& text, std::string_view prefix) {
+  if (text.substr(0, prefix.size()) != prefix) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+bool drop_suffix(std::string_view& text, std::string_view suffix) {
+  if (text.size() < suffix.size() || text.substr(text.size() - suffix.size()) != suffix) {
+    return false;
+  }
+  text.remove_suffix(suffix.size());
+  return true;
+}
+
+// Reads up to eight digits at once from eight readable bytes. Returns how many there were,
+// or 0 if they start with a needless zero.
+int read_digits(const char* text, Node& value) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, text, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  word = __builtin_bswap64(word);
+#endif
+  constexpr std::uint64_t each_byte = 0x0101010101010101;
+  word ^= each_byte * '0';
+  const std::uint64_t others = ((word + each_byte * 0x76) | word) & each_byte * 0x80;
+  const int length = others == 0 ? 8 : __builtin_ctzll(others) / 8;
+  if (length == 0 || (*text == '0' && length > 1)) return 0;
+  word <<= 64 - 8 * length;
+  word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FF;
+  word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFF;
+  value = static_cast<Node>((word * 10000 + (word >> 32U)) & 0xFFFFFFFF);
+  return length;
+}
+
+}  // namespace
+
+RowReader::RowReader(std::string_view text, const Dialect& dialect, Control& control)
+    : begin_(text.data()),
+      position_(begin_),
+      end_(begin_ + text.size()),
+      last_report_(begin_),
+      control_(control),
+      merges_separators_(dialect.separators.find(' ') != std::string::npos) {
+  for (const unsigned char byte : dialect.comments) kinds_[byte] = comment;
+  kinds_[' '] = kinds_['\t'] = blank;
+  for (const unsigned char byte : dialect.separators) {
+    kinds_[byte] = merges_separators_ ? separator | blank : separator;
+  }
+  kinds_['\n'] = kinds_['\r'] = line_end;
+}
+
+void RowReader::fail(const std::string& reason) const {
+  throw BadRow("line " + std::to_string(row_line_) + ": " + reason);
+}
+
+bool RowReader::next() {
+  fields_.clear();
+  while (fields_.empty() && position_ != end_) {
+    if (position_ - last_report_ > bytes_between_reports) {
+      last_report_ = position_;
+      control_.report(static_cast<double>(position_ - begin_) / static_cast<double>(end_ - begin_));
+    }
+    row_line_ = line_;
+    skip_blanks();
+    if (at(comment)) {
+      skip_comment();
+    } else {
+      split_line();
+    }
+    finish_line();
+  }
+  return !fields_.empty();
+}
+
+bool RowReader::next_plain_pair(Node& first, Node& second) {
+  constexpr std::ptrdiff_t longest = 8 + 1 + 8 + 2;
+  if (end_ - position_ < longest || position_ - last_report_ > bytes_between_reports) return false;
+  const char* gap = position_ + read_digits(position_, first);
+  if (gap == position_ || !is(*gap, separator)) return false;
+  const char* stop = gap + 1 + read_digits(gap + 1, second);
+  if (stop == gap + 1) return false;
+  if (*stop == '\r') ++stop;
+  if (*stop != '\n') return false;
+  position_ = stop + 1;
+  row_line_ = line_++;
+  return true;
+}
+
+void RowReader::skip_blanks() {
+  while (true) {
+    while (at(blank)) ++position_;
+    if (position_ == end_ || static_cast<unsigned char>(*position_) < 0x80) return;
+    // Files that were joined end to end have a byte order mark at the start of each part.
+    std::string_view rest(position_, end_ - position_);
+    if (!drop_prefix(rest, byte_order_mark) && !drop_prefix(rest, no_break_space)) return;
+    position_ = rest.data();
+  }
+}
+
+void RowReader::skip_comment() {
+  const char* start = ++position_;
+  while (position_ != end_ && !at(line_end)) ++position_;
+  if (doubtful_comment_ != 0 || start == position_ || is(*start, blank | separator | comment)) {
+    return;
+  }
+  if (std::any_of(start, position_, [&](char byte) { return is(byte, separator); })) {
+    doubtful_comment_ = line_;
+  }
+}
+
+void RowReader::finish_line() {
+  while (position_ != end_ && !at(line_end)) ++position_;
+  if (position_ == end_) return;
+  if (*position_++ == '\r' && position_ != end_ && *position_ == '\n') ++position_;
+  ++line_;
+}
+
+void RowReader::split_line() {
+  while (position_ != end_ && !at(line_end)) {
+    // Names may start with a comment mark, so before the third field it must stand alone.
+    if (merges_separators_ && at(comment) &&
+        (fields_.size() >= 2 || position_ + 1 == end_ || is(position_[1], blank | line_end))) {
+      break;
+    }
+    fields_.push_back(*position_ == '"' ? quoted_field() : bare_field());
+    if (!merges_separators_) {
+      if (!at(separator)) break;
+      ++position_;
+    }
+    skip_blanks();
+    if (fields_.size() % bytes_between_reports == 0) control_.check();
+  }
+  while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
+}
+
+std::string_view RowReader::bare_field() {
+  const char* start = position_;
+  const char* stop = start;
+  while (stop != end_ && !is(*stop, separator | line_end)) ++stop;
+  position_ = stop;
+  std::string_view field(start, stop - start);
+  if (!merges_separators_ && !field.empty() && is_digit(*start)) {
+    // A number may be followed by a remark, as in "1,2 # met at work".
+    const char* digits_end = std::find_if_not(start, stop, is_digit);
+    const char* mark = std::find_if(digits_end, stop, [&](char byte) { return !is(byte, blank); });
+    if (mark != digits_end && mark != stop && *mark == '#' && is(*mark, comment)) {
+      position_ = mark;
+      return field.substr(0, digits_end - start);
+    }
+  }
+  while (!field.empty()) {
+    if (is(field.back(), blank)) {
+      field.remove_suffix(1);
+    } else if (!drop_suffix(field, no_break_space)) {
+      break;
+    }
+  }
+  return field;
+}
+
+std::string_view RowReader::quoted_field() {
+  const char* start = ++position_;
+  bool escaped = false;
+  for (;; ++position_) {
+    if (position_ == end_) fail("a quote is opened and never closed");
+    const char following = position_ + 1 == end_ ? '\0' : position_[1];
+    if (*position_ == '"') {
+      if (following != '"') break;
+      escaped = true;
+      ++position_;
+    } else if (at(line_end) && !(*position_ == '\r' && following == '\n')) {
+      ++line_;
+    }
+  }
+  const std::string_view field(start, position_ - start);
+  const char* closed = ++position_;
+  skip_blanks();
+  const bool parted = position_ != closed && (merges_separators_ || at(comment));
+  if (position_ != end_ && !at(separator | line_end) && !parted) {
+    fail("text follows the closing quote of " + excerpt(field));
+  }
+  if (!escaped) return field;
+  std::string& plain = unescaped_.emplace_back();
+  for (std::size_t index = 0; index < field.size(); index += field[index] == '"' ? 2 : 1) {
+    plain += field[index];
+  }
+  return plain;
+}
+
+Node plain_id(std::string_view field) {
+  if (field.empty() || field.size() > 9 || (field[0] == '0' && field.size() > 1)) return -1;
+  Node value = 0;
+  for (const char byte : field) {
+    if (!is_digit(byte)) return -1;
+    value = 10 * value + (byte - '0');
+  }
+  return value;
+}
+
+Sign sign_of(std::string_view field) {
+  if (field.size() == 1 && is_digit(field[0])) return field[0] == '0' ? Sign::zero : Sign::positive;
+  const bool negative = drop_prefix(field, "-") || drop_prefix(field, minus_sign);
+  if (!negative) drop_prefix(field, "+");
+  bool digits = false;
+  bool zero = true;
+  while (!field.empty()) {
+    if (is_digit(field[0])) {
+      digits = true;
+      zero &= field[0] == '0';
+    } else if (field[0] != '.' && field[0] != ',') {
+      break;
+    }
+    field.remove_prefix(1);
+  }
+  if (drop_prefix(field, "e") || drop_prefix(field, "E")) {
+    if (!drop_prefix(field, "-")) drop_prefix(field, "+");
+    digits &= !field.empty() && std::all_of(field.begin(), field.end(), is_digit);
+  } else {
+    digits &= field.empty();
+  }
+  if (!digits) return Sign::not_a_number;
+  if (zero) return Sign::zero;
+  return negative ? Sign::negative : Sign::positive;
+}
+
+std::string excerpt(std::string_view field) {
+  constexpr std::size_t longest = 40;
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string text = "'";
+  for (const unsigned char byte : field.substr(0, longest)) {
+    if (byte >= ' ' && byte <= '~') {
+      text += static_cast<char>(byte);
+    } else {
+      text += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
+    }
+  }
+  return text + (field.size() > longest ? "...'" : "'");
+}
+
+}  // namespace sbmkit
