@@ -1,0 +1,42 @@
+"""Checks of arguments that may be arrays, and the form in which results go back."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sbmkit._arguments import Floats, real_numbers
+from sbmkit.model import SBM
+
+# A float for one model, and an array for a broadcast of them.
+Values: TypeAlias = Any
+
+
+def within(values: ArrayLike, name: str, least: float = 0, most: float = 1) -> Floats:
+    numbers = real_numbers(values, name)
+    if numbers.size and not (least <= numbers.min() and numbers.max() <= most):
+        wrong = numbers[~((least <= numbers) & (numbers <= most))].flat[0]
+        bounds = f"at least {least:g}" if most == np.inf else f"between {least:g} and {most:g}"
+        raise ValueError(f"{name} must be {bounds}, not {wrong:g}")
+    return numbers
+
+
+def node_counts(n_nodes: ArrayLike) -> Floats:
+    return within(n_nodes, "n_nodes", 2, 1e15)
+
+
+def target_eta(eta: ArrayLike) -> Floats:
+    targets = real_numbers(eta, "eta")
+    if not ((targets > 0.5) & (targets < 1)).all():
+        raise ValueError(f"the eta to reach must be above 0.5 and below 1, not {eta}")
+    return targets
+
+
+def require_sbm(model: object) -> None:
+    if not isinstance(model, SBM):
+        raise TypeError(f"model must be an SBM, not a {type(model).__name__}")
+
+
+def plain(values: ArrayLike) -> Values:
+    array = np.asarray(values)
+    return array if array.ndim else array.item()

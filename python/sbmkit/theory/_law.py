@@ -1,0 +1,79 @@
+"""The law of T = M·L for one model: a constant plus a weighted sum of binomial counts."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from sbmkit._arguments import Floats
+from sbmkit._progress import Progress
+from sbmkit.theory._binomial import Binomial
+from sbmkit.theory._checks import Values
+from sbmkit.theory._terms import Terms
+
+
+@dataclass(frozen=True)
+class Law:
+    """T = offset + Σ weight·Binomial(trials, chance), with the widest count last."""
+
+    trials: Floats
+    chances: Floats
+    weights: Floats
+    offset: float
+    offset_scale: float  # the summed sizes of the offset's terms, which set its rounding error
+    mean: float
+    n_pairs: float
+
+    @classmethod
+    def of(cls, counts: Floats, probabilities: Floats) -> Self:
+        present = counts > 0
+        if not present.any():
+            return cls.of(np.ones(1), np.zeros(1))
+        # Block pairs with one probability act as one.
+        values, kinds = np.unique(probabilities[present], return_inverse=True)
+        trials = np.bincount(kinds, counts[present])
+        terms = Terms.of(trials, values)
+        tally = terms.tally()
+        order = np.argsort(trials * tally.chance * (1 - tally.chance), kind="stable")
+        varying = order[(tally.chance[order] > 0) & (tally.weight[order] != 0)]
+        return cls(
+            trials[varying],
+            tally.chance[varying],
+            tally.weight[varying],
+            offset=math.fsum(trials * tally.base),
+            offset_scale=float(np.abs(trials * tally.base).sum()),
+            mean=float(terms.mean() * terms.n_pairs),
+            n_pairs=float(terms.n_pairs),
+        )
+
+    @property
+    def counts(self) -> list[Binomial]:
+        return list(map(Binomial, self.trials.tolist(), self.chances.tolist()))
+
+    @property
+    def variances(self) -> Floats:
+        """Of each weighted count."""
+        return self.trials * self.chances * (1 - self.chances) * self.weights**2
+
+    @property
+    def std(self) -> float:
+        return math.sqrt(self.variances.sum())
+
+    def tie_width(self, magnitude: Values) -> Values:
+        """How near two values of T must be to count as equal, given Σ |weight|·count.
+
+        Probabilities such as 1/3 make ties that rounding hides. A near-flat model has none, and
+        its values of T are closer together in proportion, so the width shrinks with the weights.
+        """
+        largest = min(1.0, np.abs(self.weights).max(initial=0))
+        return 1e-14 * largest * (self.offset_scale + magnitude)
+
+    def draw_sums(self, size: int, random: np.random.Generator) -> Floats:
+        """Independent values of T − offset."""
+        sums = np.zeros(size)
+        with Progress("Drawing L") as progress:
+            for done, (count, weight) in enumerate(zip(self.counts, self.weights, strict=True)):
+                count.add_draws(sums, weight, random)
+                progress(done / len(self.weights))
+        return sums

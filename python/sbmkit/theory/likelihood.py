@@ -1,0 +1,55 @@
+"""The normalised log-likelihood ratio L of a block model against a random graph."""
+
+import math
+
+import numpy as np
+
+from sbmkit._arguments import one_of
+from sbmkit.convert import GraphLike, as_graph
+from sbmkit.model import SBM, pair_counts
+from sbmkit.partition import LabelsLike, block_indices
+from sbmkit.theory._checks import Values
+from sbmkit.theory._ensemble import Ensemble, evaluate
+from sbmkit.theory._terms import Terms
+from sbmkit.theory.pairs import BlockPairs
+
+
+def llr(graph: GraphLike, model: SBM, labels: LabelsLike) -> float:
+    """L of one graph (Eq. 11): the log of its likelihood under the model and `labels`, over that
+    under a random graph of the model's density, divided by the number of node pairs.
+
+    It is −inf if the model forbids the graph. L > 0 is necessary for detection, never sufficient:
+    with labels fitted to the same graph it is positive even when the graph is random.
+    """
+    pairs, graph = BlockPairs.of(model), as_graph(graph)
+    if graph.n_nodes != model.n_nodes:
+        raise ValueError(f"the graph has {graph.n_nodes:,} nodes and the model {model.n_nodes:,}")
+    blocks = block_indices(graph, labels, model.n_blocks)
+    upper = np.triu_indices(model.n_blocks)
+    room = pair_counts(np.bincount(blocks, minlength=model.n_blocks))[upper]
+    edges = graph._core.block_edges(blocks, model.n_blocks)[upper]
+
+    used = (room > 0) | (pairs.counts > 0)
+    if not used.any():
+        return 0.0
+    room, edges, planted = room[used], edges[used], pairs.counts[used]
+    tally = Terms.of(planted, pairs.probabilities[used]).tally()
+    counted = np.where(tally.counts_edges, edges, room - edges)
+    if counted[tally.chance == 0].any():
+        return -math.inf
+    parts = room * tally.base + counted * tally.weight - (room - planted) * tally.shift
+    return math.fsum(parts) / model.n_pairs
+
+
+def mean_llr(model: Ensemble, *, method: str = "exact") -> Values:
+    """⟨L⟩ = h(ρ) − Σ α h(p) (Eq. 13), between 0 and log 2.
+
+    The method "second_order" gives the ellipsoid's Σ α (p − ρ)² / (2ρ(1 − ρ)) (Eq. 21).
+    """
+    formulas = {"exact": Terms.mean, "second_order": Terms.second_order_mean}
+    return evaluate(model, formulas[one_of(method, "method", formulas)], sized=False)
+
+
+def llr_std(model: Ensemble) -> Values:
+    """S, the standard deviation of L over the model's graphs (Eq. 23)."""
+    return evaluate(model, Terms.std)

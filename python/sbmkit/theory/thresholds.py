@@ -1,0 +1,61 @@
+"""Where the blocks of a large graph become detectable."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sbmkit.model import ROUNDING, SBM, pair_counts
+from sbmkit.theory._checks import Values, node_counts, plain, require_sbm, within
+
+
+def snr(model: SBM, *, corrected: bool = True) -> float:
+    """The Kesten-Stigum ratio μ2² / (μ1·(1 − ρ)), which is 1 at the threshold.
+
+    μ1 and μ2 are the eigenvalues of P·diag(sizes) largest in size. Without `corrected` the factor
+    1 − ρ is left out, as in the sparse limit. The ratio marks a threshold only if the blocks have
+    `equal_degrees`. It is 0 for a model with no structure, such as one block.
+    """
+    require_sbm(model)
+    pairs = pair_counts(model.sizes)
+    present = model.probabilities[pairs > 0]
+    if not present.size or present.min() == present.max():
+        return 0.0
+    occupied = np.flatnonzero(model.sizes)
+    roots = np.sqrt(model.sizes[occupied])
+    matrix = model.probabilities[np.ix_(occupied, occupied)] * np.outer(roots, roots)
+    second, first = np.sort(np.abs(np.linalg.eigvalsh(matrix)))[-2:]
+    sparsity = np.triu(pairs * (1 - model.probabilities)).sum() / model.n_pairs
+    return float(second * (second / first) / (sparsity if corrected else 1))
+
+
+def equal_degrees(model: SBM) -> bool:
+    """Whether all blocks have one mean degree, up to what moving a single node would change.
+
+    If they do not, degrees alone reveal something of the blocks at any contrast.
+    """
+    require_sbm(model)
+    occupied = np.flatnonzero(model.sizes)
+    degrees = model.mean_degrees[occupied]
+    one_node = np.ptp(model.probabilities[np.ix_(occupied, occupied)])
+    return bool(np.ptp(degrees) <= one_node + ROUNDING * degrees.max())
+
+
+def kesten_stigum_contrast(
+    *, density: ArrayLike, n_nodes: ArrayLike, n_blocks: ArrayLike = 2, corrected: bool = True
+) -> Values:
+    """|Δ| = q·√(ρ(1 − ρ)/n) for q equal blocks; without `corrected`, the sparse q·√(ρ/n)."""
+    density = within(density, "density")
+    variance = density * (1 - density) if corrected else density
+    return plain(within(n_blocks, "n_blocks", 2, np.inf) * np.sqrt(variance / node_counts(n_nodes)))
+
+
+def random_matrix_contrast(*, density: ArrayLike, n_nodes: ArrayLike) -> Values:
+    """|Δ| = 2·√(ρ(1 − ρ)/(n + 1)), at which an eigenvalue leaves the bulk for two equal blocks.
+
+    This solves Eq. B2 with ρ the mean of p_in and p_out.
+    """
+    return kesten_stigum_contrast(density=density, n_nodes=node_counts(n_nodes) + 1)
+
+
+def threshold_llr(*, n_nodes: ArrayLike, n_blocks: ArrayLike = 2) -> Values:
+    """λ = (q − 1)/(2n): about the ⟨L⟩ of q equal blocks at the Kesten-Stigum threshold."""
+    return plain((within(n_blocks, "n_blocks", 2, np.inf) - 1) / (2 * node_counts(n_nodes)))
