@@ -28,7 +28,7 @@ def node_counts(n_nodes: ArrayLike) -> Floats:
 def target_eta(eta: ArrayLike) -> Floats:
     targets = real_numbers(eta, "eta")
     if not ((targets > 0.5) & (targets < 1)).all():
-        raise ValueError(f"the eta to reach must be above 0.5 and below 1, not {eta}")
+        raise ValueError(f"the eta to reach must be above 0.5 and below 1, not {targets}")
     return targets
 
 

@@ -26,7 +26,7 @@ def inverted_cdf(law: Law, level: float) -> float:
     if abs(distance) > reach:
         return float(distance < 0)
     half_period = reach + abs(distance)
-    harmonics = np.arange(1, 2 * _HARMONICS, 2)
+    harmonics = np.arange(1, 2 * _HARMONICS, 2, dtype=np.float64)
     frequencies = harmonics * (math.pi / half_period)
     blur = 5 / frequencies[-1]
 

@@ -32,7 +32,7 @@ class Law:
             return cls.of(np.ones(1), np.zeros(1))
         # Block pairs with one probability act as one.
         values, kinds = np.unique(probabilities[present], return_inverse=True)
-        trials = np.bincount(kinds, counts[present])
+        trials = np.bincount(kinds, counts[present]).astype(float)
         terms = Terms.of(trials, values)
         tally = terms.tally()
         order = np.argsort(trials * tally.chance * (1 - tally.chance), kind="stable")

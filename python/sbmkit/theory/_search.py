@@ -1,4 +1,4 @@
-"""Finding where a condition starts to hold. Exact η moves in steps, so nothing here needs slopes."""
+"""Finding where a condition starts to hold. Exact η moves in steps, so no slope is used."""
 
 from collections.abc import Callable, Iterable
 

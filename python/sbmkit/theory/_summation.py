@@ -28,9 +28,9 @@ def summed_cdf(law: Law, level: float) -> float | None:
         values, chances = count.table()
         if len(values) * len(sums) > _MOST_OUTCOMES:
             return None
-        masses = np.outer(masses, chances)
-        old, new = np.nonzero(masses > _NEGLIGIBLE)
-        masses, sums = masses[old, new], sums[old] + weight * values[new]
+        joint = np.outer(masses, chances)
+        old, new = np.nonzero(joint > _NEGLIGIBLE)
+        masses, sums = joint[old, new], sums[old] + weight * values[new]
         magnitudes = magnitudes[old] + abs(weight) * values[new]
 
     room, width = level - law.offset - sums, law.tie_width(magnitudes)

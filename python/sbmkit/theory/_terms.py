@@ -75,7 +75,13 @@ class Terms:
 
     def complement(self) -> Self:
         return type(self)(
-            self.share, self.apart, self.joined, -self.gap, self.sparsity, self.density, self.n_pairs
+            self.share,
+            self.apart,
+            self.joined,
+            -self.gap,
+            self.sparsity,
+            self.density,
+            self.n_pairs,
         )
 
     def edge_logs(self) -> Floats:

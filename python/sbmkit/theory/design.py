@@ -51,7 +51,9 @@ def smallest_contrast(
     return None if step is None else step * edge
 
 
-def smallest_stretch(model: SBM, *, eta: float | None = None, method: str = "exact") -> float | None:
+def smallest_stretch(
+    model: SBM, *, eta: float | None = None, method: str = "exact"
+) -> float | None:
     """The least factor at which `stretched(model, factor)` has `snr` 1, or the given η.
 
     This is the smallest contrast for any P. None if a probability would have to leave [0, 1].
@@ -78,7 +80,7 @@ def smallest_size(
     def reached(n_nodes: int) -> bool:
         progress(math.log(n_nodes, most))
         candidate = _resized(model, n_nodes, hold)
-        return candidate is not None and (candidate.sizes >= fewest).all() and meets_goal(candidate)
+        return candidate is not None and all(candidate.sizes >= fewest) and meets_goal(candidate)
 
     # Below this, rounding up cannot give the smallest block its two nodes.
     least = max(int(fewest.sum()), model.n_nodes // model.sizes[model.sizes > 1].min(initial=most))

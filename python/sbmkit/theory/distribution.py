@@ -17,6 +17,7 @@ from sbmkit.theory._summation import summed_cdf
 from sbmkit.theory._terms import Terms
 
 ETA_METHODS = ("exact", "normal", "first_order")
+_PAPERS_TOLERANCE = 4 * math.sqrt(2)
 _LOG_ROUNDING = -38  # 1 − exp(this) rounds to 1.
 
 
@@ -35,7 +36,7 @@ def eta(model: Ensemble, method: str = "exact") -> Values:
     return plain(np.minimum(0.5 + scores / math.sqrt(2 * math.pi), 1))
 
 
-def one_detectable(model: Ensemble, *, tolerance: ArrayLike = 4 * math.sqrt(2)) -> Values:
+def one_detectable(model: Ensemble, *, tolerance: ArrayLike = _PAPERS_TOLERANCE) -> Values:
     """Whether ⟨L⟩ ≥ √2·tolerance·S (Eq. 28), so that L > 0 on all graphs for practical purposes."""
     least = math.sqrt(2) * within(tolerance, "tolerance", 0, np.inf)
     scores = evaluate(model, Terms.standard_score)

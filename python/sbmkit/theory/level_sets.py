@@ -68,10 +68,8 @@ def eta_level_set(
     contrasts = np.array(contrast_range(density, share))
     with Progress("Level set of eta") as progress:
         for done, place in enumerate(np.ndindex(contrasts.shape)):
-            at = place[1:]
-            contrasts[place] *= _exact_step(
-                level[at], density[at], contrasts[place], share[at], n_nodes[at]
-            )
+            point = (values.item(place[1:]) for values in (level, density, share, n_nodes))
+            contrasts[place] *= _exact_step(contrasts.item(place), *point)
             progress(done / contrasts.size)
     return plain(contrasts[0]), plain(contrasts[1])
 
@@ -96,7 +94,7 @@ def _both_branches(
     return plain(-negative), plain(bisect_arrays(reached, highest))
 
 
-def _exact_step(level: float, density: float, edge: float, share: float, n_nodes: float) -> float:
+def _exact_step(edge: float, level: float, density: float, share: float, n_nodes: float) -> float:
     def model_at(step: float) -> Modular:
         return Modular(density=density, contrast=step * edge, inner_share=share, n_nodes=n_nodes)
 

@@ -55,7 +55,7 @@ class Modular:
         self.contrast: Values = plain(within(contrast, "contrast", -np.inf, np.inf))
         self.inner_share: Values = plain(within(inner_share, "inner_share"))
         self.n_nodes: Values = None if n_nodes is None else plain(node_counts(n_nodes))
-        if not np.broadcast(self.density, self.contrast, self.inner_share, self.n_nodes).shape:
+        if not np.broadcast_shapes(*map(np.shape, vars(self).values())):
             modular_probabilities(self.density, self.contrast, self.inner_share)
 
     @classmethod
