@@ -1,6 +1,7 @@
 """Putting users' names and counts into messages."""
 
 import html
+import unicodedata
 from collections.abc import Sequence
 
 
@@ -19,6 +20,11 @@ def quoted(name: object) -> str:
     """A name for a message, cut short if it is long."""
     text = printable(str(name)[:60]) + ("..." if len(str(name)) > 60 else "")
     return f"'{text}'" if isinstance(name, str) else text
+
+
+def same_spelling(name: object) -> str:
+    """One form for names that look the same: composed accents, and ordinary spaces."""
+    return unicodedata.normalize("NFC", str(name)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def counted(count: int, noun: str) -> str:

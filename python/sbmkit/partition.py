@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit._arguments import Integers
-from sbmkit._text import listing
+from sbmkit._text import listing, same_spelling
 from sbmkit.graph import Graph
 
 LabelsLike: TypeAlias = ArrayLike | Mapping[Any, Hashable] | Sequence[Hashable | Set[Any]]
@@ -60,9 +60,11 @@ def look_up(labels: Mapping[Any, Hashable], names: Iterable[Hashable]) -> list[A
     found = list(map(labels.get, names))
     if any(label is None for label in found):
         exact = set(names)
-        by_text = {str(name): label for name, label in labels.items() if name not in exact}
+        by_text = {
+            same_spelling(name): label for name, label in labels.items() if name not in exact
+        }
         found = [
-            by_text.get(str(name)) if label is None else label
+            by_text.get(same_spelling(name)) if label is None else label
             for name, label in zip(names, found, strict=True)
         ]
     return found
@@ -70,7 +72,9 @@ def look_up(labels: Mapping[Any, Hashable], names: Iterable[Hashable]) -> list[A
 
 def is_missing(label: Any) -> bool:
     """Whether a value is None, NaN or pandas.NA."""
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)
+    if isinstance(label, float | np.floating):
+        return bool(label != label)
+    return label is None or type(label).__name__ in ("NAType", "NaTType")
 
 
 def unlabelled(names: Iterable[Hashable], labels: Iterable[Any]) -> list[Hashable]:

@@ -1,16 +1,25 @@
 """What every method returns: each node's probability of belonging to each block."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
+from sbmkit._text import counted, listing, preformatted
 from sbmkit.graph import Graph
 from sbmkit.model import SBM
+
+if TYPE_CHECKING:
+    import pandas
+
+    from sbmkit.files.output import PathLike
+
+_SMALL_TABLE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,8 @@ class Beliefs:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
+    """Subclasses are dataclasses with `eq=False, repr=False`, and override `summary`."""
+
     graph: Graph
     model: SBM
     method: str
@@ -64,8 +75,73 @@ class Result:
         return probabilities.max(axis=1) / probabilities.sum(axis=1, dtype=np.float64)
 
     def members(self) -> list[list[Hashable]]:
-        """The names of the nodes in each block."""
+        """The names of the nodes in each block: item r lists block r, and may be empty."""
         blocks: list[list[Hashable]] = [[] for _ in range(self.n_blocks)]
         for name, label in zip(self.graph.names, self.labels.tolist(), strict=True):
             blocks[label].append(name)
         return blocks
+
+    def communities(self) -> list[set[Hashable]]:
+        """The occupied blocks as sets of names, as networkx's community functions take them."""
+        return [set(names) for names in self.members() if names]
+
+    def to_dict(self) -> dict[Hashable, int]:
+        """Each node's block, by node name."""
+        return dict(zip(self.graph.names, self.labels.tolist(), strict=True))
+
+    def to_frame(self, *, marginals: bool | None = None) -> "pandas.DataFrame":
+        """A row for each node, indexed by name, with its block and certainty.
+
+        The marginals follow as p_0, p_1, ...; by default only up to a million numbers.
+        """
+        import pandas
+
+        if marginals is None:
+            marginals = self.graph.n_nodes * self.n_blocks <= _SMALL_TABLE
+        index = pandas.Index(self.graph.names, name="node", tupleize_cols=False)
+        return pandas.DataFrame(self._columns(marginals), index=index)
+
+    def save(self, path: "PathLike", *, marginals: bool = False) -> None:
+        """Write each node's block and certainty, and the marginals if asked, atomically.
+
+        A .graphml, .gexf or .gml file holds the network with these as node attributes, for Gephi.
+        Any other is a table that `read_labels` reads: CSV, or tab-separated for .tsv and .txt.
+        """
+        from sbmkit.files import save_labels
+        from sbmkit.files.writing import ATTRIBUTE_SUFFIXES, format_suffix, save_graph
+
+        columns = self._columns(marginals)
+        if format_suffix(path) not in ATTRIBUTE_SUFFIXES:
+            save_labels(path, self.graph.names, columns)
+            return
+        attributes: dict[str, Any] = {title: values.tolist() for title, values in columns.items()}
+        for title, values in self.graph.attributes.items():
+            while title in attributes:
+                title = f"input_{title}"
+            attributes[title] = values
+        save_graph(self.graph, path, attributes)
+
+    def _columns(self, marginals: bool) -> dict[str, NDArray[Any]]:
+        columns: dict[str, NDArray[Any]] = {"block": self.labels, "certainty": self.certainty}
+        if marginals:
+            columns |= {f"p_{block}": column for block, column in enumerate(self.marginals.T)}
+        return columns
+
+    def summary(self) -> str:
+        """A few lines of plain text, which the terminal and notebooks show for this result."""
+        sizes = np.bincount(self.labels, minlength=self.n_blocks).tolist()
+        return (
+            f"{counted(self.n_blocks, 'block')} in a graph of {counted(self.graph.n_nodes, 'node')}"
+            f" and {counted(self.graph.n_edges, 'edge')} ({self.method}, seed {self.seed})\n"
+            f"{listing(sizes, 'size', most=12)}; mean certainty {self.certainty.mean():.3f}"
+        )
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _repr_html_(self) -> str:
+        return preformatted(self.summary())
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The fields alone: cached tables can be large, and are rebuilt on use."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}

@@ -1,0 +1,69 @@
+"""What people call the columns of edge tables and label files."""
+
+import re
+from collections.abc import Sequence
+
+_NODE = (
+    "node|vertex|vertice|id|name|label|user|person|people|actor|character|member|friend|author|"
+    "paper|gene|protein|species|individual|student|player|item|entity|ego|alter|follower|followee|"
+    "parent|child|head|tail|start|end|citing|cited|predator|prey|col|column|var|site|city|page"
+)
+_QUALIFIER = "(node|vertex)?(id|name|label|index)?"
+_SOURCE = re.compile(f"(node|id)?(source|from|src|origin|sender){_QUALIFIER}")
+_TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
+_NODE_TITLE = re.compile(rf"(?P<stem>({_NODE})s?{_QUALIFIER})(\d+|[ab])?")
+_WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "count", "strength", "sign", "rating")
+_ROW_NUMBERS = ("", "id", "index", "edge", "edgeid", "row", "unnamed0")
+# Best first: a table from Gephi has both Label, which is a name, and modularity_class.
+_GROUPS = (
+    *("block", "community", "cluster", "modularityclass", "module", "partition", "membership"),
+    *("group", "class", "club", "faction", "team", "department", "category", "truth", "type"),
+    *("label", "value"),
+)
+
+
+def key(title: object) -> str:
+    """A title without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", str(title)).casefold()
+
+
+def named_ends(titles: Sequence[object]) -> tuple[int, int] | None:
+    """The columns whose titles say that they are the source and the target."""
+    keys = [key(title) for title in titles]
+    sources = [column for column, text in enumerate(keys) if _SOURCE.fullmatch(text)]
+    targets = [column for column, text in enumerate(keys) if _TARGET.fullmatch(text)]
+    if not sources or not targets:
+        return None
+    return min(sources, key=lambda c: len(keys[c])), min(targets, key=lambda c: len(keys[c]))
+
+
+def end_columns(titles: Sequence[object]) -> tuple[int, int] | None:
+    """The named ends, or else the first two columns that hold neither weights nor row numbers."""
+    if ends := named_ends(titles):
+        return ends
+    columns = [column for column in range(len(titles)) if column != weight_column(titles)]
+    while len(columns) > 2 and key(titles[columns[0]]) in _ROW_NUMBERS:
+        del columns[0]
+    nodes = [column for column in columns if node_stem(titles[column])]
+    if len(nodes) == 2 and node_stem(titles[nodes[0]]) == node_stem(titles[nodes[1]]):
+        columns = nodes
+    return (columns[0], columns[1]) if len(columns) >= 2 else None
+
+
+def weight_column(titles: Sequence[object]) -> int | None:
+    return _first_of(_WEIGHTS, titles)
+
+
+def group_column(titles: Sequence[object]) -> int | None:
+    return _first_of(_GROUPS, [key(title).removesuffix("id") for title in titles])
+
+
+def node_stem(title: object) -> str | None:
+    """The "node" of node1 or Node_A, and so on; None if nobody calls a column of nodes so."""
+    match = _NODE_TITLE.fullmatch(key(title))
+    return match["stem"] if match else None
+
+
+def _first_of(choices: Sequence[str], titles: Sequence[object]) -> int | None:
+    keys = [key(title) for title in titles]
+    return next((keys.index(choice) for choice in choices if choice in keys), None)

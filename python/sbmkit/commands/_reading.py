@@ -1,0 +1,42 @@
+"""The options that settle how a file is read. Each is an argument of `read_graph` or `read_labels`.
+
+All default to None, except `comments: CommentsOption = "#%"` and `text_names = False`.
+"""
+
+from typing import Annotated, Any
+
+import typer
+
+
+def _reading_option(name: str, text: str, metavar: str | None = None) -> Any:
+    panel = "Reading (needed only when a message asks for one)"
+    return typer.Option(name, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+FormatOption = Annotated[
+    str | None,
+    _reading_option("--format", "edgelist, matrix, gml, graphml, gexf, pajek or mtx.", "NAME"),
+]
+HeaderOption = Annotated[
+    bool | None, _reading_option("--header/--no-header", "Whether the first row names the columns.")
+]
+DelimiterOption = Annotated[
+    str | None, _reading_option("--delimiter", "One character, 'tab' or 'space'.", "MARK")
+]
+ColumnsOption = Annotated[
+    str | None,
+    _reading_option("--columns", "Source, target and perhaps weight, by title or from 1.", "LIST"),
+]
+CommentsOption = Annotated[
+    str, _reading_option("--comments", "The marks that start a comment line.", "MARKS")
+]
+TextNamesOption = Annotated[
+    bool, _reading_option("--text-names", "Take node names as text, even those that are numbers.")
+]
+EncodingOption = Annotated[
+    str | None, _reading_option("--encoding", "Of a file that is not UTF-8.", "NAME")
+]
+LabelColumnOption = Annotated[
+    str | None,
+    _reading_option("--label-column", "The column of labels, by title or from 1.", "COLUMN"),
+]

@@ -1,0 +1,177 @@
+"""Finding the titles, the header and the columns of an edge list from its first rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from sbmkit._columns import end_columns, key, named_ends, node_stem, weight_column
+from sbmkit._text import listing, quoted
+from sbmkit.files.table import Row, Table, is_number
+
+Columns = Sequence[str | int]
+
+NAME_THE_COLUMNS = "choose the columns with --columns (columns=), such as 1,2"
+SETTLE_THE_HEADER = "settle it with --header or --no-header (header=)"
+
+
+@dataclass
+class Layout:
+    skipped_rows: int
+    header: Row | None
+    source: int
+    target: int
+    weight: int | None = None
+    width: int | None = None
+    guessed: bool = False
+    """Whether the header might yet turn out to be an edge."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def find_layout(table: Table, header: bool | None, columns: Columns | None) -> Layout:
+    rows = table.rows
+    top = None if header is False else _find_header(rows, columns)
+    guessed = False
+    if top is not None:
+        has_header = True
+    else:
+        top = _count_titles(table) if header is not True else table.n_titles
+        has_header = header is True
+        if header is None and top and len(rows[top - 1].filled) > 1:
+            top, has_header, guessed = top - 1, True, True
+        elif header is None and _looks_like_header(rows[top], rows[top + 1 :], table.margin):
+            has_header = guessed = True
+    titles = rows[top] if has_header else None
+    body = rows[top + has_header :]
+    layout = Layout(top + has_header, titles, table.margin, table.margin + 1, guessed=guessed)
+    if top:
+        layout.remarks.append(f"skipped {listing([row.line for row in rows[:top]], 'title line')}")
+    if titles is not None:
+        _use_header(layout, titles, body, columns)
+    elif columns is not None:
+        _use_columns(layout, [], columns)
+    else:
+        _use_positions(layout, body, table.blank_separated)
+    return layout
+
+
+def is_id(text: str) -> bool:
+    """Whether a field is a number that loses nothing when read as one, unlike 007."""
+    return is_number(text) and not re.match(r"0\d", text)
+
+
+def _find_header(rows: list[Row], columns: Columns | None) -> int | None:
+    wanted = {key(column) for column in columns or () if isinstance(column, str)}
+    for index, row in enumerate(rows):
+        if not (wanted <= set(map(key, row.fields)) if wanted else named_ends(row.fields)):
+            continue
+        nodes = {name for below in rows[index + 1 :] for name in below.filled}
+        for above in rows[:index]:
+            if len(above.fields) >= len(row.fields) and (
+                nodes & set(above.filled[:2]) or all(map(is_id, above.filled))
+            ):
+                raise ValueError(
+                    f"{row} looks like a header, but {above} above it looks like an edge; move the "
+                    "header to the top, or use --no-header (header=False)"
+                )
+        return index
+    return None
+
+
+def _count_titles(table: Table) -> int:
+    """Rows of words above a list of numbers, or else rows of a single text."""
+    rows = table.rows
+    top = next((i for i, row in enumerate(rows) if any(map(is_id, row.filled[:2]))), 0)
+    words = [word for row in rows[:top] for word in row.filled[:2]]
+    numbers = all(is_id(name) for row in rows[top:] for name in row.filled[:2])
+    if numbers and 0 < top <= len(rows) - top and len(set(words)) == len(words):
+        return top
+    return table.n_titles
+
+
+def _looks_like_header(first: Row, body: list[Row], margin: int) -> bool:
+    if not body:
+        return False
+    if not first.at(margin) and len(first.filled) > 1 and all(row.at(margin) for row in body):
+        return True  # pandas and R give their row numbers no title.
+    if len(first.filled) < 2 or any(map(is_number, first.filled)):
+        return False
+    if any(all(is_id(row.at(c)) for row in body) for c in range(margin, len(first.fields))):
+        return True
+    ends = end_columns(first.fields[margin:]) or (0, 1)
+    stems = {node_stem(first.at(margin + column)) for column in ends}
+    others = {node_stem(name) for row in body for name in row.filled}
+    return None not in stems and not stems & others
+
+
+def _use_header(layout: Layout, header: Row, body: list[Row], columns: Columns | None) -> None:
+    titles = header.fields
+    widths = {len(row.fields) for row in body}
+    if widths == {len(titles) + 1} and [row.at(0) for row in body] == _counting(len(body)):
+        titles = ["", *titles]  # R's write.table leaves out the title of its row numbers.
+    layout.width = len(titles)
+    if columns is not None:
+        _use_columns(layout, titles, columns)
+        return
+    if (ends := end_columns(titles)) is None:
+        raise ValueError(f"the header on {header} lacks two columns of nodes; {NAME_THE_COLUMNS}")
+    layout.source, layout.target = ends
+    layout.weight = weight_column(titles)
+    if len(titles) == 2 and widths == {3} and all(is_number(row.at(2)) for row in body):
+        layout.weight, layout.width = 2, 3
+    unused = [title for c, title in enumerate(titles) if title and c not in (*ends, layout.weight)]
+    if unused and not named_ends(titles):
+        source, target = (quoted(titles[column]) for column in ends)
+        layout.remarks.append(f"took {source} and {target} as the nodes (see --columns)")
+    if unused:
+        layout.remarks.append(f"ignored {listing(unused, 'column')}")
+
+
+def _counting(length: int) -> list[str]:
+    return [str(number) for number in range(1, length + 1)]
+
+
+def find_column(column: str | int, titles: Sequence[str]) -> int:
+    """The index of a column given by its title, or by its number counting from 1."""
+    if isinstance(column, int):
+        if not 1 <= column <= 10**6:
+            raise ValueError(f"columns are numbered from 1, so there is no column {column}")
+        return column - 1
+    if column in titles:
+        return titles.index(column)
+    if key(column) in (keys := list(map(key, titles))):
+        return keys.index(key(column))
+    known = f"; the header has {listing(titles, 'column', most=12)}" if titles else ""
+    raise ValueError(f"no header names a column {quoted(column)}{known}")
+
+
+def _use_columns(layout: Layout, titles: list[str], columns: Columns) -> None:
+    chosen = [find_column(column, titles) for column in columns]
+    if len(chosen) not in (2, 3) or len(set(chosen)) < len(chosen):
+        raise ValueError("columns must be two or three different ones: source, target and weight")
+    layout.source, layout.target = chosen[:2]
+    layout.weight = chosen[2] if len(chosen) == 3 else None
+
+
+def _use_positions(layout: Layout, body: list[Row], blank_separated: bool) -> None:
+    third = layout.target + 1
+    layout.weight, layout.width = third, third + 1
+    plain = [row for row in body if not row.at(third).startswith("{")]
+    wide = [row for row in plain if len(row.fields) > third]
+    if not wide:
+        return
+    worded = not any(is_number(row.at(third)) for row in wide)
+    numbered = all(is_id(name) for row in body for name in row.filled[:2])
+    widest = max(wide, key=lambda row: len(row.fields))
+    uneven = any(len(row.fields) != len(widest.fields) for row in plain)
+    if (worded and not numbered and (blank_separated or uneven)) or (
+        uneven and len(widest.fields) > third + 1 and not worded
+    ):
+        raise ValueError(
+            f"{widest} has {len(widest.filled)} fields, and it is not clear which are the nodes; "
+            f"put names that hold the separator in double quotes, or {NAME_THE_COLUMNS}"
+        )
+    layout.width = max(layout.width, len(widest.fields))
+    if worded:
+        layout.weight = layout.width = None
+    if unused := list(range(third + (1 if worded else 2), len(widest.fields) + 1)):
+        layout.remarks.append(f"ignored {listing(unused, 'column')}")

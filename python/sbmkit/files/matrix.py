@@ -1,0 +1,134 @@
+"""Reading adjacency matrices from text, and telling them from edge lists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._columns import named_ends
+from sbmkit._network import WEIGHTS_UNUSED, Network
+from sbmkit._progress import Progress
+from sbmkit._text import listing
+from sbmkit.files.layout import NAME_THE_COLUMNS
+from sbmkit.files.names import typed, unguarded
+from sbmkit.files.table import Row, Table, is_number
+
+# No edge list has this many columns of numbers and just as many rows.
+_SURELY_A_MATRIX = 7
+_CHOOSE_FORMAT = "--format matrix or --format edgelist (format=)"
+
+
+@dataclass(frozen=True)
+class Shape:
+    skipped_rows: int
+    first_column: int
+    size: int
+    column_names: list[str] | None = None
+    has_row_names: bool = False
+
+
+def read_matrix(table: Table, *, required: bool) -> Network | None:
+    """The network if the table is an adjacency matrix; otherwise None, unless it must be one."""
+    shape = _find_shape(table, required)
+    if shape is None:
+        if required:
+            raise ValueError("this is not a square matrix of numbers, with or without names")
+        return None
+    remarks = []
+    if not required and not (shape.column_names and shape.has_row_names):
+        if shape.size < _SURELY_A_MATRIX and not _small_square_is_matrix(table, shape):
+            return None
+        if shape.size == 3:
+            remarks.append(f"read as a matrix, not as three weighted edges (see {_CHOOSE_FORMAT})")
+    with Progress("Reading") as progress:
+        listed = _core.files.read_matrix(
+            table.text, table.dialect, shape.skipped_rows, shape.first_column, shape.size, progress
+        )
+    network = Network(range(shape.size), listed.ends(), is_matrix=True, remarks=remarks)
+    if listed.n_weights:
+        remarks.append(WEIGHTS_UNUSED)
+    row_names = listed.names() if shape.has_row_names else None
+    if (names := row_names or shape.column_names) is None:
+        return network
+    index = {name: node for node, name in enumerate(names)}
+    if len(index) < shape.size or "" in index:
+        raise ValueError("the rows of the matrix must have names that all differ")
+    if row_names and shape.column_names:
+        if set(shape.column_names) == set(index):
+            order = np.array([index[name] for name in shape.column_names])
+            network.ends[:, 1] = order[network.ends[:, 1]]
+        elif not required:
+            strangers = sorted(set(shape.column_names) ^ set(index))
+            raise ValueError(
+                f"the rows and columns of the matrix differ in {listing(strangers, 'name')}; to "
+                "pair them by position, use --format matrix (format='matrix')"
+            )
+    network.names = typed(names if table.blank_separated else unguarded(names))
+    return network
+
+
+def _find_shape(table: Table, required: bool) -> Shape | None:
+    top, margin = table.n_titles, table.margin
+    if len(table.rows) - top < (1 if required else 3):
+        return None
+    first, *body = (row.fields[margin:] for row in table.rows[top:])
+    width = max(map(len, [first, *body]))
+    if not required and (width < 3 or any(named_ends(row.fields[:40]) for row in table.rows)):
+        return None
+    # Two cells may hold a mark for the diagonal or a slip, which the full reading will name.
+    words = [sum(bool(cell) and not is_number(cell) for cell in row[1:40]) for row in body[:5]]
+    if not required and any(count > (width >= 4) + (width >= 8) for count in words):
+        return None
+
+    n_rows = table.count_rows(top + 2 * width) - top
+    labels = [row[0] for row in body]
+    worded = any(cell and not is_number(cell) for cell in first[1:])
+    counting = first in ([str(n) for n in range(start, start + len(first))] for start in (0, 1))
+    for names in (first[1:], first):  # With and without a title in the corner.
+        cornered = names is not first
+        if len(names) != n_rows - 1 or width > n_rows or (cornered and is_number(first[0])):
+            continue
+        if not cornered and not (worded or (counting and len(names) >= 4)):
+            continue
+        if set(labels) <= set(names) and (cornered or worded or width > len(names)):
+            return Shape(top + 1, margin + 1, len(names), names, has_row_names=True)
+        if cornered and (not first[0] or required) and len(names) >= (1 if required else 4):
+            return Shape(top + 1, margin + 1, len(names), names, has_row_names=True)
+        if not cornered and width == len(names) and all(map(is_number, labels)):
+            return Shape(top + 1, margin, len(names), names)
+    if n_rows == width - 1 and not any(map(is_number, [first[0], *labels])):
+        return Shape(top, margin + 1, n_rows, has_row_names=True)
+    if n_rows == width and sum(not is_number(cell or "0") for cell in [first[0], *labels]) <= 1:
+        return Shape(top, margin, width)
+    if not required:
+        _refuse_oblong(table.rows[top + 1 :], margin, width)
+    return None
+
+
+def _refuse_oblong(body: list[Row], margin: int, width: int) -> None:
+    cells = {cell for row in body for cell in row.fields[margin + 1 : margin + 40]}
+    if (width >= 4 and cells <= {"0", "1", "0.0", "1.0"}) or (
+        width > 8 and all(map(is_number, cells - {""}))
+    ):
+        raise ValueError(
+            f"this looks like a matrix of {width:,} columns, but it is not square; if it is an "
+            f"edge list, {NAME_THE_COLUMNS}"
+        )
+
+
+def _small_square_is_matrix(table: Table, shape: Shape) -> bool:
+    columns = range(shape.first_column, shape.first_column + shape.size)
+    rows = table.rows[shape.skipped_rows :]
+    try:
+        cells = np.array([[float(row.at(c).replace(",", ".")) for c in columns] for row in rows])
+    except ValueError:
+        return shape.size > 3
+    if shape.size < 3 or len(cells) != shape.size:
+        return False
+    symmetric = np.array_equal(cells, cells.T)
+    plausible = not cells.diagonal().any() or np.isin(cells, (0, 1)).all()
+    if shape.size > 3 and (symmetric or plausible):
+        return True
+    if shape.size == 3 and (symmetric or not plausible):
+        return bool(plausible)
+    raise ValueError(f"this could be a matrix or an edge list; choose with {_CHOOSE_FORMAT}")

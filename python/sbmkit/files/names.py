@@ -1,0 +1,85 @@
+"""Node names as text: writing them so that they stay text, and reading them back."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from decimal import Decimal
+from urllib.parse import quote, unquote
+
+from sbmkit import _core
+from sbmkit._text import quoted
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}|-?(0|[1-9][0-9]{0,99})\.[0-9]*([eE][+-]?[0-9]{1,2})?")
+# A spreadsheet runs a cell that starts so. Apostrophes are included to keep the guard reversible.
+_FORMULA = re.compile(r"'*\s*(?!-[0-9.]+\Z)[=+\-@]|'*[\t\r]")
+_BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]+")
+_BARE_IN_CSV = re.compile(rf"{_BARE.pattern}( {_BARE.pattern})*")
+_DECLARATION = re.compile(
+    rb'^"?[#%] sbmkit: (?:nodes (-?\d{1,18}) to (-?\d{1,18})|node names ([\w.~% -]*))', re.MULTILINE
+)
+
+
+def typed(texts: Sequence[str]) -> Sequence[Hashable]:
+    """Integers if all are written as integers are, and otherwise the texts."""
+    return list(map(int, texts)) if all(map(_INTEGER.fullmatch, texts)) else texts
+
+
+def whole_values(texts: Sequence[str]) -> list[int] | None:
+    """The integers that texts such as 7, 7.0 and 7.000e+00 stand for, if all are such."""
+    if not all(map(_WHOLE.fullmatch, texts)):
+        return None
+    values = [Decimal(text) if "." in text else int(text) for text in texts]
+    integers = list(map(int, values))
+    return integers if integers == values else None
+
+
+def name_texts(names: Iterable[Hashable]) -> list[str]:
+    """The names as a file will hold them; refuses those that would not read back."""
+    texts = list(map(str, names))
+    if "" in texts or "\0" in "".join(texts):
+        raise ValueError("a node name that is empty or holds a NUL character cannot be saved")
+    if len(set(texts)) < len(texts):
+        clash = Counter(texts).most_common(1)[0][0]
+        raise ValueError(f"two nodes would both be saved as {quoted(clash)}")
+    return texts
+
+
+def as_field(text: str, separator: str) -> str:
+    """In quotes if need be. In CSV and TSV, an apostrophe keeps a formula from being run."""
+    if separator != " " and _FORMULA.match(text):
+        text = "'" + text
+    if not text or (_BARE if separator == " " else _BARE_IN_CSV).fullmatch(text):
+        return text
+    return '"' + text.replace('"', '""') + '"'
+
+
+def unguarded(fields: list[str]) -> list[str]:
+    """Fields without the apostrophes that `as_field` added."""
+    if "'" not in "".join(fields):
+        return fields
+    return [field[1:] if field[:1] == "'" and _FORMULA.match(field) else field for field in fields]
+
+
+def declaration(names: Sequence[Hashable]) -> str:
+    """The comment, less its mark, that lists the nodes of an edge list in order.
+
+    Percent-encoding leaves nothing in it for a spreadsheet to split or run.
+    """
+    if isinstance(names, range):
+        return f" sbmkit: nodes {names.start} to {names.stop - 1}\n"
+    return f" sbmkit: node names {' '.join(quote(text, safe='') for text in name_texts(names))}\n"
+
+
+def declared_names(text: bytes) -> Sequence[Hashable] | None:
+    """The nodes that a declaration near the top of a file lists."""
+    near_top = _DECLARATION.search(text, 0, 1 << 14)
+    match = near_top and _DECLARATION.match(text, near_top.start())
+    if match is None:
+        return None
+    if match[3] is None:
+        names = range(int(match[1]), int(match[2]) + 1)
+        if len(names) > _core.graphs.max_nodes:
+            raise ValueError(f"a graph has at most {_core.graphs.max_nodes:,} nodes")
+        return names
+    return typed(list(dict.fromkeys(map(unquote, match[3].decode().split()))))
