@@ -5,6 +5,7 @@ Equation numbers are those of Young, Desrosiers, Hébert-Dufresne, Laurence and 
 """
 
 from sbmkit.model import contrast_range, inner_share
+from sbmkit.theory.assessment import Assessment, assess
 from sbmkit.theory.design import (
     resized,
     smallest_contrast,
@@ -27,8 +28,10 @@ from sbmkit.theory.thresholds import (
 )
 
 __all__ = [
+    "Assessment",
     "BlockPairs",
     "Modular",
+    "assess",
     "contrast_range",
     "edits_to_threshold",
     "ellipsoid_axes",

@@ -10,6 +10,7 @@ from sbmkit._arguments import Floats
 from sbmkit._progress import Progress
 from sbmkit.theory._binomial import Binomial
 from sbmkit.theory._checks import Values
+from sbmkit.theory._ensemble import Ensemble, as_pairs
 from sbmkit.theory._terms import Terms
 
 
@@ -46,6 +47,13 @@ class Law:
             mean=float(terms.mean() * terms.n_pairs),
             n_pairs=float(terms.n_pairs),
         )
+
+    @classmethod
+    def of_model(cls, model: Ensemble) -> Self:
+        pairs = as_pairs(model)
+        if shape := pairs.counts.shape[:-1]:
+            raise ValueError(f"this takes one model, not an array of shape {shape}")
+        return cls.of(pairs.counts, pairs.probabilities)
 
     @property
     def counts(self) -> list[Binomial]:

@@ -58,7 +58,8 @@ def smallest_stretch(
 
     This is the smallest contrast for any P. None if a probability would have to leave [0, 1].
     """
-    most = _largest_stretch(model)
+    require_sbm(model)
+    most = _largest_stretch(model, model.density)
     most = most if math.isfinite(most) else 1.0
     step = _first_step(lambda step: stretched(model, step * most), eta, method)
     return None if step is None else step * most
@@ -72,15 +73,14 @@ def smallest_size(
     No block may shrink below two nodes. None if 2·10^9 nodes are too few.
     """
     require_sbm(model)
-    one_of(hold, "hold", _HOLDS)
     meets_goal = _goal(eta, method)
     fewest = np.minimum(model.sizes, 2)
     most = _core.graphs.max_nodes
 
     def reached(n_nodes: int) -> bool:
         progress(math.log(n_nodes, most))
-        candidate = _resized(model, n_nodes, hold)
-        return candidate is not None and all(candidate.sizes >= fewest) and meets_goal(candidate)
+        candidate = resized(model, n_nodes, hold=hold)
+        return all(candidate.sizes >= fewest) and meets_goal(candidate)
 
     # Below this, rounding up cannot give the smallest block its two nodes.
     least = max(int(fewest.sum()), model.n_nodes // model.sizes[model.sizes > 1].min(initial=most))
@@ -91,31 +91,30 @@ def smallest_size(
 
 def stretched(model: SBM, factor: float) -> SBM:
     """The model with P = ρ + factor·(P − ρ): the same density, and every contrast scaled."""
-    most = _largest_stretch(model)
+    require_sbm(model)
+    most = _largest_stretch(model, model.density)
     factor = one_number(factor, "factor", most=min(most * (1 + ROUNDING), 1e300))
-    return SBM(model.sizes, np.clip(model.density + factor * gaps(model), 0, 1))
+    return recentred(model, model.density, factor)
 
 
 def resized(model: SBM, n_nodes: int, *, hold: str = "probabilities") -> SBM:
     """The model on `n_nodes` nodes, with blocks as near to the same proportions as can be.
 
     Holding the "probabilities" lets the density drift by terms in 1/n. Holding the "density"
-    shifts all probabilities alike to make up for that, which keeps every contrast.
+    shifts all probabilities alike to make up for that, which keeps every contrast, unless that
+    would take a probability past 0 or 1: the contrasts then shrink by the little that they must.
     """
     require_sbm(model)
     n_nodes = whole_number(n_nodes, "n_nodes", least=1, most=_core.graphs.max_nodes)
-    result = _resized(model, n_nodes, one_of(hold, "hold", _HOLDS))
-    if result is None:
-        raise ValueError(f"this density and these contrasts are impossible with {n_nodes:,} nodes")
-    return result
+    result = SBM(_share_out(model.sizes, n_nodes), model.probabilities)
+    if one_of(hold, "hold", _HOLDS) == "probabilities":
+        return result
+    return recentred(result, model.density, min(1, _largest_stretch(result, model.density)))
 
 
-def gaps(model: SBM) -> Floats:
-    """P − ρ, which is exactly 0 for a flat model."""
-    require_sbm(model)
-    pairs = np.triu(pair_counts(model.sizes))
-    offsets = model.probabilities - model.probabilities.flat[pairs.argmax()]
-    return offsets - (pairs * offsets).sum() / max(model.n_pairs, 1)
+def recentred(model: SBM, density: float, factor: float) -> SBM:
+    """The model with P = density + factor·(P − ρ), which must be valid up to rounding."""
+    return SBM(model.sizes, np.clip(density + factor * _gaps(model), 0, 1))
 
 
 def first_step_to_eta(
@@ -168,9 +167,16 @@ def _is_two_valued(model: Ensemble) -> bool:
     return len(np.unique(pairs.probabilities[pairs.counts > 0])) <= 2
 
 
-def _largest_stretch(model: SBM) -> float:
-    present = gaps(model)[pair_counts(model.sizes) > 0]
-    room = np.where(present > 0, 1 - model.density, model.density)
+def _gaps(model: SBM) -> Floats:
+    """P − ρ, which is exactly 0 for a flat model."""
+    pairs = np.triu(pair_counts(model.sizes))
+    offsets = model.probabilities - model.probabilities.flat[pairs.argmax()]
+    return offsets - (pairs * offsets).sum() / max(model.n_pairs, 1)
+
+
+def _largest_stretch(model: SBM, density: float) -> float:
+    present = _gaps(model)[pair_counts(model.sizes) > 0]
+    room = np.where(present > 0, 1 - density, density)
     return float((room[present != 0] / np.abs(present[present != 0])).min(initial=np.inf))
 
 
@@ -178,13 +184,3 @@ def _share_out(proportions: Integers, total: int) -> Integers:
     sizes, remainders = np.divmod(proportions * total, proportions.sum())
     sizes[np.argsort(-remainders, kind="stable")[: total - sizes.sum()]] += 1
     return sizes
-
-
-def _resized(model: SBM, n_nodes: int, hold: str) -> SBM | None:
-    result = SBM(_share_out(model.sizes, n_nodes), model.probabilities)
-    if hold == "probabilities":
-        return result
-    shifted = model.density + gaps(result)
-    clipped = np.clip(shifted, 0, 1)
-    possible = np.abs(shifted - clipped)[pair_counts(result.sizes) > 0] <= ROUNDING * model.density
-    return SBM(result.sizes, clipped) if possible.all() else None

@@ -45,7 +45,7 @@ def one_detectable(model: Ensemble, *, tolerance: ArrayLike = _PAPERS_TOLERANCE)
 
 def llr_cdf(model: Ensemble, values: ArrayLike, *, method: str = "exact") -> Values:
     """Pr(L < value) + Pr(L = value)/2 for one model: "exact" as for `eta`, or "normal"."""
-    law = _one_law(model)
+    law = Law.of_model(model)
     levels = np.clip(within(values, "values", -np.inf, np.inf), -1e3, 1e3) * law.n_pairs
     if one_of(method, "method", ("exact", "normal")) == "normal" and law.std > 0:
         return plain(normal_cdf((levels - law.mean) / law.std))
@@ -59,17 +59,10 @@ def llr_cdf(model: Ensemble, values: ArrayLike, *, method: str = "exact") -> Val
 
 def sample_llr(model: Ensemble, size: int, *, seed: Seed = None) -> Floats:
     """Values of L on `size` independent graphs, drawn from the edge counts with no graph made."""
-    law, size = _one_law(model), whole_number(size, "size")
+    law, size = Law.of_model(model), whole_number(size, "size")
     _core.graphs.require_memory(32.0 * size, "this many draws")
     sums = law.draw_sums(size, np.random.default_rng(resolve_seed(seed)))
     return (sums + law.offset) / law.n_pairs
-
-
-def _one_law(model: Ensemble) -> Law:
-    pairs = as_pairs(model)
-    if pairs.counts.ndim != 1:
-        raise ValueError(f"this takes one model, not an array of shape {pairs.counts.shape[:-1]}")
-    return Law.of(pairs.counts, pairs.probabilities)
 
 
 def _exact_cdf(law: Law, level: float) -> float:

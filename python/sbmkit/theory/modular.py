@@ -31,6 +31,24 @@ def valid_region(inner_share: float) -> Floats:
     return np.array([(0, 0), (share, 1), (1, 0), (1 - share, -1)])
 
 
+def find_inner(model: SBM) -> NDArray[np.bool_] | None:
+    """An indicator matrix that fits the model, the identity if it does; None past two values."""
+    first = np.argmax(model.sizes > 1)
+    candidates = (
+        inner_pairs(model.n_blocks, None),
+        model.probabilities == model.probabilities[first, first],
+    )
+    return next((marks for marks in candidates if _two_values(model, marks)), None)
+
+
+def _two_values(model: SBM, marks: NDArray[np.bool_]) -> list[float] | None:
+    present = pair_counts(model.sizes) > 0
+    sides = [model.probabilities[present & side] for side in (marks, ~marks)]
+    if any(side.size and np.ptp(side) for side in sides):
+        return None
+    return [side[0] if side.size else model.density for side in sides]
+
+
 def _possible(density: Floats, contrast: Floats, share: Floats) -> NDArray[np.bool_]:
     lowest, highest = contrast_range(density, share)
     return (lowest * (1 + ROUNDING) <= contrast) & (contrast <= highest * (1 + ROUNDING))
@@ -78,18 +96,14 @@ class Modular:
     def of(cls, model: SBM, *, inner: ArrayLike | None = None) -> Self:
         """The parameters of a model whose matrix has two values.
 
-        Without `inner`, the inner pairs are those that share the probability of the first block.
+        Without `inner`, the inner pairs are those that share the probability inside a block.
         """
         require_sbm(model)
-        present = pair_counts(model.sizes) > 0
-        if inner is None:
-            inside = model.probabilities.diagonal()[present.diagonal()]
-            inner = model.probabilities == (inside[0] if inside.size else model.probabilities[0, 0])
-        marks = inner_pairs(model.n_blocks, inner)
-        values = [np.unique(model.probabilities[present & side]) for side in (marks, ~marks)]
-        if max(map(len, values)) > 1:
+        marks = find_inner(model) if inner is None else inner_pairs(model.n_blocks, inner)
+        values = None if marks is None else _two_values(model, marks)
+        if values is None:
             raise ValueError("the model is not modular: inner or outer pairs differ in probability")
-        p_in, p_out = (side[0] if side.size else model.density for side in values)
+        p_in, p_out = values
         share = inner_share(model.sizes, inner=marks)
         return cls.from_probabilities(
             p_in=p_in, p_out=p_out, inner_share=share, n_nodes=model.n_nodes
@@ -132,7 +146,8 @@ class Modular:
         return f"Modular({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
     def _probability(self, slope: Values) -> Values:
-        value = np.clip(self.density + slope * np.clip(self.contrast, -1, 1), 0, 1)
+        value = np.minimum(self.density + slope * np.clip(self.contrast, -1, 1), 1)
+        value = np.where(value < 1e-15 * self.density, 0, value)  # Rounding, on the border.
         return plain(np.where(self.valid, value, np.nan))
 
     def _n_pairs(self) -> Values:

@@ -17,7 +17,7 @@ from sbmkit.theory._checks import Values, plain, require_sbm, within
 from sbmkit.theory._ensemble import evaluate
 from sbmkit.theory._search import first_whole
 from sbmkit.theory._terms import Terms, excess
-from sbmkit.theory.design import gaps
+from sbmkit.theory.design import recentred
 from sbmkit.theory.pairs import BlockPairs
 from sbmkit.theory.thresholds import snr
 
@@ -37,7 +37,7 @@ def noisy_model(model: SBM, steps: float, *, add: float = 0.5) -> SBM:
     """The model with P(t), the solution of Eq. A4 after `steps` edits."""
     time = np.array(one_number(steps, "steps", most=_MOST_STEPS))
     density, fading = _solve(model, time, add)
-    return SBM(model.sizes, np.clip(density + fading * gaps(model), 0, 1))
+    return recentred(model, float(density), float(fading))
 
 
 def noisy_llr(model: SBM, steps: ArrayLike, *, add: float = 0.5) -> Values:

@@ -7,6 +7,13 @@ from sbmkit.model import ROUNDING, SBM, pair_counts
 from sbmkit.theory._checks import Values, node_counts, plain, require_sbm, within
 
 
+def is_flat(model: SBM) -> bool:
+    """Whether all pairs of nodes have one probability."""
+    require_sbm(model)
+    present = model.probabilities[pair_counts(model.sizes) > 0]
+    return not (present.size and np.ptp(present))
+
+
 def snr(model: SBM, *, corrected: bool = True) -> float:
     """The Kesten-Stigum ratio μ2² / (μ1·(1 − ρ)), which is 1 at the threshold.
 
@@ -14,16 +21,13 @@ def snr(model: SBM, *, corrected: bool = True) -> float:
     1 − ρ is left out, as in the sparse limit. The ratio marks a threshold only if the blocks have
     `equal_degrees`. It is 0 for a model with no structure, such as one block.
     """
-    require_sbm(model)
-    pairs = pair_counts(model.sizes)
-    present = model.probabilities[pairs > 0]
-    if not present.size or present.min() == present.max():
+    if is_flat(model):
         return 0.0
     occupied = np.flatnonzero(model.sizes)
     roots = np.sqrt(model.sizes[occupied])
     matrix = model.probabilities[np.ix_(occupied, occupied)] * np.outer(roots, roots)
     second, first = np.sort(np.abs(np.linalg.eigvalsh(matrix)))[-2:]
-    sparsity = np.triu(pairs * (1 - model.probabilities)).sum() / model.n_pairs
+    sparsity = np.triu(pair_counts(model.sizes) * (1 - model.probabilities)).sum() / model.n_pairs
     return float(second * (second / first) / (sparsity if corrected else 1))
 
 

@@ -1,0 +1,118 @@
+"""An Assessment in plain words."""
+
+import textwrap
+from decimal import ROUND_UP, Context
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sbmkit.theory.assessment import Assessment, Needs
+
+_SIZES_SHOWN = 8
+_VERDICTS = {
+    "flat": "No. Every pair of nodes has the same probability, so the blocks leave no trace.",
+    "detectable": "Yes. Fast algorithms can label the nodes better than chance.",
+    "degrees": "In part. The blocks differ in mean degree, so degrees alone reveal something at "
+    "any contrast, though it may be very little.",
+    "undetectable": "No. Below the threshold, no algorithm finds two equal blocks better than "
+    "chance.",
+    "hard": "Not by any known fast algorithm. With more than two blocks, or unequal ones, a slow "
+    "search can sometimes succeed below the threshold.",
+}
+
+
+def describe(found: "Assessment") -> str:
+    sections = {
+        "Model": _model(found),
+        "Can the blocks be detected?": _verdict(found),
+        "Necessary, never sufficient: a graph must favour its own blocks (L > 0)": _necessary(
+            found
+        ),
+        "Sufficient in large graphs: a Kesten-Stigum ratio above 1": _sufficient(found),
+        "What it takes": [
+            *_needs(f"eta {found.target_eta}", found.to_reach_eta, found),
+            *_needs("ratio 1", found.to_reach_threshold, found),
+        ],
+    }
+    if found.edits_to_threshold:
+        sections["Noise"] = [
+            f"About {found.edits_to_threshold:,} random edits, {100 * found.add:g}% of them "
+            "additions, bring the ratio below 1."
+        ]
+    fill = textwrap.TextWrapper(88, initial_indent="  ", subsequent_indent="  ").fill
+    return "\n\n".join("\n".join([title, *map(fill, lines)]) for title, lines in sections.items())
+
+
+def _model(found: "Assessment") -> list[str]:
+    sizes = [str(size) for size in found.sizes[:_SIZES_SHOWN]]
+    sizes += ["..."] * (len(found.sizes) > _SIZES_SHOWN)
+    blocks = f"{len(found.sizes):,} block{'s' * (len(found.sizes) > 1)} ({', '.join(sizes)})"
+    degree = found.density * (found.n_nodes - 1)
+    lines = [
+        f"{found.n_nodes:,} nodes in {blocks}; density {found.density:.4g}, "
+        f"mean degree {degree:.4g}."
+    ]
+    if found.contrast_range is not None:
+        lowest, highest = found.contrast_range
+        lines.append(
+            f"p_in {found.p_in:.4g}, p_out {found.p_out:.4g}: contrast {found.contrast:.4g}, "
+            f"of a possible {lowest:.4g} to {highest:.4g}."
+        )
+    return lines
+
+
+def _verdict(found: "Assessment") -> list[str]:
+    lines = [_VERDICTS[found.verdict]]
+    if found.verdict != "flat":
+        lines.append("This holds for large graphs. At a finite size the change is gradual.")
+    if found.verdict == "detectable" and found.eta < 0.95:
+        lines.append(f"Here {1 - found.eta:.0%} of graphs fail even the necessary condition.")
+    return lines
+
+
+def _necessary(found: "Assessment") -> list[str]:
+    if found.verdict == "flat":
+        return ["L is 0 on every graph, so eta = 0.5."]
+    share = "Over 99.99%" if found.eta > 0.9999 else f"{found.eta:.2%}"
+    lines = [
+        f"{share} of graphs do: eta = {found.eta:.4f} (the normal law gives "
+        f"{found.eta_normal:.4f}).",
+        f"L has mean {found.mean_llr:.4g} and standard deviation {found.llr_std:.4g}.",
+    ]
+    if found.one_detectable:
+        lines.append("The model is 1-detectable: in practice no graph fails this test.")
+    return lines
+
+
+def _sufficient(found: "Assessment") -> list[str]:
+    lines = [
+        f"The ratio is {found.snr:.4g} ({found.snr_sparse:.4g} before correcting for density)."
+    ]
+    if not found.equal_degrees:
+        degrees = [mean for mean, size in zip(found.mean_degrees, found.sizes, strict=True) if size]
+        lines.append(
+            f"It is not a threshold here, since mean degrees run from {min(degrees):.4g} to "
+            f"{max(degrees):.4g}."
+        )
+    return lines
+
+
+def _needs(goal: str, needs: "Needs", found: "Assessment") -> list[str]:
+    if needs.contrast is not None:
+        at_this_size = f"a contrast of {_rounded_up(needs.contrast)}"
+    elif needs.stretch is not None:
+        at_this_size = f"{_rounded_up(needs.stretch)} times each gap between P and the density"
+    else:
+        sign = "" if found.contrast is None else "negative " if found.contrast < 0 else "positive "
+        at_this_size = f"no possible {sign}contrast is enough"
+    at_this_contrast = "no size is enough" + (found.verdict != "flat") * ", up to 2 billion nodes"
+    if needs.n_nodes is not None:
+        at_this_contrast = f"{needs.n_nodes:,} nodes"
+    return [
+        f"For {goal}, at this size and density: {at_this_size}.",
+        f"For {goal}, at this contrast: {at_this_contrast}.",
+    ]
+
+
+def _rounded_up(value: float) -> str:
+    """So that the number shown still reaches the goal."""
+    return f"{float(Context(prec=4, rounding=ROUND_UP).create_decimal(f'{value:.9g}')):g}"

@@ -1,0 +1,136 @@
+"""Everything that the theory says about one model, gathered in one place."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sbmkit.model import SBM, contrast_range, one_number
+from sbmkit.theory import design, distribution
+from sbmkit.theory._checks import require_sbm, target_eta
+from sbmkit.theory._wording import describe
+from sbmkit.theory.likelihood import llr_std, mean_llr
+from sbmkit.theory.modular import Modular, find_inner
+from sbmkit.theory.noise import edits_to_threshold
+from sbmkit.theory.thresholds import equal_degrees, is_flat, snr
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What would reach one goal; None where nothing does."""
+
+    contrast: float | None  # at this size and density; None also if P is not two-valued
+    stretch: float | None  # the factor on P − ρ that does the same, for any P that is not flat
+    n_nodes: int | None  # at this contrast
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Printing it gives plain words. The verdicts, which are results for large graphs, are:
+
+    - "flat": all pairs have one probability.
+    - "detectable": `snr` is at least 1, which is sufficient.
+    - "degrees": it is not, but mean degrees differ and so reveal something.
+    - "undetectable": it is not, for two equal blocks, where it is also necessary.
+    - "hard": it is not, for other blocks, where a slow search may still succeed.
+    """
+
+    verdict: str
+    n_nodes: int
+    sizes: list[int]
+    density: float
+    mean_degrees: list[float]
+    equal_degrees: bool
+    p_in: float | None
+    p_out: float | None
+    contrast: float | None
+    contrast_range: tuple[float, float] | None
+    mean_llr: float
+    llr_std: float
+    eta: float
+    eta_normal: float
+    one_detectable: bool
+    snr: float
+    snr_sparse: float
+    target_eta: float
+    to_reach_eta: Needs
+    to_reach_threshold: Needs
+    add: float
+    edits_to_threshold: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def __str__(self) -> str:
+        return describe(self)
+
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def assess(
+    model: SBM,
+    *,
+    eta: float = 0.95,
+    add: float = 0.5,
+    hold: str = "probabilities",
+    inner: ArrayLike | None = None,
+) -> Assessment:
+    """Can this model's blocks be detected, and what contrast or size would it take?
+
+    `eta` is the goal of the study design, `hold` is as in `resized`, `add` as in `perturb`, and
+    `inner` as in `Modular.of`.
+    """
+    require_sbm(model)
+    goal, add = one_number(target_eta(eta), "eta"), one_number(add, "add")
+    if model.n_nodes < 2:
+        raise ValueError("a graph needs at least two nodes to have any structure")
+    inner = find_inner(model) if inner is None else inner
+    modular = None if inner is None else Modular.of(model, inner=inner)
+    flat = is_flat(model)
+
+    def needs(eta: float | None) -> Needs:
+        if flat:
+            least = design.smallest_contrast(
+                model.sizes, density=model.density, eta=eta, inner=inner
+            )
+            return Needs(least, None, None)
+        stretch = design.smallest_stretch(model, eta=eta)
+        contrast = None if modular is None or stretch is None else stretch * modular.contrast
+        return Needs(contrast, stretch, design.smallest_size(model, eta=eta, hold=hold))
+
+    ratio, limits = snr(model), modular and contrast_range(model.density, modular.inner_share)
+    return Assessment(
+        verdict="flat" if flat else _verdict(model, ratio),
+        n_nodes=model.n_nodes,
+        sizes=model.sizes.tolist(),
+        density=model.density,
+        mean_degrees=model.mean_degrees.tolist(),
+        equal_degrees=equal_degrees(model),
+        p_in=modular.p_in if modular else None,
+        p_out=modular.p_out if modular else None,
+        contrast=modular.contrast if modular else None,
+        contrast_range=(float(limits[0]), float(limits[1])) if limits else None,
+        mean_llr=mean_llr(model),
+        llr_std=llr_std(model),
+        eta=distribution.eta(model),
+        eta_normal=distribution.eta(model, "normal"),
+        one_detectable=distribution.one_detectable(model),
+        snr=ratio,
+        snr_sparse=snr(model, corrected=False),
+        target_eta=goal,
+        to_reach_eta=needs(goal),
+        to_reach_threshold=needs(None),
+        add=add,
+        edits_to_threshold=edits_to_threshold(model, add=add),
+    )
+
+
+def _verdict(model: SBM, ratio: float) -> str:
+    if ratio >= 1:
+        return "detectable"
+    if not equal_degrees(model):
+        return "degrees"
+    sizes = model.sizes[model.sizes > 0]
+    return "undetectable" if len(sizes) == 2 and np.ptp(sizes) <= 1 else "hard"

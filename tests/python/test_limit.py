@@ -1,0 +1,71 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+import sbmkit as sk
+from sbmkit.commands import build_app
+
+
+def limit(line, *more):
+    result = CliRunner().invoke(
+        build_app(), ["limit", *line.split(), *map(str, more)], catch_exceptions=False
+    )
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def test_json_holds_the_answers():
+    found = json.loads(limit("--sizes 50,50 --p-in 0.27 --p-out 0.23 --json"))
+    assert found["verdict"] == "undetectable"
+    assert found["eta"] == pytest.approx(0.94805581)
+    assert found["contrast"] == pytest.approx(0.04)
+    assert found["to_reach_threshold"]["contrast"] == pytest.approx(0.0866, abs=2e-4)
+    assert found["to_reach_threshold"]["n_nodes"] == pytest.approx(4 * 0.25 * 0.75 / 0.04**2, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("line", "phrases"),
+    [
+        (
+            "--sizes 50,50 --density 0.25 --contrast 0.1",
+            ["Yes.", "never sufficient", "random edits"],
+        ),
+        ("--sizes 50,50 --density 0.25", ["leave no trace", "contrast of 0.08668", "no size is"]),
+        ("--sizes 9,9,9,9,9 --p-in 0.3 --p-out 0.2", ["Not by any known fast algorithm"]),
+        (
+            "--sizes 10,30 --probabilities .3,.2;.2,.1",
+            ["degrees alone", "not a threshold", "times"],
+        ),
+        ("--sizes 9,9 --p-in 0 --p-out 0.001", ["no possible negative contrast"]),
+        ("--sizes 7 --probabilities 1", ["1 block (7)", "leave no trace"]),
+    ],
+)
+def test_plain_words(line, phrases):
+    text = " ".join(limit(line).split())
+    assert [phrase for phrase in phrases if phrase not in text] == []
+
+
+def test_an_impossible_model_is_given_the_valid_range():
+    with pytest.raises(ValueError, match=r"between -0\.36 and 0\.45"):
+        limit("--sizes 5,5 --density 0.2 --contrast 0.9")
+
+
+def test_a_real_network(tmp_path):
+    network, labels = tmp_path / "network.txt", tmp_path / "labels.csv"
+    network.write_text("a b\nb c\na c\nd e\ne f\nc d\n")
+    labels.write_text("node,block\na,0\nb,0\nc,0\nd,1\ne,1\nf,1\n")
+    with pytest.warns(UserWarning, match="take the labels as true"):
+        found = json.loads(limit("--json --network", network, "--labels", labels))
+    assert found["snr"] == pytest.approx(
+        sk.theory.snr(sk.SBM([3, 3], [[1, 1 / 9], [1 / 9, 2 / 3]]))
+    )
+    with pytest.raises(ValueError, match="go together"):
+        limit("--sizes 3,3 --network", network, "--labels", labels)
+
+
+def test_plot(tmp_path):
+    limit("--sizes 8,8 --p-in 0.8 --p-out 0.1 --plot", tmp_path / "limit.pdf")
+    assert (tmp_path / "limit.pdf").read_bytes().startswith(b"%PDF")
+    with pytest.raises(ValueError, match="use a suffix"):
+        limit("--sizes 8,8 --p-in 0.8 --p-out 0.1 --plot", tmp_path / "limit.txt")
