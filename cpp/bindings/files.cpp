@@ -66,7 +66,8 @@ py::tuple read_columns(const py::bytes& text, const Dialect& dialect, Count skip
     lines.push_back(rows.line());
     widths.push_back(static_cast<Count>(rows.fields().size()));
   }
-  return py::make_tuple(firsts, seconds, to_array(std::move(lines)), to_array(std::move(widths)));
+  return py::make_tuple(firsts, seconds, to_array(std::move(lines)), to_array(std::move(widths)),
+                        rows.doubtful_comment());
 }
 
 py::array_t<Node> view_ends(const py::object& self) {

@@ -7,7 +7,7 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._network import WEIGHTS_UNUSED, Network, left_out
 from sbmkit._progress import Progress
-from sbmkit._text import counted, listing, same_spelling
+from sbmkit._text import listing
 from sbmkit.files.layout import (
     NAME_THE_COLUMNS,
     SETTLE_THE_HEADER,
@@ -16,7 +16,7 @@ from sbmkit.files.layout import (
     find_layout,
     is_id,
 )
-from sbmkit.files.names import declared_names, typed, unguarded, whole_values
+from sbmkit.files.names import declared_names, merge_spellings, typed, unguarded, whole_values
 from sbmkit.files.table import Row, Table
 
 _KEEP_COMMENTS = "if names start with that mark, turn comments off with --comments '' (comments='')"
@@ -29,17 +29,18 @@ def read_edge_list(
     if declared is not None and header is None and table.blank_separated:
         header = False
     layout = find_layout(table, header, columns) if table.rows else Layout(0, None, 0, 1)
-    network = _parse(table, layout)
+    network = _parse(table, layout, declared)
     if layout.guessed and _names_a_node(table.rows[: layout.skipped_rows], layout, network):
         layout = find_layout(table, False, columns)
-        network = _parse(table, layout)
+        network = _parse(table, layout, declared)
     elif layout.guessed:
         network.remarks.append(f"took {layout.header} as a header (see --no-header)")
 
     if declared is not None:
         _adopt_declared(network, declared)
     elif not network.names:
-        raise ValueError("there are no edges in it" + (f"; {_KEEP_COMMENTS}" * _has_doubt(table)))
+        only_comments = not table.rows and table.text.lstrip().startswith((b"#", b"%"))
+        raise ValueError("there are no edges in it" + (f"; {_KEEP_COMMENTS}" * only_comments))
     else:
         if header is None and layout.header is None:
             _check_first_row(table.rows[layout.skipped_rows], layout, network)
@@ -50,14 +51,14 @@ def read_edge_list(
     return network
 
 
-def _has_doubt(table: Table) -> bool:
-    return table.text.lstrip()[:1].decode("ascii", "replace") in set(table.dialect.comments)
-
-
-def _parse(table: Table, layout: Layout) -> Network:
+def _parse(table: Table, layout: Layout, declared: Sequence[Hashable] | None) -> Network:
+    # Joined files repeat their header. A row that looks the same is an edge if it names a node.
+    skips_repeats = layout.header is not None
+    if layout.header and declared and not isinstance(declared, range):
+        skips_repeats = layout.header.at(layout.source) not in declared
     places = _core.files.EdgeLayout(
         layout.skipped_rows,
-        layout.header is not None,
+        skips_repeats,
         layout.source,
         layout.target,
         layout.weight,
@@ -84,7 +85,7 @@ def _parse(table: Table, layout: Layout) -> Network:
         network.remarks.append(left_out(listed.n_zero_weights))
     if listed.n_weights > listed.n_zero_weights:
         network.remarks.append(WEIGHTS_UNUSED)
-    if (line := listed.doubtful_comment) and texts:
+    if (line := listed.doubtful_comment) and (texts or not table.blank_separated):
         if any(name[0] in table.dialect.comments for name in texts):
             raise ValueError(f"line {line}: this could be a comment or an edge; {_KEEP_COMMENTS}")
         if table.rows and line > table.rows[0].line:
@@ -126,30 +127,19 @@ def _settle_texts(network: Network, text_names: bool) -> None:
             _rename(network, numbers, sorted(set(numbers)))
             return
         _refuse_strays(texts)
-    joined = "\0".join(texts)
-    if (tidied := same_spelling(joined)) != joined:
-        forms = tidied.split("\0")
-        # A name keeps its spelling unless it has two, of which the usual one is preferred.
-        usual = set(texts)
-        first: dict[str, str] = {}
-        renamed = [
-            form if form in usual else first.setdefault(form, text)
-            for form, text in zip(forms, texts, strict=True)
-        ]
-        if merged := len(texts) - len(set(renamed)):
-            _rename(network, renamed, sorted(set(renamed)))
-            network.remarks.append(f"merged {counted(merged, 'name')} with one that looks the same")
+    if (renamed := merge_spellings(texts, "name", network.remarks)) != texts:
+        _rename(network, renamed, sorted(set(renamed)))
 
 
 def _refuse_strays(texts: list[str]) -> None:
     """A few words among many numbers are more often a heading or a missing value than nodes."""
     strays = []
     for text in texts:
-        if not text.lstrip("-").removesuffix(".0").isdecimal():
+        if not (text.isascii() and text.lstrip("-").removesuffix(".0").isdecimal()):
             strays.append(text)
             if len(strays) > 4:
                 return
-    if strays and len(texts) >= 20 + len(strays):
+    if strays and len(texts) > 6 + 6 * len(strays):
         raise ValueError(
             f"all nodes are numbers except {listing(strays, 'node')}; remove those rows or, if "
             "they are real names, use --text-names (text_names=True)"

@@ -13,10 +13,10 @@ from sbmkit._columns import group_column, key, node_stem
 from sbmkit._notes import note
 from sbmkit._text import counted, listing, quoted
 from sbmkit.files.layout import SETTLE_THE_HEADER, find_column, is_id
-from sbmkit.files.names import as_field, name_texts, typed, unguarded, whole_values
+from sbmkit.files.names import as_field, merge_spellings, name_texts, unguarded, whole_values
 from sbmkit.files.output import PathLike
 from sbmkit.files.source import describe, errors_naming, read_text
-from sbmkit.files.table import Row, Table, open_table
+from sbmkit.files.table import Row, Table, is_number, open_table
 from sbmkit.files.writing import ROWS_AT_ONCE, format_suffix, write_pieces
 from sbmkit.graph import Graph
 from sbmkit.partition import is_missing, look_up
@@ -45,15 +45,17 @@ def read_labels(
     with errors_naming(path):
         table = open_table(read_text(path, encoding), delimiter, comments)
         rows = table.rows
-        if len(rows) == 1 and len(rows[0].fields) > 2 and all(map(is_id, rows[0].fields)):
-            return list(_typed_labels(rows[0].fields))
-        if table.text.lstrip()[:9].lower() == b"*vertices":  # A Pajek partition.
-            return _read_column(table, True)
+        labels: dict[Hashable, Hashable] | list[Hashable]
         if table.blank_separated and delimiter is None:
             _check_spaces(rows[table.n_titles + 1 :])
-        if all(len(row.fields) == 1 for row in rows):
-            return _read_column(table, header)
-        labels = _read_named(table, column, header, remarks)
+        if len(rows) == 1 and len(rows[0].fields) > 2 and all(map(is_number, rows[0].fields)):
+            labels = _typed_labels(rows[0].fields, remarks)
+        elif rows and rows[0].at(0).lower() == "*vertices":  # A Pajek partition.
+            labels = _typed_labels(_read_column(table, True), remarks)
+        elif all(len(row.fields) == 1 for row in rows):
+            labels = _typed_labels(_read_column(table, header), remarks)
+        else:
+            labels = _read_named(table, column, header, remarks)
     note(describe(path), remarks)
     return labels
 
@@ -66,26 +68,27 @@ def _check_spaces(rows: list[Row]) -> None:
         )
 
 
-def _typed_labels(texts: list[str]) -> Sequence[Hashable]:
-    distinct = list(set(texts))
-    if (numbers := whole_values(distinct)) is None:
-        return texts
-    return list(map(dict(zip(distinct, numbers, strict=True)).__getitem__, texts))
+def _typed_labels(texts: list[str], remarks: list[str]) -> list[Hashable]:
+    distinct = list(dict.fromkeys(texts))
+    values: Sequence[Hashable] = whole_values(distinct) or merge_spellings(
+        distinct, "label", remarks
+    )
+    return list(map(dict(zip(distinct, values, strict=True)).__getitem__, texts))
 
 
-def _read_column(table: Table, header: bool | None) -> list[Hashable]:
+def _read_column(table: Table, header: bool | None) -> list[str]:
     if header is None and table.rows:
         first, *rest = (row.at(0) for row in table.rows)
         numbers_below = bool(rest) and all(map(is_id, rest)) and not is_id(first)
         header = numbers_below or (group_column([first]) is not None and first not in rest)
-    labels, _, lines, widths = _core.files.read_columns(
+    labels, _, lines, widths, _ = _core.files.read_columns(
         table.text, table.dialect, bool(header), 0, 1
     )
     if not labels:
         raise ValueError("there are no labels in it")
     if widths.max() > 1:
         raise ValueError(f"line {lines[widths.argmax()]}: this row has more than one label")
-    return list(_typed_labels(labels))
+    return labels
 
 
 def _read_named(
@@ -96,9 +99,11 @@ def _read_named(
     body = table.rows[top + has_header :]
     if top:
         remarks.append(f"skipped {listing([row.line for row in table.rows[:top]], 'title line')}")
+    if header is None and has_header and not _is_surely_header(table.rows[top], column):
+        remarks.append(f"took {table.rows[top]} as a header (see --no-header)")
     width = len(titles) or max(2 + table.margin, len(body[0].fields))
     name_column, label_column = _find_columns(titles, width, table.margin, column)
-    names, labels, lines, widths = _core.files.read_columns(
+    names, labels, lines, widths, comment = _core.files.read_columns(
         table.text, table.dialect, top + has_header, name_column, label_column
     )
     if widths.max(initial=0) > width:
@@ -106,6 +111,8 @@ def _read_named(
             f"line {lines[np.argmax(widths > width)]}: there are more than {width} fields; put "
             "names and labels that hold the separator in double quotes"
         )
+    if comment > table.rows[0].line:
+        remarks.append(f"took line {comment} as a comment (see --comments)")
     if "" in names:
         raise ValueError(f"line {lines[names.index('')]}: a label has no node")
     if header is None and not has_header:
@@ -118,10 +125,7 @@ def _read_named(
         names, labels, lines = [names[r] for r in kept], [labels[r] for r in kept], lines[kept]
     if not labels:
         raise ValueError("there are no labels in it")
-    nodes = typed(names)
-    if nodes is names and "." in names[0] and len(set(whole_values(names) or ())) == len(names):
-        nodes = whole_values(names) or names
-    return _by_name(nodes, _typed_labels(labels), lines)
+    return _by_name(whole_values(names) or names, _typed_labels(labels, remarks), lines)
 
 
 def _by_name(
@@ -141,41 +145,38 @@ def _by_name(
 def _find_header(table: Table, column: str | int | None, header: bool | None) -> tuple[int, bool]:
     """The number of title rows, and whether a header follows them."""
     rows, top = table.rows, table.n_titles
-    if header is False:
-        return top, False
-    for index, row in enumerate(rows[:10]):
-        below = rows[index + 1 :]
-        if isinstance(column, str):
-            found = key(column) in map(key, row.fields)
-        else:
-            found = _has_known_titles(row, below) or _is_words_above_numbers(row, below)
-        if found and not any(is_id(above.filled[0]) for above in rows[:index]):
-            return index, True
+    if header is not False:
+        for index, row in enumerate(rows[:10]):
+            if _is_surely_header(row, column):
+                return index, True
+            if is_id(row.filled[0]) and index >= top:
+                break
+        if header or _is_likely_header(rows[top], rows[top + 1 :], table.margin):
+            return top, True
     # A first node that has no label is not a title.
-    top = 0 if header is None and not table.blank_separated and _ends_in_delimiter(table) else top
-    return top, header is True
+    first_line = table.text.partition(b"\n")[0].rstrip(b"\r ")
+    return 0 if first_line.endswith(table.dialect.separators.encode()) else top, False
 
 
-def _ends_in_delimiter(table: Table) -> bool:
-    return table.text.partition(b"\n")[0].rstrip(b"\r ").endswith(table.dialect.separators.encode())
-
-
-def _has_known_titles(row: Row, below: list[Row]) -> bool:
+def _is_surely_header(row: Row, column: str | int | None) -> bool:
+    if isinstance(column, str):
+        return key(column) in map(key, row.fields)
     group = group_column(row.fields)
-    if group is None or len(row.fields) < 2:
+    others = [title for index, title in enumerate(row.fields) if index != group]
+    return group is not None and any(key(title) == node_stem(title) for title in others)
+
+
+def _is_likely_header(row: Row, below: list[Row], margin: int) -> bool:
+    if not row.at(margin):
+        return True  # pandas and R give the names no title.
+    label = row.at(margin + 1)
+    if is_id(row.at(margin)) or any(label == other.at(margin + 1) for other in below):
         return False
-    others = [title for column, title in enumerate(row.fields) if column != group]
-    if any(not title or key(title) == node_stem(title) for title in others):
+    if key(row.at(margin)) == node_stem(row.at(margin)) or group_column([label]) is not None:
         return True
-    return not any(row.at(group) == other.at(group) for other in below) and not any(
-        map(is_id, others)
+    return (len(below) > 1 and not any(map(is_id, row.filled))) and any(
+        all(is_id(other.at(column)) for other in below) for column in range(len(row.fields))
     )
-
-
-def _is_words_above_numbers(row: Row, below: list[Row]) -> bool:
-    if len(row.fields) < 2 or not below or any(map(is_id, row.filled)):
-        return False
-    return any(all(is_id(other.at(column)) for other in below) for column in range(len(row.fields)))
 
 
 def _find_columns(

@@ -83,7 +83,7 @@ def _count_titles(table: Table) -> int:
     top = next((i for i, row in enumerate(rows) if any(map(is_id, row.filled[:2]))), 0)
     words = [word for row in rows[:top] for word in row.filled[:2]]
     numbers = all(is_id(name) for row in rows[top:] for name in row.filled[:2])
-    if numbers and 0 < top <= len(rows) - top and len(set(words)) == len(words):
+    if numbers and 0 < top < len(rows) - top and len(set(words)) == len(words):
         return top
     return table.n_titles
 
@@ -95,7 +95,10 @@ def _looks_like_header(first: Row, body: list[Row], margin: int) -> bool:
         return True  # pandas and R give their row numbers no title.
     if len(first.filled) < 2 or any(map(is_number, first.filled)):
         return False
-    if any(all(is_id(row.at(c)) for row in body) for c in range(margin, len(first.fields))):
+    # A word above a column of numbers says more if that column is long, or holds no nodes.
+    start = margin if len(body) >= 5 else margin + 2
+    telling = [c for c, title in enumerate(first.fields) if c >= start or key(title) == "weight"]
+    if any(all(is_id(row.at(column)) for row in body) for column in telling):
         return True
     ends = end_columns(first.fields[margin:]) or (0, 1)
     stems = {node_stem(first.at(margin + column)) for column in ends}

@@ -1,5 +1,7 @@
 """Reading adjacency matrices from text, and telling them from edge lists."""
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +13,12 @@ from sbmkit._progress import Progress
 from sbmkit._text import listing
 from sbmkit.files.layout import NAME_THE_COLUMNS
 from sbmkit.files.names import typed, unguarded
-from sbmkit.files.table import Row, Table, is_number
+from sbmkit.files.table import Table, is_number
 
 # No edge list has this many columns of numbers and just as many rows.
 _SURELY_A_MATRIX = 7
+_WIDEST = 40  # Columns enough to judge a table by.
+_ZERO_OR_ONE = re.compile(r"[01](\.0*)?")
 _CHOOSE_FORMAT = "--format matrix or --format edgelist (format=)"
 
 
@@ -33,6 +37,7 @@ def read_matrix(table: Table, *, required: bool) -> Network | None:
     if shape is None:
         if required:
             raise ValueError("this is not a square matrix of numbers, with or without names")
+        _refuse_misshapen(table)
         return None
     remarks = []
     if not required and not (shape.column_names and shape.has_row_names):
@@ -73,10 +78,10 @@ def _find_shape(table: Table, required: bool) -> Shape | None:
         return None
     first, *body = (row.fields[margin:] for row in table.rows[top:])
     width = max(map(len, [first, *body]))
-    if not required and (width < 3 or any(named_ends(row.fields[:40]) for row in table.rows)):
+    if not required and (width < 3 or any(named_ends(row.fields[:_WIDEST]) for row in table.rows)):
         return None
     # Two cells may hold a mark for the diagonal or a slip, which the full reading will name.
-    words = [sum(bool(cell) and not is_number(cell) for cell in row[1:40]) for row in body[:5]]
+    words = [sum(bool(cell) and not is_number(cell) for cell in row[1:_WIDEST]) for row in body[:5]]
     if not required and any(count > (width >= 4) + (width >= 8) for count in words):
         return None
 
@@ -88,7 +93,9 @@ def _find_shape(table: Table, required: bool) -> Shape | None:
         cornered = names is not first
         if len(names) != n_rows - 1 or width > n_rows or (cornered and is_number(first[0])):
             continue
-        if not cornered and not (worded or (counting and len(names) >= 4)):
+        if cornered and len(set(labels)) < len(labels) and not worded:
+            continue
+        if not cornered and not (worded or (counting and len(names) >= 3)):
             continue
         if set(labels) <= set(names) and (cornered or worded or width > len(names)):
             return Shape(top + 1, margin + 1, len(names), names, has_row_names=True)
@@ -96,24 +103,38 @@ def _find_shape(table: Table, required: bool) -> Shape | None:
             return Shape(top + 1, margin + 1, len(names), names, has_row_names=True)
         if not cornered and width == len(names) and all(map(is_number, labels)):
             return Shape(top + 1, margin, len(names), names)
-    if n_rows == width - 1 and not any(map(is_number, [first[0], *labels])):
+    if not worded and n_rows == width - 1 and not any(map(is_number, [first[0], *labels])):
         return Shape(top, margin + 1, n_rows, has_row_names=True)
-    if n_rows == width and sum(not is_number(cell or "0") for cell in [first[0], *labels]) <= 1:
+    if (
+        not worded
+        and n_rows == width
+        and sum(not is_number(cell or "0") for cell in [first[0], *labels]) <= 1
+    ):
         return Shape(top, margin, width)
-    if not required:
-        _refuse_oblong(table.rows[top + 1 :], margin, width)
     return None
 
 
-def _refuse_oblong(body: list[Row], margin: int, width: int) -> None:
-    cells = {cell for row in body for cell in row.fields[margin + 1 : margin + 40]}
-    if (width >= 4 and cells <= {"0", "1", "0.0", "1.0"}) or (
-        width > 8 and all(map(is_number, cells - {""}))
+def _refuse_misshapen(table: Table) -> None:
+    """A matrix with a row of totals, say, would pass for an edge list on the nodes 0 and 1."""
+    rows = [row.fields[table.margin :][:_WIDEST] for row in table.rows[table.n_titles :]]
+    if len(rows) < 3 or len(rows[1]) < 4 or any(map(named_ends, rows)):
+        return
+    cells = [cell for row in rows[1:] for cell in row[1:]]
+    seconds = [row[1] for row in rows[1:] if len(row) > 1]
+    titles = {title for title in rows[0] if title and not is_number(title)}
+    if (
+        all(_share(part, _ZERO_OR_ONE.fullmatch) > 0.6 for part in (cells, seconds))
+        or (len(rows[1]) > 8 and _share(cells, is_number) > 0.9)
+        or (len(titles & {row[0] for row in rows[1:]}) > 2 and _share(cells, is_number) > 0.6)
     ):
         raise ValueError(
-            f"this looks like a matrix of {width:,} columns, but it is not square; if it is an "
-            f"edge list, {NAME_THE_COLUMNS}"
+            "this looks like a matrix, but is not square or holds more than names and numbers; "
+            f"if it is an edge list, {NAME_THE_COLUMNS}"
         )
+
+
+def _share(cells: list[str], test: Callable[[str], object]) -> float:
+    return sum(bool(test(cell)) for cell in cells) / len(cells)
 
 
 def _small_square_is_matrix(table: Table, shape: Shape) -> bool:

@@ -1,16 +1,17 @@
 """Node names as text: writing them so that they stay text, and reading them back."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from urllib.parse import quote, unquote
 
 from sbmkit import _core
-from sbmkit._text import quoted
+from sbmkit._text import counted, listing, quoted, same_spelling
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,99}|-?(0|[1-9][0-9]{0,99})\.[0-9]*([eE][+-]?[0-9]{1,2})?")
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
 # A spreadsheet runs a cell that starts so. Apostrophes are included to keep the guard reversible.
 _FORMULA = re.compile(r"'*\s*(?!-[0-9.]+\Z)[=+\-@]|'*[\t\r]")
 _BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]+")
@@ -29,9 +30,37 @@ def whole_values(texts: Sequence[str]) -> list[int] | None:
     """The integers that texts such as 7, 7.0 and 7.000e+00 stand for, if all are such."""
     if not all(map(_WHOLE.fullmatch, texts)):
         return None
-    values = [Decimal(text) if "." in text else int(text) for text in texts]
+    if all(map(str.isdecimal, texts)):
+        return list(map(int, texts))
+    values = list(map(Decimal, texts))
     integers = list(map(int, values))
     return integers if integers == values else None
+
+
+def merge_spellings(texts: list[str], noun: str, remarks: list[str]) -> list[str]:
+    """One spelling for each of these distinct texts, shared by those that look the same.
+
+    Texts that differ in little more than letter case stay apart, with a remark.
+    """
+    joined = "\0".join(texts)
+    if (tidied := same_spelling(joined)) != joined:
+        # A text keeps its spelling unless it has two, of which the usual one is preferred.
+        given = set(texts)
+        first: dict[str, str] = {}
+        texts = [
+            form if form in given else first.setdefault(form, text)
+            for form, text in zip(tidied.split("\0"), texts, strict=True)
+        ]
+        if merged := len(texts) - len(set(texts)):
+            remarks.append(f"merged {counted(merged, noun)} with one that looks the same")
+    folded = unicodedata.normalize("NFKC", joined + "\0").casefold().replace(".\0", "\0")[:-1]
+    if folded != joined and len(set(forms := folded.split("\0"))) < len(texts):
+        seen: dict[str, str] = {}
+        for form, text in zip(forms, texts, strict=True):
+            if len(form) > 2 and seen.setdefault(form, text) != text:
+                remarks.append(f"kept similar {listing([seen[form], text], noun)} apart")
+                break
+    return texts
 
 
 def name_texts(names: Iterable[Hashable]) -> list[str]:

@@ -97,8 +97,10 @@ def _edges_imply_nodes(graph: Graph, separator: str) -> bool:
     if isinstance(names, range):
         return True
     # Texts are safe only under a header, and only if reading finds nothing to tidy in them.
-    words = separator != " " and all(
-        isinstance(name, str) and name.isascii() and name[:1].isalpha() for name in names
+    words = (
+        separator != " "
+        and "source" not in names
+        and all(isinstance(name, str) and name.isascii() and name[:1].isalpha() for name in names)
     )
     return (words or all(type(name) is int for name in names)) and list(names) == sorted(names)
 

@@ -1,0 +1,180 @@
+#include "sbmkit/edge_list.hpp"
+
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "sbmkit/random.hpp"
+
+using namespace sbmkit;
+
+namespace {
+
+std::string listed(const Graph& graph) {
+  std::string text;
+  for (const Edge edge : graph.edges()) {
+    text += std::to_string(edge.low) + "-" + std::to_string(edge.high) + " ";
+  }
+  return text;
+}
+
+// The edges, or the error.
+std::string outcome(std::string_view text, Count n_nodes = 4) {
+  Control control;
+  try {
+    return listed(parse_indexed_edge_list(text, n_nodes, control));
+  } catch (const BadRow& error) {
+    return error.what();
+  }
+}
+
+// Without the spare byte of a string, so that a sanitizer sees any read past the end.
+std::vector<char> random_text(Random& random) {
+  static const std::vector<std::string> pieces = {
+      "0",          "1",      "7",         "12345678",     "999999999",
+      "9000000000", "007",    "-1",        "0.0",          "1e3",
+      "a",          " ",      " ",         "\t",           ",",
+      ",",          ";",      "\n",        "\n",           "\n",
+      "\r",         "\r\n",   "\"",        "\"\"",         "#",
+      "%",          "{",      "'weight':", "np.f(",        "1 2\n",
+      "3,40\r\n",   "5\t6\n", "7 8 0\n",   "\xEF\xBB\xBF", "\xC2\xA0"};
+  std::vector<char> text;
+  const bool mostly_edges = random.below(2) == 0;
+  for (auto count = random.below(40); count > 0; --count) {
+    std::string piece = pieces[random.below(pieces.size())];
+    if (mostly_edges && random.below(8) != 0) {
+      piece = std::to_string(random.below(1 + random.below(99))) + " \t,"[random.below(3)] +
+              std::to_string(random.below(1U << random.below(31))) + "\n";
+    } else if (random.below(30) == 0) {
+      piece.assign(1, static_cast<char>(random.below(256)));
+    }
+    text.insert(text.end(), piece.begin(), piece.end());
+  }
+  text.shrink_to_fit();
+  return text;
+}
+
+// Each row as its line and fields, with or without the shortcut for plain pairs.
+std::string tokens(std::string_view text, const Dialect& dialect, bool shortcut) {
+  Control control;
+  RowReader rows(text, dialect, control);
+  std::string found;
+  try {
+    while (true) {
+      Node first = 0;
+      Node second = 0;
+      if (shortcut && rows.next_plain_pair(first, second)) {
+        found += std::to_string(first) + "|" + std::to_string(second) + "|";
+      } else if (rows.next()) {
+        for (const std::string_view field : rows.fields()) found.append(field) += "|";
+      } else {
+        return found;
+      }
+      found += std::to_string(rows.line()) + "\n";
+    }
+  } catch (const BadRow& error) {
+    return found + error.what();
+  }
+}
+
+template <class Parse>
+bool is_refused_or_in_range(Parse parse, Count size = -1) {
+  try {
+    const ListedEdges found = parse();
+    const auto n_nodes =
+        size >= 0 ? size : static_cast<Count>(found.ids.size() + found.names.size());
+    return std::all_of(found.edges.begin(), found.edges.end(), [&](Edge edge) {
+      return std::min(edge.low, edge.high) >= 0 && std::max(edge.low, edge.high) < n_nodes;
+    });
+  } catch (const BadRow&) {
+    return true;
+  }
+}
+
+}  // namespace
+
+TEST_CASE("an indexed edge list may be untidy") {
+  for (const char* text :
+       {"0 1\n1 3\n", "# c\r\n\r\n3,1\r\n1;0", "\xEF\xBB\xBFSource,Target\n0,1\n1,3\n",
+        "0 1\r1 3\r", "0\t1\t2.5\tx\n1 0\n2 2\n 1  3 # c\n", "0 1 1\n0 2 0\n1 3 {}\n",
+        "00 1.0e+00\n1 3\n"}) {
+    CHECK(outcome(text) == "0-1 1-3 ");
+  }
+  CHECK(outcome("").empty());
+}
+
+TEST_CASE("a bad line of an indexed edge list is named") {
+  const auto says = [](const std::string& text, const char* start) {
+    return outcome(text).rfind(start, 0) == 0;
+  };
+  CHECK(says("0 1\n\n0 4\n", "line 3: node '4' is out of range"));
+  CHECK(says("0 1\n0 4\n" + std::string(40, '\n'), "line 2: node '4' is out of range"));
+  CHECK(says("0 99999999999999999999\n", "line 1: node '99999999999999999999' is out of range"));
+  CHECK(says("0 1\r\n2\r\n", "line 2: an edge needs two nodes"));
+  CHECK(says("0 -1\n", "line 1: '-1' is not a node id"));
+  CHECK(says("0 1.5\n", "line 1: '1.5' is not a node id"));
+  CHECK(says("0 nan\n", "line 1: 'nan' is not a node id"));
+  CHECK(says("0 \x1b[2J\n", "line 1: '\\x1b[2J' is not a node id"));
+  CHECK(says("0 1 -2\n", "line 1: the weight '-2' is negative"));
+}
+
+TEST_CASE("an indexed edge list comes from a pipe, and errors name the path") {
+  Control control;
+  const auto read_piped = [&](const std::string& text) {
+    std::array<int, 2> ends{};
+    REQUIRE(pipe(ends.data()) == 0);
+    REQUIRE(write(ends[1], text.data(), text.size()) == static_cast<ssize_t>(text.size()));
+    close(ends[1]);
+    return listed(read_indexed_edge_list("/dev/fd/" + std::to_string(ends[0]), 3, control));
+  };
+  CHECK(read_piped("2 0\n") == "0-2 ");
+  CHECK_THROWS_WITH(read_piped("x y\n"), doctest::Contains("/dev/fd/"));
+  CHECK_THROWS_WITH(read_indexed_edge_list("absent.txt", 3, control),
+                    doctest::Contains("cannot read absent.txt"));
+  CHECK_THROWS_WITH(read_indexed_edge_list(".", 3, control), doctest::Contains("cannot read ."));
+}
+
+TEST_CASE("many names are numbered in sorted order") {
+  Control control;
+  std::string text;
+  for (int node = 0; node < 5'000; ++node) {
+    text += "n" + std::to_string(node) + " n" + std::to_string(node / 2) + "\n";
+  }
+  const ListedEdges found = parse_edge_list(text, Dialect(), EdgeLayout(), control);
+  CHECK(found.names.size() == 5'000);
+  CHECK(std::is_sorted(found.names.begin(), found.names.end()));
+  std::string again;
+  for (const Edge edge : found.edges) {
+    again += found.names[edge.low] + " " + found.names[edge.high] + "\n";
+  }
+  CHECK(again == text);
+}
+
+// SBMKIT_FUZZ_ROUNDS asks for a longer run.
+TEST_CASE("fuzz: the parsers refuse or read any text, and the shortcut changes nothing") {
+  const char* asked = std::getenv("SBMKIT_FUZZ_ROUNDS");
+  const Count rounds = asked == nullptr ? 4'000 : std::stoll(asked);
+  const std::array<Dialect, 4> dialects{{{" \t,;", "#%"}, {" \t", "#%"}, {",", "#%"}, {"\t", ""}}};
+  Control control;
+  Random random(4);
+  for (Count round = 0; round < rounds; ++round) {
+    const std::vector<char> bytes = random_text(random);
+    const std::string_view text(bytes.data(), bytes.size());
+    const Dialect& dialect = dialects[random.below(dialects.size())];
+    const auto skipped = static_cast<Count>(random.below(3));
+    const EdgeLayout layout{skipped, random.below(2) == 0, random.below(2U), 1,
+                            2,       2 + random.below(9U)};
+    INFO("round ", round);
+    REQUIRE(tokens(text, dialect, true) == tokens(text, dialect, false));
+    REQUIRE(outcome(text, 1 << 20).find('\n') == std::string::npos);
+    REQUIRE(
+        is_refused_or_in_range([&] { return parse_edge_list(text, dialect, layout, control); }));
+    REQUIRE(is_refused_or_in_range(
+        [&] { return parse_matrix(text, dialect, skipped, random.below(2), 9, control); }, 9));
+  }
+}

@@ -1,0 +1,194 @@
+"""Saving and reading every format, against the libraries that also write them."""
+
+import os
+import stat
+import threading
+from pathlib import Path
+
+import igraph
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.io
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import sbmkit as sk
+from sbmkit.files import DataWarning
+from sbmkit.files.output import atomic_path, check_outputs
+
+SUFFIXES = ["txt", "csv", "tsv", "graphml", "gexf", "gml", "net", "mtx", "csv.gz", "GML.gz"]
+AWKWARD = ["=1+1", "$x$", "<b>[red]", "a, b", 'say "hi"', "#tag", "007", "7", " é\n&#38;\\", "'=x"]
+GRAPHS = {
+    "no nodes": sk.Graph([], 0),
+    "no edges": sk.Graph([], 5),
+    "isolated nodes": sk.Graph([[1, 3]], 6),
+    "unsorted ids": sk.Graph([[0, 1], [1, 2]], names=[30, -1, 2, 9_000_000_000]),
+    "header words": sk.Graph([[0, 1], [1, 2]], names=["source", "target", "x"]),
+    "awkward names": sk.Graph([[i, i + 1] for i in range(8)], names=AWKWARD),
+}
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
+def test_saving_keeps_names_order_and_isolated_nodes(tmp_path, graph, suffix):
+    graph.save(tmp_path / f"g.{suffix}")
+    assert sk.read_graph(tmp_path / f"g.{suffix}") == graph
+
+
+@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@given(
+    names=st.lists(
+        st.text(" \t\n\r,;|\"'#%=-{aé1.\ufeff\u00a0", min_size=1), max_size=5, unique=True
+    ),
+    seed=st.integers(0, 99),
+    suffix=st.sampled_from(["txt", "csv", "tsv"]),
+)
+def test_any_names_survive_an_edge_list(tmp_path_factory, names, seed, suffix):
+    path = tmp_path_factory.getbasetemp() / f"names.{suffix}"
+    edges = sk.SBM([len(names) + 1], [[0.7]]).sample(seed=seed).edges
+    graph = sk.Graph(edges, names=[*names, "z"])
+    graph.save(path)
+    assert sk.read_graph(path) == graph
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml"])
+def test_attributes_survive(tmp_path, suffix):
+    attributes = {"club": ("A&B", None, "é"), "age": (3, 4, None), "size": (0.5, 1.0, 2.0)}
+    sk.Graph([[0, 1]], names=list("abc"), attributes=attributes).save(tmp_path / f"g.{suffix}")
+    assert sk.read_graph(tmp_path / f"g.{suffix}").attributes == attributes
+
+
+def test_other_tools_read_what_we_write(tmp_path):
+    graph = sk.SBM([30], [[0.4]]).sample(seed=1)
+    edges = set(map(tuple, graph.edges.tolist()))
+    for suffix in ("txt", "graphml", "mtx", "net"):
+        graph.save(tmp_path / f"g.{suffix}")
+    assert set(igraph.Graph.Read_Edgelist(str(tmp_path / "g.txt"), False).get_edgelist()) == edges
+    assert set(nx.read_graphml(tmp_path / "g.graphml", node_type=int).edges) == edges
+    assert {(int(a), int(b)) for a, b, _ in nx.read_pajek(tmp_path / "g.net").edges} == edges
+    assert np.array_equal(scipy.io.mmread(tmp_path / "g.mtx").toarray(), graph.to_numpy())
+
+
+@pytest.mark.parametrize("kind", ["gml", "graphml", "gexf", "pajek", "igraph graphml"])
+def test_we_read_what_other_tools_write_whatever_the_file_is_called(tmp_path, kind):
+    graph = sk.Graph([[0, 1], [1, 2]], names=["Zoë", "Ann Lee", "A&M", "alone"])
+    path = str(tmp_path / "network")
+    if kind == "igraph graphml":
+        graph.to_igraph().write_graphml(path)
+    else:
+        getattr(nx, f"write_{kind}")(graph.to_networkx(), path)
+    assert sk.read_graph(path) == graph
+
+
+def test_csv_holds_no_formula(tmp_path):
+    sk.Graph([[0, 1], [1, 2]], names=["=1+1", "@x", "-2+3", "+y"]).save(tmp_path / "g.csv")
+    cells = (tmp_path / "g.csv").read_text().replace("\n", ",").split(",")
+    assert "'=1+1" in cells
+    assert not [cell for cell in cells if cell.lstrip('"').startswith(("=", "@", "+", "-"))]
+
+
+def test_edges_added_by_hand_below_a_declaration(tmp_path):
+    sk.Graph([[0, 1]], 3).save(tmp_path / "g.txt")
+    with open(tmp_path / "g.txt", "a") as file:
+        file.write("1 7\n")
+    assert sk.read_graph(tmp_path / "g.txt") == sk.Graph([[0, 1], [1, 3]], names=[0, 1, 2, 7])
+
+
+def test_gml_with_repeats_directions_and_a_bare_ampersand(tmp_path):
+    nodes = 'node [ id 4 label "A&M" graphics [ x 1 ] ] node [ id 9 label "B" ]'
+    edges = "edge [ source 4 target 9 ] edge [ source 9 target 4 ] edge [ source 9 target 9 ]"
+    (tmp_path / "g").write_text(f'Creator "x"\ngraph\n[ directed 1 {nodes} {edges} ]')
+    with pytest.warns(DataWarning, match="g: directions are ignored; merged 1 .* 1 self-loop$"):
+        assert sk.read_graph(tmp_path / "g") == sk.Graph([[0, 1]], names=["A&M", "B"])
+
+
+def test_pajek_project_with_empty_lines_and_relations(tmp_path):
+    (tmp_path / "g.paj").write_text(
+        '*Network x\n*Vertices 3\n1 "a"\n2 "b"\n3 "c"\n\n*Edges :1 "likes"\n1 2\n\n2 3\n1 3 0\n'
+        "*Partition p\n*Vertices 3\n1\n1\n2\n"
+    )
+    with pytest.warns(DataWarning, match="ignored section 'Partition'; left out 1 edge"):
+        assert sk.read_graph(tmp_path / "g.paj") == sk.Graph([[0, 1], [1, 2]], names=list("abc"))
+
+
+def test_matrix_market_size_line_is_no_edge(tmp_path):
+    banner = "%MatrixMarket matrix coordinate pattern symmetric"
+    (tmp_path / "g").write_text(f"{banner}\r\n% c\r\n4 4 2\r\n2 1\r\n3 2")
+    assert sk.read_graph(tmp_path / "g") == sk.Graph([[0, 1], [1, 2]], names=[1, 2, 3, 4])
+
+
+MTX = "%%MatrixMarket matrix coordinate real general\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not valid GML"),
+        ("<graphml><graph><node id='a'>", "not valid GraphML"),
+        ("<gexf><graph>", "not valid GEXF"),
+        ("*Vertices 2\n*Edges\n1 5\n", "not valid Pajek"),
+        ("*Vertices 2\n*Edges\n1 2 -1\n", "signed networks"),
+        ("*Vertices 999999999999\n", "memory"),
+        ("*Network a\n*Vertices 1\n*Network b\n*Vertices 1\n", "several networks"),
+        (MTX + "2 3 1\n1 2 1\n", "square"),
+        (MTX + "2 2 1\n1 9 1\n", "not valid Matrix Market"),
+        (MTX + "2 2 99999999999\n1 2 1\n", "fewer entries"),
+        ("# sbmkit: nodes 0 to 99999999999\n", "at most"),
+    ],
+)
+def test_bad_files_are_refused(tmp_path, text, message):
+    (tmp_path / "g").write_text(text)
+    with pytest.raises(ValueError, match=f"g: .*{message}"):
+        sk.read_graph(tmp_path / "g")
+
+
+def test_the_karate_example_is_the_club_of_networkx():
+    examples = Path(__file__).parents[2] / "examples"
+    club = nx.karate_club_graph()
+    assert sk.read_graph(examples / "karate.txt") == sk.Graph(club.edges, names=range(1, 35))
+    factions = {member + 1: side for member, side in club.nodes(data="club")}
+    assert sk.read_labels(examples / "karate-factions.csv") == factions
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path):
+    (tmp_path / "g.csv").write_text("old")
+    with pytest.raises(ValueError, match="both be saved as '7'"):
+        sk.Graph([[0, 1]], names=[7, "7"]).save(tmp_path / "g.csv")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("g.csv", "old")]
+
+
+def test_replacing_keeps_links_and_permissions(tmp_path):
+    (tmp_path / "real").touch(mode=0o600)
+    (tmp_path / "link.png").symlink_to("real")
+    with atomic_path(tmp_path / "link.png") as temporary:
+        assert temporary.suffix == ".png"
+        temporary.write_text("new")
+    assert (tmp_path / "real").read_text() == "new"
+    assert stat.S_IMODE((tmp_path / "real").stat().st_mode) == 0o600
+
+
+def test_a_pipe_is_written_to_not_replaced(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    graph = sk.Graph([[0, 1]], 3)
+    writer = threading.Thread(target=graph.save, args=[tmp_path / "pipe"])
+    writer.start()
+    assert sk.read_graph(tmp_path / "pipe") == graph
+    writer.join()
+    assert (tmp_path / "pipe").is_fifo()
+
+
+def test_bad_outputs_are_found_beforehand(tmp_path):
+    (tmp_path / "in").touch()
+    (tmp_path / "soft").symlink_to("in")
+    (tmp_path / "hard").hardlink_to(tmp_path / "in")
+    for name in ("in", "soft", "hard"):
+        with pytest.raises(ValueError, match="is an input"):
+            check_outputs([None, tmp_path / name], inputs=[tmp_path / "in", None])
+    with pytest.raises(ValueError, match="two outputs"):
+        check_outputs([tmp_path / "out", f"{tmp_path}/./out"])
+    with pytest.raises(FileNotFoundError, match="folder does not exist"):
+        check_outputs([tmp_path / "no" / "out"])
+    with pytest.raises(IsADirectoryError):
+        check_outputs([tmp_path])
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["hard", "in", "soft"]

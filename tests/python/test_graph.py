@@ -1,0 +1,183 @@
+"""The Graph class, and graphs going to and from other libraries."""
+
+import itertools
+import multiprocessing
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import igraph
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+
+import sbmkit as sk
+from sbmkit.files import DataWarning
+
+PATH = sk.Graph([[0, 1], [1, 2]], 4)
+NAMED = sk.Graph(PATH.edges, names=["c", "a", ("x", 1), 7], attributes={"age": [1, None, 3, 4]})
+
+
+def test_edges_are_simple_sorted_and_read_only():
+    graph = sk.Graph([[2, 1], [0, 1], [1, 0], [3, 3]])
+    assert graph == PATH
+    assert hash(graph) == hash(PATH)
+    assert (graph.degrees.tolist(), graph.density) == ([1, 2, 1, 0], 1 / 3)
+    with pytest.raises(ValueError, match="read-only"):
+        graph.edges[0, 0] = 3
+
+
+def test_equality_compares_names_and_edges():
+    assert sk.Graph(PATH.edges, names=np.arange(4)) == PATH
+    assert PATH not in (NAMED, sk.Graph(PATH.edges), sk.Graph([[0, 1], [1, 3]]), "graph")
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        *(None, 5, "0 1", range(10**12), itertools.count(), {"a": 1}, [1, 2], [[0, 1], [2]]),
+        *([[0, 1, 2]], [[0, -1]], [[0, 0.5]], [[0, np.nan]], [[0, None]], [[0, 2**31]]),
+        *([[0, 10**30]], [["a", "b"]], np.array([[0, 2**64 - 1]], dtype=np.uint64), np.array(3)),
+        *(np.array([[0, 1j]]), np.broadcast_to(1, (10**13, 2)), [range(10**12)]),
+        scipy.sparse.eye_array(2),
+    ],
+    ids=lambda edges: type(edges).__name__,
+)
+def test_anything_else_is_refused_at_once(edges):
+    with pytest.raises((ValueError, TypeError)):
+        sk.Graph(edges)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"n_nodes": 2}, "outside a graph of 2"),
+        ({"n_nodes": 10**10}, "at most"),
+        ({"names": "aba"}, "two nodes are named 'a'"),
+        ({"names": "abc", "n_nodes": 4}, "3 values for 4 nodes"),
+        ({"attributes": {"age": [1]}}, "'age' has 1 value for 3 nodes"),
+    ],
+)
+def test_nodes_must_fit(options, message):
+    with pytest.raises(ValueError, match=message):
+        sk.Graph(PATH.edges, **options)
+
+
+def test_pickling_keeps_everything():
+    network = nx.Graph([("b", "a", {"since": 3})])
+    network.add_node("c", age=2)
+    graph = pickle.loads(pickle.dumps(sk.as_graph(network)))
+    assert nx.utils.graphs_equal(graph.to_networkx(), network)
+
+
+def test_names_stay_text_in_a_notebook():
+    graph = sk.Graph([[0, 1]], names=["<b>[red]", "\x1b[2J"], attributes={"<i>": [1, 2]})
+    assert repr(graph) == "<Graph: 2 nodes, 1 edge>"
+    inside = graph._repr_html_().removeprefix("<pre>").removesuffix("</pre>")
+    assert "&lt;b&gt;[red]" in inside
+    assert not set("<\x1b") & set(inside)
+
+
+@pytest.mark.parametrize("library", ["networkx", "igraph"])
+@pytest.mark.parametrize("graph", [PATH, NAMED])
+def test_round_trip_through_a_library(graph, library):
+    back = sk.as_graph(getattr(graph, f"to_{library}")())
+    assert (back, back.attributes) == (graph, graph.attributes)
+
+
+def test_directed_multigraphs_are_simplified_aloud():
+    edges = [(0, 1), (1, 0), (1, 2), (1, 2), (3, 3)]
+    for network in (nx.MultiDiGraph(edges), igraph.Graph(edges, directed=True)):
+        with pytest.warns(DataWarning, match="directions.*merged 2.*dropped 1") as caught:
+            assert sk.as_graph(network) == PATH
+        assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_weights_of_objects():
+    network = nx.Graph()
+    network.add_weighted_edges_from([(0, 1, 2.5), (1, 2, 1), (2, 3, 0)])
+    with pytest.warns(DataWarning, match="left out 1 edge of weight 0; weights are not used"):
+        graph = sk.as_graph(network)
+    assert (graph, graph.to_igraph().es["weight"]) == (PATH, [2.5, 1])
+    network.add_edge(0, 3, weight=-1)
+    with pytest.raises(ValueError, match=r"from 0 to 3 .* signed networks"):
+        sk.as_graph(network)
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])
+@pytest.mark.parametrize("kind", [scipy.sparse.csr_array, scipy.sparse.csr_matrix])
+def test_sparse_matrices(kind, layout):
+    assert sk.as_graph(kind(PATH.to_scipy()).asformat(layout)) == PATH
+
+
+def test_stored_zeros_are_no_edges_and_the_matrix_is_untouched():
+    matrix = scipy.sparse.coo_array(([1, 1, 0, 2, -2], ([0, 1, 2, 0, 0], [1, 2, 3, 3, 3])), (4, 4))
+    with pytest.warns(DataWarning, match="directions are ignored$"):
+        assert sk.as_graph(matrix) == PATH
+    assert matrix.nnz == 5
+
+
+def test_a_huge_empty_matrix_needs_no_memory():
+    assert sk.as_graph(scipy.sparse.coo_array((10**9, 10**9))).n_nodes == 10**9
+
+
+def test_arrays_and_lists():
+    dense = PATH.to_numpy()
+    assert np.array_equal(dense, nx.to_numpy_array(PATH.to_networkx()))
+    for matrix in (dense, dense.astype(bool), dense.astype(object), dense.tolist()):
+        assert sk.as_graph(matrix) == PATH
+    for pairs in (PATH.edges, PATH.edges.astype(float), [(0, 1), (2, 1)]):
+        assert sk.as_graph(pairs) == sk.Graph(PATH.edges)
+    assert sk.as_graph(np.array([[0, 1], [1, 0]])) == sk.Graph([[0, 1]])
+    assert sk.as_graph([("b", "a"), ("b", "c")]) == sk.Graph(PATH.edges, names="abc")
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [
+        (np.zeros((3, 4)), "square"),
+        (scipy.sparse.csr_array((3, 4)), "square"),
+        (np.full((3, 3), np.nan), "row 0, column 1 is NaN"),
+        (-np.ones((3, 3)), "signed networks"),
+        (np.full((3, 3), "x"), "real numbers"),
+        (np.broadcast_to(0, (10**7, 10**7)), "memory"),
+        ([("a", "b", 1)], "pair"),
+        ([("a", None)], "two node names"),
+        (pd.DataFrame({"source": ["a"], "target": [None]}), "row 0 .* lacks a node"),
+        (pd.DataFrame({"only": [1, 2]}), "two columns"),
+        (object(), "cannot take"),
+    ],
+)
+def test_bad_networks(network, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        sk.as_graph(network)
+
+
+def test_edge_tables():
+    table = pd.DataFrame({"kind": ["y", "x"], "Target": [30, 10], "Source": [20.0, 20.0]})
+    graph = sk.as_graph(table)
+    assert graph == sk.Graph(PATH.edges, names=[10, 20, 30])
+    columns = {"source": [10, 20], "target": [20, 30], "kind": ["x", "y"]}
+    assert graph.to_pandas().to_dict("list") == columns
+    assert sk.as_graph(pd.DataFrame([[5, 6], [6, 7]])) == sk.Graph(PATH.edges, names=[5, 6, 7])
+
+
+def test_adjacency_tables_are_matched_by_name():
+    graph = sk.Graph(PATH.edges, names="cabd")
+    assert sk.as_graph(nx.to_pandas_adjacency(graph.to_networkx())[list("abcd")]) == graph
+
+
+def read_and_score(path):
+    degrees = sk.read_graph(path).degrees
+    return sk.metrics.ami(degrees, degrees // 2)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_threads_and_forks_agree(tmp_path):
+    sk.SBM([3000], [[0.004]]).sample(seed=1).save(path := tmp_path / "g.txt")
+    expected = [read_and_score(path)] * 4
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(read_and_score, [path] * 4)) == expected
+    with multiprocessing.get_context("fork").Pool(2) as processes:
+        assert processes.map(read_and_score, [path] * 4) == expected
