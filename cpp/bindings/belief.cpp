@@ -1,9 +1,49 @@
-namespace pybind11 {
-class module_;
-}
+#include "sbmkit/belief.hpp"
+
+#include "common.hpp"
 
 namespace sbmkit::bindings {
+namespace {
 
-void bind_belief(pybind11::module_& /*module*/) {}
+py::dict propagate(const Graph& graph, const Array<double>& proportions,
+                   const Array<double>& probabilities, const Array<Count>& start, int sweeps,
+                   double tolerance, double damping, bool learn, bool degree_corrected, int starts,
+                   std::uint64_t seed, const py::object& progress) {
+  const BeliefParameters parameters{to_vector(proportions), to_vector(probabilities)};
+  const BeliefOptions options{sweeps, tolerance, damping, learn, degree_corrected, starts, seed};
+  const Labels labels = to_labels(start);
+  Beliefs beliefs = run_released(1, progress, [&](Control& control) {
+    return propagate_beliefs(graph.adjacency(control), parameters, labels, options, control);
+  });
+  const py::ssize_t q = proportions.size();
+  py::dict result;
+  result["marginals"] = to_array(std::move(beliefs.marginals), {graph.n_nodes(), q});
+  result["proportions"] = to_array(std::move(beliefs.parameters.proportions));
+  result["probabilities"] = to_array(std::move(beliefs.parameters.probabilities), {q, q});
+  result["log_evidence"] = beliefs.log_evidence;
+  result["sweeps"] = beliefs.sweeps;
+  result["change"] = beliefs.change;
+  result["converged"] = beliefs.converged;
+  return result;
+}
+
+py::array_t<int> name(const Array<double>& sizes, const Array<double>& edges,
+                      const Array<double>& pairs, const Array<double>& proportions,
+                      const Array<double>& probabilities) {
+  const BlockStatistics found{to_vector(sizes), to_vector(edges), to_vector(pairs)};
+  const BeliefParameters parameters{to_vector(proportions), to_vector(probabilities)};
+  return to_array(run_released(
+      1, py::none(), [&](Control& control) { return name_blocks(found, parameters, control); }));
+}
+
+}  // namespace
+
+void bind_belief(py::module_& module) {
+  using py::arg;
+  module.def("name_blocks", &name);
+  module.def("propagate", &propagate, arg("graph"), arg("proportions"), arg("probabilities"),
+             arg("start"), py::kw_only(), arg("sweeps"), arg("tolerance"), arg("damping"),
+             arg("learn"), arg("degree_corrected"), arg("starts"), arg("seed"), arg("progress"));
+}
 
 }  // namespace sbmkit::bindings

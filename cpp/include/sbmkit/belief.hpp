@@ -1,0 +1,59 @@
+// Belief propagation for the block model, after Decelle, Krzakala, Moore and Zdeborová (2011).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sbmkit/control.hpp"
+#include "sbmkit/graph.hpp"
+
+namespace sbmkit {
+
+struct BeliefParameters {
+  std::vector<double> proportions;    ///< the prior probability of each block
+  std::vector<double> probabilities;  ///< symmetric, row-major
+};
+
+/// Counts or their expectations. The matrices are row-major, and count ordered pairs of nodes.
+struct BlockStatistics {
+  std::vector<double> sizes;
+  std::vector<double> edges;
+  std::vector<double> pairs;
+};
+
+/// For each block of the parameters, the block of the statistics that fits it, as far as swapping
+/// two blocks at a time can tell.
+std::vector<int> name_blocks(const BlockStatistics& found, const BeliefParameters& parameters,
+                             Control& control);
+
+struct BeliefOptions {
+  int most_sweeps = 1000;
+  /// Converged once a sweep changes the marginals by less than this, on average over the nodes.
+  double tolerance = 1e-6;
+  /// The share of its old value that a message keeps.
+  double damping = 0;
+  /// Learn the parameters by expectation-maximisation, starting from those given.
+  bool learn = false;
+  /// Scale each pair's probability by its nodes' degrees over the mean degree, as a Poisson rate.
+  bool degree_corrected = false;
+  /// Runs from random messages. A further one is made only while the best so far has block
+  /// sizes or densities at odds with the parameters.
+  int most_starts = 1;
+  std::uint64_t seed = 0;
+};
+
+struct Beliefs {
+  std::vector<double> marginals;  ///< nodes by blocks
+  BeliefParameters parameters;
+  /// The Bethe estimate of log p(A | parameters), that is, minus the free energy.
+  double log_evidence;
+  int sweeps;
+  double change;  ///< in the last sweep
+  bool converged;
+};
+
+/// The messages lean towards `start` at first, or are random if it is empty.
+Beliefs propagate_beliefs(const Adjacency& graph, const BeliefParameters& parameters,
+                          const Labels& start, const BeliefOptions& options, Control& control);
+
+}  // namespace sbmkit

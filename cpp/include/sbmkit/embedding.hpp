@@ -1,0 +1,45 @@
+// Coordinates in which the blocks of a graph form clusters, down to the detectability limit.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sbmkit/control.hpp"
+#include "sbmkit/graph.hpp"
+#include "sbmkit/random.hpp"
+
+namespace sbmkit {
+
+/// The leading invariant subspace of the non-backtracking operator of the centred adjacency matrix.
+struct Embedding {
+  static constexpr int width = 16;
+
+  Buffer<float> coordinates;  ///< `width` for each node, the most informative first
+  /// Of each coordinate: its eigenvalue's size over the radius of the noise. For a block model its
+  /// square estimates the Kesten-Stigum ratio.
+  std::vector<double> growth;
+  /// How many coordinates stand out from the noise: q - 1 for q detectable blocks.
+  int informative = 0;
+};
+
+/// The centring removes the mean density or, if `degree_corrected`, what the degrees explain.
+Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t seed,
+                Control& control);
+
+/// Row-major points, of which each row's first `dimensions` values count.
+struct Points {
+  const float* values;
+  Count count;
+  int stride;
+  int dimensions;
+};
+
+/// Lloyd's k-means from k-means++ starts, fitted to a sample of the points. Clusters may be empty.
+Labels k_means(const Points& points, int n_clusters, int restarts, Random& random,
+               Control& control);
+
+/// k-means on the first `dimensions` coordinates of an embedding.
+Labels cluster(const Embedding& embedding, int dimensions, int n_clusters, int restarts,
+               Random& random, Control& control);
+
+}  // namespace sbmkit

@@ -1,0 +1,12 @@
+// Iterated local search: disturb a few blocks, anneal them, and keep what scores higher.
+#pragma once
+
+#include "sbmkit/collapsed/search.hpp"
+
+namespace sbmkit::collapsed {
+
+/// Improves a local optimum until trials stop paying or the budget, scaled by `effort`, is spent.
+void explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
+             Random& random, Control& control);
+
+}  // namespace sbmkit::collapsed
