@@ -1,0 +1,31 @@
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .graphs import Graph
+
+def name_blocks(
+    sizes: ArrayLike,
+    edges: ArrayLike,
+    pairs: ArrayLike,
+    proportions: ArrayLike,
+    probabilities: ArrayLike,
+    /,
+) -> NDArray[np.int32]: ...
+def propagate(
+    graph: Graph,
+    proportions: ArrayLike,
+    probabilities: ArrayLike,
+    start: ArrayLike,
+    *,
+    sweeps: int,
+    tolerance: float,
+    damping: float,
+    learn: bool,
+    degree_corrected: bool,
+    starts: int,
+    seed: int,
+    progress: Callable[[float], None] | None,
+) -> dict[str, Any]: ...

@@ -31,6 +31,18 @@ class Beliefs:
     blocks: NDArray[np.integer] | None = None
     """The block of each probability, increasing along a row; None when column r is block r."""
 
+    @classmethod
+    def certain(cls, labels: Integers, n_blocks: int) -> "Beliefs":
+        """For a method that gives one partition."""
+        return cls(int(n_blocks), np.ones((len(labels), 1)), labels[:, None])
+
+    @cached_property
+    def likeliest(self) -> Integers:
+        columns = self.probabilities.argmax(axis=1)
+        if self.blocks is None:
+            return columns
+        return self.blocks[np.arange(len(columns)), columns].astype(np.int64)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
@@ -60,13 +72,10 @@ class Result:
         table /= table.sum(axis=1, keepdims=True)
         return table
 
-    @cached_property
+    @property
     def labels(self) -> Integers:
         """Each node's most probable block."""
-        columns = self.beliefs.probabilities.argmax(axis=1)
-        if self.beliefs.blocks is None:
-            return columns
-        return self.beliefs.blocks[np.arange(len(columns)), columns].astype(np.int64)
+        return self.beliefs.likeliest
 
     @cached_property
     def certainty(self) -> Floats:

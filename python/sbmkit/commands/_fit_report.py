@@ -1,0 +1,41 @@
+"""What `sbmkit fit --json` prints."""
+
+from dataclasses import asdict
+from typing import Any
+
+from sbmkit.inference.fit_result import Fit
+from sbmkit.inference.result import Result
+
+
+def report(result: Result) -> dict[str, Any]:
+    names = [str(name) for name in result.graph.names]
+    return {
+        "n_nodes": result.graph.n_nodes,
+        "n_edges": result.graph.n_edges,
+        "n_blocks": result.n_blocks,
+        **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result)),
+        "method": result.method,
+        "seed": result.seed,
+        "sizes": result.model.sizes,
+        "probabilities": result.model.probabilities,
+        "labels": dict(zip(names, result.labels.tolist(), strict=True)),
+        "certainty": dict(zip(names, result.certainty.round(4).tolist(), strict=True)),
+    }
+
+
+def _of_fit(fit: Fit) -> dict[str, Any]:
+    posterior = fit.block_count_posterior
+    return {
+        "structured": fit.structured,
+        "log_joint": fit.log_joint,
+        "evidence": asdict(fit.evidence),
+        "snr": fit.snr,
+        "unseen_contrast": fit.unseen_contrast,
+        "degree_corrected": fit.degree_corrected,
+        "scores": fit.scores,
+        "block_count_posterior": posterior and asdict(posterior),
+    }
+
+
+def _of_known_model(result: Result) -> dict[str, Any]:
+    return {}

@@ -1,0 +1,175 @@
+"""`sbmkit fit`: blocks, certainty and verdict for a network."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sbmkit.commands import _reading as reading
+from sbmkit.commands import _shared as shared
+
+if TYPE_CHECKING:
+    from sbmkit.inference.result import Result
+
+
+def _option(name: str, text: str, metavar: str | None = None, panel: str = "Method") -> Any:
+    return typer.Option(name, help=text, metavar=metavar, rich_help_panel=panel)
+
+
+_METHODS = (
+    "auto, greedy, tabu, allocation, bp, spectral or largest-gaps; "
+    "with --sizes: mcmc, anneal, bp or spectral."
+)
+
+
+def fit(
+    file: Annotated[str, typer.Argument(help="A network file, or - for standard input.")],
+    blocks: Annotated[
+        str | None,
+        typer.Option("--blocks", "-k", help="A number, or a range such as 3..5.", metavar="K"),
+    ] = None,
+    degree_corrected: Annotated[
+        bool, typer.Option("--degree-corrected", help="Keep blocks from following degree.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write blocks and certainties: .csv, or .graphml."),
+    ] = None,
+    marginals: Annotated[
+        bool, typer.Option("--marginals", help="Add each block's probability to --output.")
+    ] = False,
+    plot: Annotated[
+        Path | None, typer.Option("--plot", help="Draw the network: .png, .pdf or .svg.")
+    ] = None,
+    truth: Annotated[
+        str | None, typer.Option("--truth", help="Compare with a label file or node attribute.")
+    ] = None,
+    as_json: shared.JsonOption = False,
+    seed: shared.SeedOption = None,
+    threads: shared.ThreadsOption = None,
+    method: Annotated[str | None, _option("--method", _METHODS, "NAME")] = None,
+    objective: Annotated[
+        str | None, _option("--objective", "bayesian or likelihood.", "NAME")
+    ] = None,
+    operator: Annotated[
+        str | None, _option("--operator", "bethe-hessian, modularity or adjacency.", "NAME")
+    ] = None,
+    effort: Annotated[float | None, _option("--effort", "Scales the search; 1 if unset.")] = None,
+    sweeps: Annotated[int | None, _option("--sweeps", "The length of each chain.")] = None,
+    alpha: Annotated[float | None, _option("--alpha", "Prior on sizes; 0.5 if unset.")] = None,
+    beta1: Annotated[float | None, _option("--beta1", "Prior edges; 0.5 if unset.")] = None,
+    beta2: Annotated[float | None, _option("--beta2", "Prior non-edges; 0.5 if unset.")] = None,
+    sizes: shared.SizesOption = None,
+    probabilities: shared.ProbabilitiesOption = None,
+    p_in: shared.PInOption = None,
+    p_out: shared.POutOption = None,
+    prior: Annotated[
+        str | None, _option("--prior", "proportional, uniform or fixed.", "NAME", "Model")
+    ] = None,
+    format: reading.FormatOption = None,
+    header: reading.HeaderOption = None,
+    delimiter: reading.DelimiterOption = None,
+    columns: reading.ColumnsOption = None,
+    comments: reading.CommentsOption = "#%",
+    text_names: reading.TextNamesOption = False,
+    encoding: reading.EncodingOption = None,
+    label_column: reading.LabelColumnOption = None,
+) -> None:
+    """Find a network's blocks, each node's certainty, and a verdict.
+
+    With --sizes and --probabilities the model is taken as known.
+    """
+    import sbmkit as sk
+    from sbmkit.files import resolve_truth
+    from sbmkit.files.output import check_outputs
+
+    options = _given(method=method, operator=operator, sweeps=sweeps, seed=seed, threads=threads)
+    unknown_only = _given(
+        blocks=blocks,
+        degree_corrected=degree_corrected or None,
+        objective=objective,
+        effort=effort,
+        alpha=alpha,
+        beta1=beta1,
+        beta2=beta2,
+    )
+    model = None
+    if _given(sizes=sizes, probabilities=probabilities, p_in=p_in, p_out=p_out, prior=prior):
+        model = shared.parse_model(sizes, probabilities, p_in=p_in, p_out=p_out)
+        if unknown_only:
+            name = next(iter(unknown_only)).replace("_", "-")
+            raise ValueError(f"--{name} has no meaning when --sizes gives the model")
+    n_blocks = _parse_blocks(unknown_only.pop("blocks", None))
+    if marginals and output is None:
+        raise ValueError("--marginals needs --output")
+    check_outputs([output, plot], inputs=[file, truth])
+    if plot is not None:
+        from sbmkit.plot._style import check_figure_path
+
+        check_figure_path(plot)
+
+    graph = sk.read_graph(
+        file,
+        format=format,
+        header=header,
+        delimiter=delimiter,
+        columns=columns,
+        comments=comments,
+        text_names=text_names,
+        encoding=encoding,
+    )
+    known = None
+    if truth is not None:
+        known = resolve_truth(graph, truth, column=label_column, encoding=encoding)
+    if model is None:
+        result = sk.fit(graph, n_blocks=n_blocks, **options, **unknown_only)
+    else:
+        result = sk.infer(graph, model, **options, **_given(prior=prior))
+
+    if output is not None:
+        result.save(output, marginals=marginals)
+    scores = known and sk.metrics.compare(result.to_dict(), known, shared=True)
+    if as_json:
+        from sbmkit.commands._fit_report import report
+
+        shared.print_json(report(result) | _given(truth=scores))
+    else:
+        print(result.summary())
+        if scores:
+            print(
+                f"\nAgainst the truth, on {scores['n_nodes']:,} nodes: AMI {scores['ami']:z.3f}, "
+                f"NMI {scores['nmi']:.3f}, overlap {scores['overlap']:z.3f}"
+            )
+    if plot is not None:
+        _draw(result, plot)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _parse_blocks(text: str | None) -> range | list[int] | None:
+    if text is None:
+        return None
+    if ends := re.fullmatch(r"\s*(\d+)\s*(?:\.\.|-|:)\s*(\d+)\s*", text):
+        if int(ends[1]) <= int(ends[2]):
+            return range(int(ends[1]), int(ends[2]) + 1)
+    elif re.fullmatch(r"\s*\d+(\s*,\s*\d+)*\s*", text):
+        return [int(word) for word in text.split(",")]
+    raise ValueError(f"--blocks takes a number, a list or a range such as 3..5, not {text!r}")
+
+
+def _draw(result: "Result", path: Path) -> None:
+    from sbmkit import plot
+    from sbmkit.plot._style import new_figure, save_figure
+
+    figure, (left, right) = new_figure(1, 2, (12, 6))
+    plot.network(result, ax=left)
+    plot.adjacency(result, ax=right)
+    figure.suptitle(result.summary().partition("\n")[0])
+    save_figure(figure, path)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(fit)

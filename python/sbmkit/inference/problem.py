@@ -1,0 +1,95 @@
+"""One graph, one objective and one seed: what every step of a fit works on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._arguments import Floats, Integers
+from sbmkit._progress import Progress
+from sbmkit.graph import Graph
+from sbmkit.inference.result import Beliefs
+from sbmkit.model import one_number, pair_counts
+
+
+@dataclass(frozen=True)
+class Priors:
+    """Dirichlet(alpha) on the block proportions, and Beta(beta1, beta2) on each probability."""
+
+    alpha: float = 0.5
+    beta1: float = 0.5
+    beta2: float = 0.5
+
+    def __post_init__(self) -> None:
+        for name in ("alpha", "beta1", "beta2"):
+            value = one_number(getattr(self, name), name, least=1e-6, most=1e6)
+            object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Marginals, and the posterior mean and variance of each edge probability."""
+
+    beliefs: Beliefs
+    means: Floats
+    variances: Floats
+
+
+@dataclass(frozen=True)
+class Problem:
+    graph: Graph
+    priors: Priors
+    degree_corrected: bool = False
+    seed: int = 0
+    threads: int = 1
+
+    def objective(self, name: str) -> _core.fit.Problem:
+        priors = self.priors
+        return _core.fit.Problem(
+            self.graph._core, name, priors.alpha, priors.beta1, priors.beta2, self.threads
+        )
+
+    @cached_property
+    def posterior(self) -> _core.fit.Problem:
+        """The objective log p(A, e | K)."""
+        return self.objective("degree-corrected" if self.degree_corrected else "bayesian")
+
+    @cached_property
+    def embedding(self) -> _core.fit.Embedding:
+        with Progress("Embedding") as progress:
+            return self.posterior.embed(self.stream(0), progress)
+
+    @cached_property
+    def null_log_joint(self) -> float:
+        return self.posterior.score(np.zeros(self.graph.n_nodes, dtype=np.int64), 1)
+
+    def stream(self, step: int) -> int:
+        """A seed for each step, so that no two steps share their random numbers."""
+        return (self.seed + (step + 1) * 0x632BE59BD9B4E019) % 2**64
+
+    def log_joint(self, labels: Integers) -> float:
+        """Of labels that use each of 0..K-1."""
+        return self.posterior.score(labels, int(labels.max()) + 1)
+
+    def sample_around(self, labels: Integers, n_blocks: int, sweeps: int | None) -> Estimate:
+        """Gibbs sampling from a good partition, with its names for the blocks."""
+        with Progress("Sampling") as progress:
+            probabilities, blocks, moments = self.posterior.marginals(
+                labels, n_blocks, sweeps or 0, self.stream(1), progress
+            )
+        beliefs = Beliefs(n_blocks, probabilities, blocks)
+        if self.degree_corrected:  # Its parameters are Poisson rates, not probabilities.
+            return Estimate(beliefs, *self.probabilities_given(labels, n_blocks))
+        return Estimate(beliefs, moments[..., 0], moments[..., 1])
+
+    def take_as_certain(self, labels: Integers, n_blocks: int) -> Estimate:
+        beliefs = Beliefs.certain(labels, n_blocks)
+        return Estimate(beliefs, *self.probabilities_given(labels, n_blocks))
+
+    def probabilities_given(self, labels: Integers, n_blocks: int) -> tuple[Floats, Floats]:
+        """The posterior mean and variance of each edge probability, were the labels known."""
+        pairs = pair_counts(np.bincount(labels, minlength=n_blocks))
+        weight = pairs + self.priors.beta1 + self.priors.beta2
+        means = (self.graph._core.block_edges(labels, n_blocks) + self.priors.beta1) / weight
+        return means, means * (1 - means) / (weight + 1)

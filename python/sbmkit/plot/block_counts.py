@@ -1,0 +1,21 @@
+"""How a fit chose its number of blocks."""
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from sbmkit.inference.fit_result import Fit
+from sbmkit.plot._style import BLUE, GREY, axes_or_new, open_frame
+
+
+def scores(result: Fit, *, ax: Axes | None = None) -> Axes:
+    """The highest log p(A, e | K) found for each number of blocks tried."""
+    if not isinstance(result, Fit):
+        raise TypeError(f"expected a result of fit, not a {type(result).__name__}")
+    ax = axes_or_new(ax)
+    ax.plot(list(result.scores), list(result.scores.values()), "o-", color=BLUE, markersize=4)
+    ax.axvline(result.n_blocks, color=GREY, linestyle=":", label=f"chosen: {result.n_blocks}")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="number of blocks $K$", ylabel=r"best $\log p(A, e \mid K)$")
+    ax.legend(frameon=False)
+    open_frame(ax)
+    return ax
