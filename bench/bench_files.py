@@ -7,6 +7,7 @@ from pathlib import Path
 import igraph
 import networkx
 import numpy as np
+import scipy.sparse
 
 import sbmkit as sk
 from harness import Row, best_time, installed
@@ -56,15 +57,18 @@ def edge_lists(folder, n_edges):
 def conversions(folder):
     graph = sk.SBM([100_000], [[2e-4]]).sample(seed=1)
     matrix, table, other = graph.to_scipy(), graph.to_pandas(), graph.to_igraph()
-    cells = matrix.tocoo()
+
+    def upper_cells():
+        """What a user of the peers writes; igraph's own Adjacency takes quadratic time here."""
+        cells = scipy.sparse.triu(matrix)
+        return cells.row.astype(np.uint64), cells.col.astype(np.uint64)
+
     yield compare(
         "take a SciPy matrix of 1e6 edges",
         lambda: sk.as_graph(matrix),
         with_networkit(
-            {"igraph": lambda: igraph.Graph.Adjacency(matrix, mode="max")},
-            lambda networkit: networkit.GraphFromCoo(
-                (cells.row.astype(np.uint64), cells.col.astype(np.uint64)), n=graph.n_nodes
-            ),
+            {"igraph": lambda: igraph.Graph(graph.n_nodes, np.column_stack(upper_cells()))},
+            lambda networkit: networkit.GraphFromCoo(upper_cells(), n=graph.n_nodes),
         ),
     )
     yield compare(

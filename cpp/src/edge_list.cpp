@@ -80,6 +80,11 @@ bool makes_an_edge(const RowReader& rows, std::string_view weight) {
   return sign != Sign::zero;
 }
 
+[[noreturn]] void refuse_node(const RowReader& rows, std::string_view id, Count n_nodes) {
+  rows.fail("node " + excerpt(id) + " is out of range: there are " + std::to_string(n_nodes) +
+            " nodes, numbered from 0");
+}
+
 // An id may also be spelled 007 or, as numpy.savetxt does, 7.000000000000000000e+00.
 Node indexed_node(const RowReader& rows, std::string_view field, Count n_nodes) {
   double id = plain_id(field);
@@ -90,10 +95,7 @@ Node indexed_node(const RowReader& rows, std::string_view field, Count n_nodes) 
       rows.fail(excerpt(field) + " is not a node id; an edge is two whole numbers from 0 up");
     }
   }
-  if (id >= static_cast<double>(std::min(n_nodes, max_nodes))) {
-    rows.fail("node " + excerpt(field) + " is out of range: there are " + std::to_string(n_nodes) +
-              " nodes, numbered from 0");
-  }
+  if (id >= static_cast<double>(std::min(n_nodes, max_nodes))) refuse_node(rows, field, n_nodes);
   return static_cast<Node>(id);
 }
 
@@ -166,15 +168,16 @@ bool parse_numbered(std::string_view text, const Dialect& dialect, const EdgeLay
   const bool two_columns_first = layout.source == 0 && layout.target == 1;
   Buffer<Edge> edges = reserve_edges(text);
   Node largest = -1;
-  for (Edge edge{};;) {
-    if (!two_columns_first || !list.rows.next_plain_pair(edge.low, edge.high)) {
+  while (true) {
+    IdPair ids = two_columns_first ? list.rows.next_plain_pair() : IdPair();
+    if (!ids) {
       if (!list.next()) break;
-      edge = {plain_id(list.source()), plain_id(list.target())};
-      if (edge.low < 0 || edge.high < 0) return false;
+      ids = {plain_id(list.source()), plain_id(list.target())};
+      if (ids.first < 0 || ids.second < 0) return false;
       list.weigh(static_cast<Count>(edges.size()));
     }
-    largest = std::max({largest, edge.low, edge.high});
-    edges.push_back(edge);
+    largest = std::max({largest, ids.first, ids.second});
+    edges.emplace_back() = {ids.first, ids.second};
   }
   const auto n_edges = static_cast<Count>(edges.size());
   if (largest > 8 * n_edges + 65536) return false;
@@ -201,19 +204,18 @@ bool parse_numbered(std::string_view text, const Dialect& dialect, const EdgeLay
 Graph parse_indexed_edge_list(std::string_view text, Count n_nodes, Control& control) {
   RowReader rows(text, Dialect(), control);
   Buffer<Edge> edges = reserve_edges(text);
-  for (Edge edge{};;) {
-    if (rows.next_plain_pair(edge.low, edge.high)) {
-      const Node larger = std::max(edge.low, edge.high);
-      if (larger >= n_nodes) indexed_node(rows, std::to_string(larger), n_nodes);
-    } else {
-      if (!rows.next()) break;
-      if (spells(rows.field(0), "source") && spells(rows.field(1), "target")) continue;
-      require_ends(rows, EdgeLayout());
-      edge = {indexed_node(rows, rows.field(0), n_nodes),
-              indexed_node(rows, rows.field(1), n_nodes)};
-      if (!makes_an_edge(rows, weight_field(rows, 2))) continue;
+  while (true) {
+    while (const IdPair ids = rows.next_plain_pair()) {
+      const Node larger = std::max(ids.first, ids.second);
+      if (larger >= n_nodes) refuse_node(rows, std::to_string(larger), n_nodes);
+      edges.emplace_back() = {ids.first, ids.second};
     }
-    edges.push_back(edge);
+    if (!rows.next()) break;
+    if (spells(rows.field(0), "source") && spells(rows.field(1), "target")) continue;
+    require_ends(rows, EdgeLayout());
+    const Edge edge{indexed_node(rows, rows.field(0), n_nodes),
+                    indexed_node(rows, rows.field(1), n_nodes)};
+    if (makes_an_edge(rows, weight_field(rows, 2))) edges.push_back(edge);
   }
   return {n_nodes, std::move(edges), control};
 }

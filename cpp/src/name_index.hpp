@@ -13,11 +13,13 @@
 
 namespace sbmkit {
 
-/// Names are looked up in batches, so that their cache misses overlap. They are not copied.
+/// Names are looked up in batches, so that their cache misses overlap, and are copied side by
+/// side, since their first mentions lie scattered over a text that no cache holds.
 class NameIndex {
  public:
   explicit NameIndex(Control& control) : control_(control), slots_(1024, Slot{}) {}
 
+  /// Neither name is empty, and both stay valid until `finish`.
   void add_edge(std::string_view source, std::string_view target) {
     waiting_[n_waiting_++] = source;
     waiting_[n_waiting_++] = target;
@@ -76,6 +78,15 @@ class NameIndex {
     return slots_[place];
   }
 
+  const char* keep(std::string_view name) {
+    if (pages_.empty() || pages_.back().size() + name.size() > pages_.back().capacity()) {
+      const std::size_t room = slots_.size() * sizeof(Slot) / 4;
+      pages_.emplace_back().reserve(std::max(room, name.size()));
+    }
+    Buffer<char>& page = pages_.back();
+    return &*page.insert(page.end(), name.begin(), name.end());
+  }
+
   void grow() {
     if (n_names_ > max_nodes) throw TooLarge("the file names too many nodes");
     require_memory(3.0 * sizeof(Slot) * static_cast<double>(slots_.size()), "the node names");
@@ -102,8 +113,7 @@ class NameIndex {
       const std::string_view name = waiting_[index];
       Slot& slot = find(name, places[index]);
       if (slot.text == nullptr) {
-        slot = {name.data(), static_cast<std::uint32_t>(name.size()),
-                static_cast<Node>(n_names_++)};
+        slot = {keep(name), static_cast<std::uint32_t>(name.size()), static_cast<Node>(n_names_++)};
       }
       return slot.node;
     };
@@ -115,6 +125,7 @@ class NameIndex {
 
   Control& control_;
   Buffer<Slot> slots_;
+  std::vector<Buffer<char>> pages_;
   Buffer<Edge> edges_;
   std::array<std::string_view, batch> waiting_;
   std::size_t n_waiting_ = 0;

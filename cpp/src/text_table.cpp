@@ -89,18 +89,20 @@ bool RowReader::next() {
   return !fields_.empty();
 }
 
-bool RowReader::next_plain_pair(Node& first, Node& second) {
+IdPair RowReader::next_plain_pair() {
   constexpr std::ptrdiff_t longest = 8 + 1 + 8 + 2;
-  if (end_ - position_ < longest || position_ - last_report_ > bytes_between_reports) return false;
+  if (end_ - position_ < longest || position_ - last_report_ > bytes_between_reports) return {};
+  Node first = 0;
+  Node second = 0;
   const char* gap = position_ + read_digits(position_, first);
-  if (gap == position_ || !is(*gap, separator)) return false;
+  if (gap == position_ || !is(*gap, separator)) return {};
   const char* stop = gap + 1 + read_digits(gap + 1, second);
-  if (stop == gap + 1) return false;
+  if (stop == gap + 1) return {};
   if (*stop == '\r') ++stop;
-  if (*stop != '\n') return false;
+  if (*stop != '\n') return {};
   position_ = stop + 1;
   row_line_ = line_++;
-  return true;
+  return {first, second};
 }
 
 void RowReader::skip_blanks() {

@@ -9,7 +9,8 @@ _NODE = (
     "parent|child|head|tail|start|end|citing|cited|predator|prey|col|column|var|site|city|page"
 )
 _QUALIFIER = "(node|vertex)?(id|name|label|index)?"
-_SOURCE = re.compile(f"(node|id)?(source|from|src|origin|sender){_QUALIFIER}")
+_SOURCE_WORDS = ("source", "from", "src", "origin", "sender")
+_SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
 _TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
 _NODE_TITLE = re.compile(rf"(?P<stem>({_NODE})s?{_QUALIFIER})(\d+|[ab])?")
 _WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "count", "strength", "sign", "rating")
@@ -25,6 +26,11 @@ _GROUPS = (
 def key(title: object) -> str:
     """A title without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", str(title)).casefold()
+
+
+def may_name_ends(text: str) -> bool:
+    """A quick look at a stretch of text, which spares `named_ends` most rows of data."""
+    return any(map(text.casefold().__contains__, _SOURCE_WORDS))
 
 
 def named_ends(titles: Sequence[object]) -> tuple[int, int] | None:

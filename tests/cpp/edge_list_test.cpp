@@ -66,10 +66,8 @@ std::string tokens(std::string_view text, const Dialect& dialect, bool shortcut)
   std::string found;
   try {
     while (true) {
-      Node first = 0;
-      Node second = 0;
-      if (shortcut && rows.next_plain_pair(first, second)) {
-        found += std::to_string(first) + "|" + std::to_string(second) + "|";
+      if (const IdPair ids = shortcut ? rows.next_plain_pair() : IdPair()) {
+        found += std::to_string(ids.first) + "|" + std::to_string(ids.second) + "|";
       } else if (rows.next()) {
         for (const std::string_view field : rows.fields()) found.append(field) += "|";
       } else {

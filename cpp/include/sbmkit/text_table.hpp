@@ -26,6 +26,13 @@ class BadRow : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
+/// Two node ids, or none. Unlike a std::optional, it is returned in one register.
+struct IdPair {
+  Node first = -1;
+  Node second = -1;
+  explicit operator bool() const { return first >= 0; }
+};
+
 /// Splits UTF-8 text into rows of fields, with any line ending and double quotes as in CSV.
 /// Blanks around a field, empty fields at the end of a row, and empty rows are left out.
 class RowReader {
@@ -37,7 +44,7 @@ class RowReader {
   bool next();
   /// Takes the next line if it is just two small numbers as `plain_id` reads them.
   /// A shortcut for what `next` does, which leaves `fields` as they were.
-  bool next_plain_pair(Node& first, Node& second);
+  IdPair next_plain_pair();
 
   const std::vector<std::string_view>& fields() const { return fields_; }
   /// Empty past the end of the row.

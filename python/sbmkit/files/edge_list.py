@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._network import WEIGHTS_UNUSED, Network, left_out
@@ -109,7 +110,7 @@ def _check_first_row(first: Row, layout: Layout, network: Network) -> None:
             raise ValueError(
                 f"{first} could be an edge, or the numbers of nodes and edges; {SETTLE_THE_HEADER}"
             )
-    elif not is_id(source) and not is_id(target) and np.isin(ends, ends[0], kind="sort").sum() == 2:
+    elif not is_id(source) and not is_id(target) and _first_stands_alone(ends):
         degrees = np.bincount(ends.ravel(), minlength=n_nodes)
         lonely = (degrees[ends[1:]] == 1).all(axis=1).mean()
         doubt = f"{first} could be a header, as its names occur nowhere else"
@@ -117,6 +118,10 @@ def _check_first_row(first: Row, layout: Layout, network: Network) -> None:
             raise ValueError(f"{doubt}; {SETTLE_THE_HEADER}")
         if lonely < 0.5:
             network.remarks.append(f"{doubt}, but was read as an edge (see --header)")
+
+
+def _first_stands_alone(ends: NDArray[np.integer]) -> bool:
+    return all(np.count_nonzero(ends == node) == 1 for node in ends[0])
 
 
 def _settle_texts(network: Network, text_names: bool) -> None:

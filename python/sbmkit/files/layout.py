@@ -1,10 +1,9 @@
 """Finding the titles, the header and the columns of an edge list from its first rows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from sbmkit._columns import end_columns, key, named_ends, node_stem, weight_column
+from sbmkit._columns import end_columns, key, may_name_ends, named_ends, node_stem, weight_column
 from sbmkit._text import listing, quoted
 from sbmkit.files.table import Row, Table, is_number
 
@@ -56,11 +55,13 @@ def find_layout(table: Table, header: bool | None, columns: Columns | None) -> L
 
 def is_id(text: str) -> bool:
     """Whether a field is a number that loses nothing when read as one, unlike 007."""
-    return is_number(text) and not re.match(r"0\d", text)
+    return is_number(text) and not (text[0] == "0" and text[1:2].isdecimal())
 
 
 def _find_header(rows: list[Row], columns: Columns | None) -> int | None:
     wanted = {key(column) for column in columns or () if isinstance(column, str)}
+    if not wanted and not may_name_ends(" ".join(" ".join(row.fields) for row in rows)):
+        return None
     for index, row in enumerate(rows):
         if not (wanted <= set(map(key, row.fields)) if wanted else named_ends(row.fields)):
             continue
@@ -81,9 +82,11 @@ def _count_titles(table: Table) -> int:
     """Rows of words above a list of numbers, or else rows of a single text."""
     rows = table.rows
     top = next((i for i, row in enumerate(rows) if any(map(is_id, row.filled[:2]))), 0)
+    if not top:
+        return table.n_titles
     words = [word for row in rows[:top] for word in row.filled[:2]]
     numbers = all(is_id(name) for row in rows[top:] for name in row.filled[:2])
-    if numbers and 0 < top < len(rows) - top and len(set(words)) == len(words):
+    if numbers and top < len(rows) - top and len(set(words)) == len(words):
         return top
     return table.n_titles
 

@@ -116,6 +116,8 @@ def _find_shape(table: Table, required: bool) -> Shape | None:
 
 def _refuse_misshapen(table: Table) -> None:
     """A matrix with a row of totals, say, would pass for an edge list on the nodes 0 and 1."""
+    if len(table.rows) < 3 or len(table.rows[-2].fields) < 4:
+        return
     rows = [row.fields[table.margin :][:_WIDEST] for row in table.rows[table.n_titles :]]
     if len(rows) < 3 or len(rows[1]) < 4 or any(map(named_ends, rows)):
         return

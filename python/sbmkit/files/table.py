@@ -2,10 +2,11 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from sbmkit import _core
-from sbmkit._columns import named_ends
+from sbmkit._columns import may_name_ends, named_ends
 from sbmkit._text import quoted
 
 is_number = _core.files.is_number
@@ -43,9 +44,11 @@ class Table:
     def blank_separated(self) -> bool:
         return " " in self.dialect.separators
 
-    @property
+    @cached_property
     def margin(self) -> int:
         """The number of empty columns to the left of the table."""
+        if self.rows and self.rows[0].fields[0]:
+            return 0
         return min((row.fields.index(row.filled[0]) for row in self.rows), default=0)
 
     @property
@@ -101,7 +104,11 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
 
 
 def _is_header(row: Row) -> bool:
-    return _is_split(row) and named_ends(row.fields[:_SAMPLE]) is not None
+    return (
+        may_name_ends("".join(row.fields))
+        and _is_split(row)
+        and named_ends(row.fields[:_SAMPLE]) is not None
+    )
 
 
 def _is_split(row: Row) -> bool:

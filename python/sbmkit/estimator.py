@@ -1,0 +1,76 @@
+"""`sbmkit.fit` as an estimator in the style of scikit-learn, which it does not need installed."""
+
+import inspect
+from typing import Any, Self
+
+import sbmkit
+from sbmkit._arguments import Floats, Integers, Seed
+from sbmkit.convert import GraphLike
+
+
+class BlockModel:
+    """Clusters the nodes of a network. The parameters are those of `sbmkit.fit`.
+
+    `X` is an adjacency matrix or anything else that `as_graph` takes. Fitting sets `labels_`,
+    `marginals_`, `n_blocks_`, `model_`, `structured_`, and `result_` for all the rest.
+    """
+
+    def __init__(
+        self,
+        n_blocks: int | range | None = None,
+        *,
+        degree_corrected: bool = False,
+        seed: Seed = None,
+        threads: int | None = None,
+    ) -> None:
+        self.n_blocks = n_blocks
+        self.degree_corrected = degree_corrected
+        self.seed = seed
+        self.threads = threads
+
+    def fit(self, X: GraphLike, y: object = None) -> Self:
+        """Find the blocks. `y` is ignored."""
+        self.result_ = sbmkit.fit(X, **self.get_params())
+        self.labels_: Integers = self.result_.labels
+        self.n_blocks_: int = self.result_.n_blocks
+        self.model_ = self.result_.model
+        self.structured_: bool = self.result_.structured
+        return self
+
+    def fit_predict(self, X: GraphLike, y: object = None) -> Integers:
+        """Find the blocks, and return each node's."""
+        return self.fit(X).labels_
+
+    @property
+    def marginals_(self) -> Floats:
+        """Built on first use, as it holds a number for each node and block."""
+        return self.result_.marginals
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self.get_params()
+        if unknown := sorted(params.keys() - known.keys()):
+            raise ValueError(f"BlockModel has no parameter {unknown[0]!r}, only {', '.join(known)}")
+        vars(self).update(params)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        """Only scikit-learn calls this."""
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        return Tags(
+            estimator_type="clusterer",
+            target_tags=TargetTags(required=False),
+            input_tags=InputTags(pairwise=True, sparse=True, positive_only=True),
+        )
+
+    def __repr__(self) -> str:
+        defaults = inspect.signature(type(self)).parameters
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.get_params().items()
+            if value is not defaults[name].default
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"

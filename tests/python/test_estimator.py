@@ -1,0 +1,41 @@
+"""The scikit-learn style estimator."""
+
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone, is_clusterer
+from sklearn.pipeline import make_pipeline
+
+import sbmkit as sk
+
+MODEL = sk.SBM.planted([20, 20], p_in=0.6, p_out=0.02)
+
+
+def test_it_gives_what_fit_gives():
+    graph = MODEL.sample(seed=1)
+    estimator = sk.BlockModel(2, seed=4, threads=1)
+    assert sk.metrics.nmi(estimator.fit_predict(graph.to_scipy()), MODEL.labels) == 1
+    copy = pickle.loads(pickle.dumps(estimator))
+    assert np.array_equal(copy.marginals_, sk.fit(graph, n_blocks=2, seed=4).marginals)
+    assert (copy.n_blocks_, copy.structured_) == (2, True)
+
+
+def test_scikit_learn_can_clone_and_drive_it():
+    fitted = sk.BlockModel(range(1, 4), seed=1).fit(matrix := MODEL.sample(seed=1).to_numpy())
+    fresh = clone(fitted)
+    assert repr(fresh) == "BlockModel(n_blocks=range(1, 4), seed=1)"
+    assert is_clusterer(fresh)
+    assert not hasattr(fresh, "labels_")
+    pipeline = make_pipeline(fresh).set_params(blockmodel__n_blocks=1)
+    assert not pipeline.fit_predict(matrix).any()
+    with pytest.raises(ValueError, match="no parameter 'k'"):
+        fresh.set_params(k=2)
+
+
+def test_cliques_in_a_file_come_back_by_name(tmp_path):
+    pairs = [pair for clique in ("abcde", "vwxyz") for pair in itertools.combinations(clique, 2)]
+    (tmp_path / "cliques").write_text("".join(f"{a} {b}\n" for a, b in pairs))
+    result = sk.BlockModel(2, seed=1).fit(tmp_path / "cliques").result_
+    assert sorted(result.members()) == [list("abcde"), list("vwxyz")]
