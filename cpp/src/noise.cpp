@@ -8,15 +8,15 @@
 namespace sbmkit {
 namespace {
 
-constexpr Count between_checks = Count{1} << 16U;
+constexpr Count between_checks = 65'536;
 
 // A hash set of node pairs that is never less than 1/16 full, so that trying random slots soon
 // finds a uniformly drawn member. A free slot holds the pair (0, 0).
 class PairSet {
  public:
   explicit PairSet(Count room) {
-    while ((Count{1} << bits_) < 2 * room) ++bits_;
-    require_memory(2.0 * sizeof(Edge) * static_cast<double>(Count{1} << bits_), "this graph");
+    while (static_cast<Count>(std::size_t{1} << bits_) < 2 * room) ++bits_;
+    require_memory(2.0 * sizeof(Edge) * static_cast<double>(std::size_t{1} << bits_), "this graph");
     slots_.assign(std::size_t{1} << bits_, Edge{0, 0});
   }
 

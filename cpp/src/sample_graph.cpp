@@ -26,7 +26,8 @@ std::vector<Stretch> lay_out_columns(const Model& model, int block, Count first_
   Count begin = first_node;
   for (int other = block; other < model.n_blocks(); ++other) {
     const Count end = begin + model.sizes()[other];
-    const double length = std::min(certain, -std::log1p(-model.probability(block, other)));
+    // Negating instead would let a probability of -0.0 send the jumps backwards.
+    const double length = std::min(certain, std::abs(std::log1p(-model.probability(block, other))));
     const double span = length * static_cast<double>(end - begin);
     if (line.empty()) {
       line.push_back({begin, end, length, 1 / length, 0});

@@ -29,6 +29,8 @@ def one_number(value: Any, name: str, *, least: float = 0, most: float = 1) -> f
     number = real_numbers(value, name)
     if number.ndim:
         raise ValueError(f"{name} must be one number, not an array of shape {number.shape}")
+    if np.isnan(number):
+        raise ValueError(f"{name} must be a number, not {value}")
     if not least <= number <= most:
         raise ValueError(f"{name} must be between {least:g} and {most:g}, not {value}")
     return float(number)

@@ -29,7 +29,7 @@ def test_json_holds_the_answers():
     [
         (
             "--sizes 50,50 --density 0.25 --contrast 0.1",
-            ["Yes.", "never sufficient", "random edits"],
+            ["Yes.", "never sufficient", "additions: about 266."],
         ),
         ("--sizes 50,50 --density 0.25", ["leave no trace", "contrast of 0.08668", "no size is"]),
         ("--sizes 9,9,9,9,9 --p-in 0.3 --p-out 0.2", ["Not by any known fast algorithm"]),

@@ -74,7 +74,7 @@ def test_many_sparse_blocks():
     assert 1e-4 < stats.chi2.sf(squares.sum(), len(squares)) < 1 - 1e-4
 
 
-@pytest.mark.parametrize("chance", [5e-324, 1e-300, 1e-17])
+@pytest.mark.parametrize("chance", [-0.0, 5e-324, 1e-300, 1e-17])
 def test_vanishing_probabilities(chance):
     assert sk.SBM.planted([500, 500], p_in=chance, p_out=chance / 2).sample(seed=1).n_edges == 0
     assert sk.SBM.planted([50, 50], p_in=1, p_out=chance).sample(seed=1).n_edges == 2450

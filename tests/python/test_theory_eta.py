@@ -7,6 +7,7 @@ import sbmkit as sk
 from sbmkit import theory
 from sbmkit.theory._inversion import inverted_cdf
 from sbmkit.theory._law import Law
+from sbmkit.theory._transform import _plain_logs, _series_logs
 from theory_oracles import drawn_eta, pair_list, rational_eta, summed_eta
 
 TIED = [
@@ -92,6 +93,13 @@ def test_inversion_against_the_sum_over_three_values():
             zip(counts.tolist(), 10 ** random.uniform(-3, -0.3) * (1 + wobble), strict=True)
         )
         assert by_inversion(pairs) == pytest.approx(summed_eta(pairs), abs=7e-4)
+
+
+def test_the_series_for_rare_edges_equals_the_plain_product():
+    random = np.random.default_rng(4)
+    counts = np.ceil(random.uniform(0, 9, 600)), 10 ** random.uniform(-5, -0.6, 600)
+    arguments = *counts, random.normal(size=600), 0.3 * np.arange(1, 200, 2)
+    assert _series_logs(*arguments) == pytest.approx(_plain_logs(*arguments), abs=1e-6)
 
 
 @pytest.mark.parametrize(("density", "evidence"), [(1e-6, 1e-3), (2e-4, 1e-4), (0.02, 0.8)])

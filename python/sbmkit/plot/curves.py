@@ -22,7 +22,7 @@ def eta_by_size(model: SBM, *, ax: Axes | None = None) -> Axes:
     threshold = theory.smallest_size(model)
     marks = [model.n_nodes, threshold, theory.smallest_size(model, eta=0.99, method="normal")]
     known = [mark for mark in marks if mark is not None]
-    ends = max(min(known) / 30, 2 * model.n_blocks), min(2 * max(known), _core.graphs.max_nodes)
+    ends = max(min(known) / 30, 4), min(2 * max(*known, 4), _core.graphs.max_nodes)
     sizes = np.unique(np.geomspace(*ends, 80 if model.n_blocks <= 4 else 25).round()).astype(int)
     exact, normal = [], []
     with Progress("Drawing") as progress:
@@ -39,6 +39,7 @@ def eta_by_size(model: SBM, *, ax: Axes | None = None) -> Axes:
     if threshold is not None:
         ax.axvline(threshold, color=GREY, linestyle=":", label="Kesten-Stigum ratio 1")
     ax.set(xscale="log", xlabel="nodes $n$", ylabel=r"$\eta$: share of graphs with $L > 0$")
+    ax.set_ylim(-0.03, 1.03)
     ax.legend(fontsize="small", edgecolor="none", framealpha=0.9)
     open_frame(ax)
     return ax

@@ -103,10 +103,15 @@ def _grid(
     corners = np.clip([share, 1 - share], *densities)
     # At density 0 or 1 the region is a point, where η jumps; the mesh stops just short of it.
     first, last = np.clip(densities, 1e-6 * densities[1], 1 - 1e-6 * (1 - densities[0]))
-    density = np.unique([*np.linspace(first, last, resolution), *corners])
+    # Columns crowd towards the ends, where level curves are steep.
+    places = np.sin(np.linspace(0, np.pi / 2, resolution)) ** 2
+    density = np.unique([*(first + (last - first) * places), *corners])
     lowest, highest = theory.contrast_range(density, share)
-    contrast = np.linspace(
-        np.clip(lowest, *contrasts), np.clip(highest, *contrasts), resolution // 2 * 2 + 1
+    # One row lies on Δ = 0, where η has a crease.
+    low, middle, high = np.clip([lowest, 0 * lowest, highest], *contrasts)
+    half = resolution // 2
+    contrast = np.concatenate(
+        [np.linspace(low, middle, half, endpoint=False), np.linspace(middle, high, half + 1)]
     )
     density = np.broadcast_to(density, contrast.shape)
     models = theory.Modular(density=density, contrast=contrast, inner_share=share, n_nodes=n_nodes)

@@ -14,8 +14,10 @@ Values: TypeAlias = Any
 
 def within(values: ArrayLike, name: str, least: float = 0, most: float = 1) -> Floats:
     numbers = real_numbers(values, name)
-    if numbers.size and not (least <= numbers.min() and numbers.max() <= most):
-        wrong = numbers[~((least <= numbers) & (numbers <= most))].flat[0]
+    if np.isnan(numbers).any():
+        raise ValueError(f"{name} must not be NaN")
+    if numbers.size and (numbers.min() < least or numbers.max() > most):
+        wrong = numbers[(numbers < least) | (numbers > most)].flat[0]
         bounds = f"at least {least:g}" if most == np.inf else f"between {least:g} and {most:g}"
         raise ValueError(f"{name} must be {bounds}, not {wrong:g}")
     return numbers

@@ -8,11 +8,11 @@ measure the change, which has a far smaller variance than the probability itself
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats
 from sbmkit.theory._binomial import normal_cdf
 from sbmkit.theory._law import Law
+from sbmkit.theory._transform import centred_transform
 
 _HARMONICS = 16_384
 _BLUR_TOLERANCE = 4e-4
@@ -32,7 +32,7 @@ def inverted_cdf(law: Law, level: float) -> float:
 
     # The outcome with every count 0 is often heavy and beside the level, so it is kept apart.
     quiet = math.exp(law.trials @ np.log1p(-law.chances))
-    transform = _centred_transform(law, frequencies) * np.exp(1j * frequencies * distance)
+    transform = centred_transform(law, frequencies) * np.exp(1j * frequencies * distance)
     transform -= quiet * np.exp(1j * frequencies * (law.offset - level))
     transform *= np.exp(-np.square(blur * frequencies) / 2)
     mean_sign = 4 / math.pi * (transform.imag / harmonics).sum()
@@ -54,23 +54,6 @@ def _reach(law: Law) -> float:
     happening = np.cumsum((law.trials * law.chances)[order]) > math.exp(-_LOG_TAIL)
     jump = sizes[order][happening.argmax()]
     return math.sqrt(2 * _LOG_TAIL) * law.std + 2 / 3 * _LOG_TAIL * jump
-
-
-def _centred_transform(law: Law, frequencies: Floats) -> NDArray[np.complex128]:
-    """E exp(i·frequency·(T − mean)). No factor exceeds 1, so a frequency that fades is dropped."""
-    alive = np.arange(len(frequencies))
-    log_size, phase = np.zeros(len(alive)), np.zeros(len(alive))
-    for kind in np.argsort(-law.variances):
-        trials, chance = law.trials[kind], law.chances[kind]
-        angles = frequencies[alive] * law.weights[kind]
-        drop = 2 * chance * np.sin(angles / 2) ** 2
-        log_size += trials / 2 * np.log1p(np.maximum(-2 * (1 - chance) * drop, 1e-16 - 1))
-        phase += trials * (np.arctan2(chance * np.sin(angles), 1 - drop) - chance * angles)
-        kept = log_size > -25
-        alive, log_size, phase = alive[kept], log_size[kept], phase[kept]
-    transform = np.zeros(len(frequencies), dtype=complex)
-    transform[alive] = np.exp(log_size + 1j * phase)
-    return transform
 
 
 def _sign(law: Law, distances: Floats) -> Floats:

@@ -94,7 +94,8 @@ class Terms:
     def mean(self) -> Floats:
         divergence = excess(self.joined, self.density, self.gap)
         divergence += excess(self.apart, self.sparsity, -self.gap)
-        return (self.share * divergence).sum(axis=0)
+        # Only at densities below 1e-308 can rounding make the sum negative.
+        return np.maximum((self.share * divergence).sum(axis=0), 0)
 
     def second_order_mean(self) -> Floats:
         relative = self.gap / np.maximum(self.density * self.sparsity, _TINY)

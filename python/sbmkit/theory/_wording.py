@@ -35,8 +35,8 @@ def describe(found: "Assessment") -> str:
     }
     if found.edits_to_threshold:
         sections["Noise"] = [
-            f"About {found.edits_to_threshold:,} random edits, {100 * found.add:g}% of them "
-            "additions, bring the ratio below 1."
+            f"Random edits that bring the ratio below 1, with {100 * found.add:g}% of them "
+            f"additions: about {found.edits_to_threshold:,}."
         ]
     fill = textwrap.TextWrapper(88, initial_indent="  ", subsequent_indent="  ").fill
     return "\n\n".join("\n".join([title, *map(fill, lines)]) for title, lines in sections.items())
@@ -107,6 +107,8 @@ def _needs(goal: str, needs: "Needs", found: "Assessment") -> list[str]:
     at_this_contrast = "no size is enough" + (found.verdict != "flat") * ", up to 2 billion nodes"
     if needs.n_nodes is not None:
         at_this_contrast = f"{needs.n_nodes:,} nodes"
+        if needs.n_nodes == sum(min(size, 2) for size in found.sizes):
+            at_this_contrast += ", the fewest that were tried"
     return [
         f"For {goal}, at this size and density: {at_this_size}.",
         f"For {goal}, at this contrast: {at_this_contrast}.",

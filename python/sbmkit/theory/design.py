@@ -19,7 +19,8 @@ from sbmkit.theory._checks import require_sbm, target_eta
 from sbmkit.theory._ensemble import Ensemble, as_pairs, evaluate
 from sbmkit.theory._search import first_real, first_whole
 from sbmkit.theory._terms import Terms
-from sbmkit.theory.thresholds import snr
+from sbmkit.theory.pairs import BlockPairs
+from sbmkit.theory.thresholds import is_flat, snr
 
 _HOLDS = ("probabilities", "density")
 # With more edges than this, the teeth of exact η are too fine to be worth a search of their own.
@@ -43,12 +44,9 @@ def smallest_contrast(
         raise ValueError(f"sign must be 1 or -1, not {sign!r}")
     limits = contrast_range(one_number(density, "density"), inner_share(sizes, inner=inner))
     edge = float(limits[1] if sign == 1 else limits[0])
-    step = _first_step(
-        lambda step: SBM.modular(sizes, density=density, contrast=step * edge, inner=inner),
-        eta,
-        method,
-    )
-    return None if step is None else step * edge
+    strongest = SBM.modular(sizes, density=density, contrast=edge, inner=inner)
+    factor = smallest_stretch(strongest, eta=eta, method=method)
+    return None if factor is None else min(factor, 1) * edge
 
 
 def smallest_stretch(
@@ -58,10 +56,26 @@ def smallest_stretch(
 
     This is the smallest contrast for any P. None if a probability would have to leave [0, 1].
     """
-    require_sbm(model)
+    meets_goal = _goal(eta, method)
+    if is_flat(model):
+        return None
     most = _largest_stretch(model, model.density)
-    most = most if math.isfinite(most) else 1.0
-    step = _first_step(lambda step: stretched(model, step * most), eta, method)
+
+    def reached(step: float) -> bool:
+        progress(step)
+        return meets_goal(recentred(model, model.density, step * most))
+
+    if eta is None:
+        with Progress("Searching contrasts") as progress:
+            step = first_real(reached, np.geomspace(1e-6, 1, 7).tolist(), precision=1e-10)
+    else:
+        # The cost of a step then depends on the distinct probabilities, not on the blocks.
+        pairs = np.triu(pair_counts(model.sizes))
+        gaps, kinds = np.unique(most * _gaps(model)[pairs > 0], return_inverse=True)
+        counts = np.bincount(kinds, pairs[pairs > 0])
+        step = first_step_to_eta(
+            lambda step: BlockPairs(counts, np.clip(model.density + step * gaps, 0, 1)), eta, method
+        )
     return None if step is None else step * most
 
 
@@ -70,30 +84,28 @@ def smallest_size(
 ) -> int | None:
     """The fewest nodes at which `resized(model, n, hold=hold)` has `snr` 1, or the given η.
 
-    No block may shrink below two nodes. None if 2·10^9 nodes are too few.
+    The search starts at two nodes a block. None if 2·10^9 nodes are too few.
     """
     require_sbm(model)
     meets_goal = _goal(eta, method)
-    fewest = np.minimum(model.sizes, 2)
-    most = _core.graphs.max_nodes
+    least, most = int(np.minimum(model.sizes, 2).sum()), _core.graphs.max_nodes
 
     def reached(n_nodes: int) -> bool:
         progress(math.log(n_nodes, most))
-        candidate = resized(model, n_nodes, hold=hold)
-        return all(candidate.sizes >= fewest) and meets_goal(candidate)
+        return meets_goal(resized(model, n_nodes, hold=hold))
 
-    # Below this, rounding up cannot give the smallest block its two nodes.
-    least = max(int(fewest.sum()), model.n_nodes // model.sizes[model.sizes > 1].min(initial=most))
+    if not np.ptp(model.probabilities):
+        return None
     quick = model.n_blocks <= 20 and (eta is None or _is_two_valued(model))
     with Progress("Searching sizes") as progress:
-        return first_whole(reached, int(least), most, patience=48 if quick else 2)
+        return first_whole(reached, least, most, patience=48 if quick else 2)
 
 
 def stretched(model: SBM, factor: float) -> SBM:
     """The model with P = ρ + factor·(P − ρ): the same density, and every contrast scaled."""
     require_sbm(model)
     most = _largest_stretch(model, model.density)
-    factor = one_number(factor, "factor", most=min(most * (1 + ROUNDING), 1e300))
+    factor = one_number(factor, "factor", most=most * (1 + ROUNDING))
     return recentred(model, model.density, factor)
 
 
@@ -149,19 +161,6 @@ def _goal(eta: float | None, method: str) -> Callable[[SBM], bool]:
     return lambda model: distribution.eta(model, method) >= target
 
 
-def _first_step(model_at: Callable[[float], SBM], eta: float | None, method: str) -> float | None:
-    meets_goal = _goal(eta, method)
-    if eta is not None:
-        return first_step_to_eta(model_at, float(eta), method)
-    with Progress("Searching contrasts") as progress:
-
-        def reached(step: float) -> bool:
-            progress(step)
-            return meets_goal(model_at(step))
-
-        return first_real(reached, np.geomspace(1e-6, 1, 13).tolist(), precision=1e-10)
-
-
 def _is_two_valued(model: Ensemble) -> bool:
     pairs = as_pairs(model)
     return len(np.unique(pairs.probabilities[pairs.counts > 0])) <= 2
@@ -177,7 +176,8 @@ def _gaps(model: SBM) -> Floats:
 def _largest_stretch(model: SBM, density: float) -> float:
     present = _gaps(model)[pair_counts(model.sizes) > 0]
     room = np.where(present > 0, 1 - density, density)
-    return float((room[present != 0] / np.abs(present[present != 0])).min(initial=np.inf))
+    with np.errstate(over="ignore"):
+        return float((room[present != 0] / np.abs(present[present != 0])).min(initial=1e300))
 
 
 def _share_out(proportions: Integers, total: int) -> Integers:

@@ -73,7 +73,7 @@ def noisy_llr_slope(model: SBM, *, add: float = 0.5) -> float:
         v, w = terms.joined / terms.density, terms.apart / terms.sparsity
         gap = terms.gap / (terms.density * terms.sparsity)
         rates = sum(
-            chance * excess(after, before, sign * gap)
+            chance * excess(after, np.maximum(before, 1e-280), sign * gap)
             for chance, after, before, sign in ((add, w, v, -1), (1 - add, v, w, 1))
             if chance > 0
         )
