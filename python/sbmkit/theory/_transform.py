@@ -60,7 +60,7 @@ def _series_logs(
     Each frequency is a coarse one plus a fine one, so the sum over counts is a matrix product.
     """
     side = math.isqrt(len(frequencies))
-    coarse, fine = frequencies[::side], frequencies[:side] - frequencies[0]
+    spacing = frequencies[1] - frequencies[0]
     logs = np.full(len(frequencies), trials @ np.log1p(-chances), dtype=np.complex128)
     logs.imag = -frequencies * (trials * chances @ weights)
     odds, power = chances / (1 - chances), 1
@@ -68,8 +68,13 @@ def _series_logs(
         terms = -trials * (-odds) ** power / power
         for first in range(0, len(terms), _KINDS_AT_ONCE):
             part = slice(first, first + _KINDS_AT_ONCE)
-            left, right = (np.exp(1j * power * np.outer(f, weights[part])) for f in (coarse, fine))
-            logs += (left * terms[part] @ right.T).ravel()
+            turns = 1j * power * weights[part]
+            start = terms[part] * np.exp(turns * frequencies[0])
+            coarse, fine = (
+                np.vander(np.exp(turns * step), side, increasing=True)
+                for step in (side * spacing, spacing)
+            )
+            logs += (coarse.T * start @ fine).ravel()
         power += 1
         needed = trials * odds**power > 1e-7 / len(chances)
         trials, odds, weights = trials[needed], odds[needed], weights[needed]
