@@ -80,6 +80,13 @@ bool makes_an_edge(const RowReader& rows, std::string_view weight) {
   return sign != Sign::zero;
 }
 
+// NaN unless the whole field is a number.
+double value_of(std::string_view field) {
+  double value = 0;
+  const auto [stop, error] = std::from_chars(field.data(), field.data() + field.size(), value);
+  return error == std::errc() && stop == field.data() + field.size() ? value : std::nan("");
+}
+
 [[noreturn]] void refuse_node(const RowReader& rows, std::string_view id, Count n_nodes) {
   rows.fail("node " + excerpt(id) + " is out of range: there are " + std::to_string(n_nodes) +
             " nodes, numbered from 0");
@@ -89,9 +96,8 @@ bool makes_an_edge(const RowReader& rows, std::string_view weight) {
 Node indexed_node(const RowReader& rows, std::string_view field, Count n_nodes) {
   double id = plain_id(field);
   if (id < 0) {
-    const char* end = field.data() + field.size();
-    const auto parsed = std::from_chars(field.data(), end, id);
-    if (parsed.ec != std::errc() || parsed.ptr != end || id < 0 || id != std::floor(id)) {
+    id = value_of(field);
+    if (id < 0 || id != std::floor(id)) {
       rows.fail(excerpt(field) + " is not a node id; an edge is two whole numbers from 0 up");
     }
   }
@@ -100,8 +106,9 @@ Node indexed_node(const RowReader& rows, std::string_view field, Count n_nodes) 
 }
 
 bool spells(std::string_view field, std::string_view lower_case) {
-  return std::equal(field.begin(), field.end(), lower_case.begin(), lower_case.end(),
-                    [](char given, char letter) { return (given | ' ') == letter; });
+  return std::equal(
+      field.begin(), field.end(), lower_case.begin(), lower_case.end(),
+      [](char given, char letter) { return given == letter || given == letter - 'a' + 'A'; });
 }
 
 // The rows of an edge list, checked, without the repeats of its header.
@@ -183,7 +190,7 @@ bool parse_numbered(std::string_view text, const Dialect& dialect, const EdgeLay
   if (largest > 8 * n_edges + 65536) return false;
 
   std::vector<char> seen(largest + 1, 0);
-  control.for_ranges(n_edges, 1 << 18, [&](Count begin, Count end) {
+  control.for_ranges(n_edges, 1U << 18U, [&](Count begin, Count end) {
     for (Count index = begin; index < end; ++index) {
       seen[edges[index].low] = seen[edges[index].high] = 1;
     }
@@ -264,9 +271,7 @@ ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count sk
           rows.fail("the cell " + excerpt(cell) + " is not a number");
         }
         if (!makes_an_edge(rows, cell)) continue;
-        double weight = 0;
-        std::from_chars(cell.data(), cell.data() + cell.size(), weight);
-        if (weight != 1) ++listed.n_weights;
+        if (value_of(cell) != 1) ++listed.n_weights;
       }
       listed.edges.push_back({row, column});
     }

@@ -15,7 +15,7 @@ namespace {
 
 template <class Visit>
 void visit_indices(Count count, Control& control, Visit visit) {
-  constexpr Count between_checks = Count{1} << 18U;
+  constexpr Count between_checks = 1U << 18U;
   for (Count begin = 0; begin < count; begin += between_checks) {
     control.check();
     const Count end = std::min(count, begin + between_checks);

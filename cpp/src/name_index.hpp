@@ -50,7 +50,7 @@ class NameIndex {
   }
 
   static void renumber(Buffer<Edge>& edges, const std::vector<Node>& rank, Control& control) {
-    control.for_ranges(static_cast<Count>(edges.size()), 1 << 18, [&](Count begin, Count end) {
+    control.for_ranges(static_cast<Count>(edges.size()), 1U << 18U, [&](Count begin, Count end) {
       for (Count index = begin; index < end; ++index) {
         edges[index] = {rank[edges[index].low], rank[edges[index].high]};
       }

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view no_break_space = "\xC2\xA0";
 constexpr std::string_view minus_sign = "\xE2\x88\x92";
-constexpr std::ptrdiff_t bytes_between_reports = 1 << 20;
+constexpr std::ptrdiff_t bytes_between_reports = 1U << 20U;
 
 bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
@@ -42,10 +42,10 @@ int read_digits(const char* text, Node& value) {
   const std::uint64_t others = ((word + each_byte * 0x76) | word) & each_byte * 0x80;
   const int length = others == 0 ? 8 : __builtin_ctzll(others) / 8;
   if (length == 0 || (*text == '0' && length > 1)) return 0;
-  word <<= 64 - 8 * length;
-  word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FF;
-  word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFF;
-  value = static_cast<Node>((word * 10000 + (word >> 32U)) & 0xFFFFFFFF);
+  word <<= 64U - 8U * static_cast<unsigned>(length);
+  word = (word * 10 + (word >> 8U)) & 0x00FF00FF00FF00FFU;
+  word = (word * 100 + (word >> 16U)) & 0x0000FFFF0000FFFFU;
+  value = static_cast<Node>((word * 10000 + (word >> 32U)) & 0xFFFFFFFFU);
   return length;
 }
 
@@ -130,7 +130,8 @@ void RowReader::skip_comment() {
 void RowReader::finish_line() {
   while (position_ != end_ && !at(line_end)) ++position_;
   if (position_ == end_) return;
-  if (*position_++ == '\r' && position_ != end_ && *position_ == '\n') ++position_;
+  const bool is_crlf = *position_ == '\r' && position_ + 1 != end_ && position_[1] == '\n';
+  position_ += is_crlf ? 2 : 1;
   ++line_;
 }
 

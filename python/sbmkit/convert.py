@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -45,18 +45,27 @@ def as_graph(network: GraphLike) -> Graph:
 def from_networkx(network: Any) -> Network:
     names = list(network)
     index = {name: node for node, name in enumerate(names)}
-    ends: list[int] = []
-    records: list[Mapping[Any, Any]] = []
-    for source, target, record in network.edges(data=True):
-        ends += index[source], index[target]
-        records.append(record)
+    rows = dict(network.adjacency())
+    sources = np.repeat(_indices(index, rows), np.fromiter(map(len, rows.values()), dtype=int))
+    ends = np.column_stack([sources, _indices(index, chain.from_iterable(rows.values()))])
+    records = list(chain.from_iterable(row.values() for row in rows.values()))
+    if not network.is_directed():
+        once = ends[:, 0] <= ends[:, 1]
+        ends, records = ends.compress(once, axis=0), list(compress(records, once.tolist()))
+    if network.is_multigraph():
+        ends = ends.repeat(list(map(len, records)), axis=0)
+        records = [record for parallel in records for record in parallel.values()]
     return Network(
         names,
-        np.array(ends, dtype=np.int32).reshape(-1, 2),
+        ends,
         dict(_columns([record for _, record in network.nodes(data=True)])),
         {title: _objects(values) for title, values in _columns(records)},
         directed=network.is_directed(),
     )
+
+
+def _indices(index: Mapping[Hashable, int], names: Iterable[Hashable]) -> NDArray[np.int32]:
+    return np.fromiter(map(index.__getitem__, names), dtype=np.int32)
 
 
 def from_igraph(network: Any) -> Network:
@@ -232,7 +241,7 @@ def _same_nodes(rows: Any, columns: Any) -> bool:
 
 
 def _columns(records: list[Mapping[Any, Any]]) -> Iterable[tuple[str, list[Any]]]:
-    for title in dict.fromkeys(chain.from_iterable(records)):
+    for title in dict.fromkeys(chain.from_iterable(filter(None, records))):
         yield str(title), [record.get(title) for record in records]
 
 

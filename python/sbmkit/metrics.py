@@ -16,6 +16,7 @@ from sbmkit._text import listing
 from sbmkit.partition import (
     LabelsLike,
     is_missing,
+    is_series,
     label_array,
     look_up,
     named_labels,
@@ -87,8 +88,17 @@ def _small_numbers(labels: NDArray[Any]) -> NDArray[np.integer]:
     return number_labels(labels)
 
 
-def _paired(a: LabelsLike, b: LabelsLike, shared: bool) -> tuple[NDArray[Any], NDArray[Any]]:
+def _is_plain(labels: Any) -> bool:
+    return not is_series(labels) and named_labels(labels) is None
+
+
+def _paired(a: Any, b: Any, shared: bool) -> tuple[NDArray[Any], NDArray[Any]]:
     """The two labels of each node."""
+    # Beside a plain array, a Series is just as ordered; so are two that have the same index.
+    if is_series(a) and (_is_plain(b) or (is_series(b) and a.index.equals(b.index))):
+        a, b = label_array(a), label_array(b)
+    elif is_series(b) and _is_plain(a):
+        b = label_array(b)
     named_a, named_b = named_labels(a), named_labels(b)
     if named_a is None and named_b is None:
         first, second = label_array(a), label_array(b)

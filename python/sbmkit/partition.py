@@ -20,8 +20,10 @@ def block_indices(graph: Graph, labels: LabelsLike, n_blocks: int | None = None)
     anything, and are numbered from 0 in sorted order.
     """
     if (by_name := named_labels(labels)) is not None:
-        labels = look_up(by_name, graph.names)
-        if absent := unlabelled(graph.names, labels):
+        found = look_up(by_name, graph.names)
+        if not (absent := unlabelled(graph.names, found)):
+            labels = found
+        elif not _has_default_index(labels):
             raise ValueError(f"there is no label for {listing(absent, 'node')}")
     values = label_array(labels)
     if values.shape != (graph.n_nodes,):
@@ -33,15 +35,21 @@ def block_indices(graph: Graph, labels: LabelsLike, n_blocks: int | None = None)
     return values.astype(np.int64)
 
 
+def is_series(labels: Any) -> bool:
+    return hasattr(labels, "iloc") and labels.ndim == 1
+
+
+def _has_default_index(labels: Any) -> bool:
+    return is_series(labels) and list(labels.index) == list(range(len(labels)))
+
+
 def named_labels(labels: Any) -> Mapping[Any, Hashable] | None:
     """Labels by node name from a mapping, a pandas Series or sets of names; otherwise None."""
     if isinstance(labels, np.ndarray):
         return None
     if isinstance(labels, Mapping):
         return labels
-    if hasattr(labels, "iloc") and labels.ndim == 1:
-        if labels.index.name is None and list(labels.index) == list(range(len(labels))):
-            return None  # The default index names no nodes.
+    if is_series(labels):
         pairs = list(labels.dropna().items())
     elif isinstance(labels, Sequence) and labels and isinstance(labels[0], Set):
         pairs = [(name, block) for block, members in enumerate(labels) for name in members]

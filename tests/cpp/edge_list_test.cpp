@@ -49,7 +49,7 @@ std::vector<char> random_text(Random& random) {
     std::string piece = pieces[random.below(pieces.size())];
     if (mostly_edges && random.below(8) != 0) {
       piece = std::to_string(random.below(1 + random.below(99))) + " \t,"[random.below(3)] +
-              std::to_string(random.below(1U << random.below(31))) + "\n";
+              std::to_string(random.below(1U << random.below(31U))) + "\n";
     } else if (random.below(30) == 0) {
       piece.assign(1, static_cast<char>(random.below(256)));
     }
@@ -69,7 +69,7 @@ std::string tokens(std::string_view text, const Dialect& dialect, bool shortcut)
       if (const IdPair ids = shortcut ? rows.next_plain_pair() : IdPair()) {
         found += std::to_string(ids.first) + "|" + std::to_string(ids.second) + "|";
       } else if (rows.next()) {
-        for (const std::string_view field : rows.fields()) found.append(field) += "|";
+        for (const std::string_view field : rows.fields()) found.append(field) += '|';
       } else {
         return found;
       }
@@ -169,7 +169,7 @@ TEST_CASE("fuzz: the parsers refuse or read any text, and the shortcut changes n
                             2,       2 + random.below(9U)};
     INFO("round ", round);
     REQUIRE(tokens(text, dialect, true) == tokens(text, dialect, false));
-    REQUIRE(outcome(text, 1 << 20).find('\n') == std::string::npos);
+    REQUIRE(outcome(text, 1U << 20U).find('\n') == std::string::npos);
     REQUIRE(
         is_refused_or_in_range([&] { return parse_edge_list(text, dialect, layout, control); }));
     REQUIRE(is_refused_or_in_range(

@@ -95,6 +95,12 @@ def test_edges_added_by_hand_below_a_declaration(tmp_path):
     assert sk.read_graph(tmp_path / "g.txt") == sk.Graph([[0, 1], [1, 3]], names=[0, 1, 2, 7])
 
 
+@pytest.mark.parametrize("encoding", [None, "latin-1"])
+def test_xml_names_its_own_encoding(tmp_path, encoding):
+    nx.write_graphml(nx.Graph([("é", "ü")]), tmp_path / "g", encoding="iso-8859-1")
+    assert sk.read_graph(tmp_path / "g", encoding=encoding).names == ("é", "ü")
+
+
 def test_gml_with_repeats_directions_and_a_bare_ampersand(tmp_path):
     nodes = 'node [ id 4 label "A&M" graphics [ x 1 ] ] node [ id 9 label "B" ]'
     edges = "edge [ source 4 target 9 ] edge [ source 9 target 4 ] edge [ source 9 target 9 ]"

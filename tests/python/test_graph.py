@@ -94,6 +94,13 @@ def test_directed_multigraphs_are_simplified_aloud():
         assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_views_and_undirected_multigraphs():
+    network = nx.MultiGraph([(0, 1), (1, 0), (1, 2), (3, 3), (3, 4)])
+    with pytest.warns(DataWarning, match=": merged 1 repeated edge; dropped 1 self-loop$"):
+        assert sk.as_graph(network.subgraph(range(4))) == PATH
+    assert sk.as_graph(nx.MultiGraph()) == sk.Graph([])
+
+
 def test_weights_of_objects():
     network = nx.Graph()
     network.add_weighted_edges_from([(0, 1, 2.5), (1, 2, 1), (2, 3, 0)])

@@ -93,6 +93,14 @@ def test_named_partitions_are_matched_by_name():
     assert nmi([0, 0, 1, None], [1, 1, 0, 0], shared=True) == 1
 
 
+def test_a_series_is_matched_by_index_only_beside_named_labels():
+    ordered = pd.Series([0, 0, 1, 1])
+    shuffled = ordered.iloc[[2, 0, 3, 1]]
+    assert nmi(shuffled, ordered) == nmi(shuffled, [5, 6, 5, 6]) == nmi([5, 6, 5, 6], shuffled) == 1
+    for names, edge in (([2, 0, 3, 1], [1, 3]), ("abcd", [0, 1])):
+        assert sk.SBM.estimate(sk.Graph([edge], names=names), ordered).probabilities[0, 0] == 1
+
+
 @pytest.mark.parametrize(
     ("a", "b", "message"),
     [

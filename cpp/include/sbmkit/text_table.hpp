@@ -59,7 +59,11 @@ class RowReader {
   [[noreturn]] void fail(const std::string& reason) const;
 
  private:
-  enum Kind : std::uint8_t { blank = 1, separator = 2, line_end = 4, comment = 8 };
+  // The kinds of byte, as bits.
+  static constexpr unsigned blank = 1;
+  static constexpr unsigned separator = 2;
+  static constexpr unsigned line_end = 4;
+  static constexpr unsigned comment = 8;
 
   bool is(char byte, unsigned kinds) const {
     return (kinds_[static_cast<unsigned char>(byte)] & kinds) != 0;

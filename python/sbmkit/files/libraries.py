@@ -72,9 +72,11 @@ def read_gexf(text: bytes) -> Network:
 
     import networkx
 
+    # networkx does not check the document, so a fault in it surfaces as almost any error.
+    faults = ParseError, LookupError, TypeError, AttributeError, RuntimeError, ValueError
     try:
         network = from_networkx(networkx.read_gexf(io.BytesIO(text)))
-    except (networkx.NetworkXError, ParseError, LookupError, TypeError, AttributeError) as error:
+    except (networkx.NetworkXError, *faults) as error:
         raise ValueError(f"this is not valid GEXF: {printable(error)}") from None
     network.attributes.pop("viz", None)
     network.edge_attributes.pop("id", None)
@@ -108,6 +110,8 @@ def read_matrix_market(text: bytes) -> Network:
 def _read_with_igraph(kind: str, text: bytes) -> Network:
     import igraph
 
+    if not re.match(rb"(?i)<\?xml[^>]*encoding=.(?!utf-8)", text):
+        text.decode()  # igraph takes bytes that are not UTF-8 for a lack of memory.
     with tempfile.NamedTemporaryFile() as file, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         file.write(text)

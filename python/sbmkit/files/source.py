@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -62,6 +63,7 @@ def read_text(path: PathLike, encoding: str | None) -> bytes:
             data = data.decode(encoding).encode()
         except (LookupError, UnicodeError) as error:
             raise ValueError(str(error)) from None
+        data = re.sub(rb"\A<\?xml[^>]*>", b"", data)  # It names the old encoding.
     if (place := data.find(b"\0")) >= 0:
         raise ValueError(f"line {len(data[: place + 1].splitlines())}: a NUL byte; {_NOT_UTF8}")
     return data.removeprefix(codecs.BOM_UTF8)

@@ -4,6 +4,7 @@ import gzip
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -79,10 +80,23 @@ def _edge_list(
             yield _core.files.format_pairs(piece + names.start, separator)
         return
     fields = [as_field(text, separator) for text in name_texts(names)]
-    sources = np.array([field + separator for field in fields], dtype=object)
-    targets = np.array([field + "\n" for field in fields], dtype=object)
+    yield from _spell_edges(edges, [field + separator for field in fields], fields, repeat("\n"))
+
+
+def _spell_edges(
+    edges: Iterable[NDArray[np.int64]],
+    sources: list[str],
+    targets: list[str],
+    endings: Iterator[str],
+) -> Iterator[str]:
+    """Each edge as the text of its source, that of its target, and the next ending."""
+    texts = np.array(sources, dtype=object), np.array(targets, dtype=object)
     for piece in edges:
-        yield "".join(np.column_stack([sources[piece[:, 0]], targets[piece[:, 1]]]).flat)
+        parts = [""] * (3 * len(piece))
+        parts[0::3] = texts[0][piece[:, 0]].tolist()
+        parts[1::3] = texts[1][piece[:, 1]].tolist()
+        parts[2::3] = islice(endings, len(piece))
+        yield "".join(parts)
 
 
 def _edges_imply_nodes(graph: Graph, separator: str) -> bool:
@@ -163,12 +177,10 @@ def _graphml(
     yield '<graph edgedefault="undirected">\n'
     for name, *cells in zip(ids, *data["node"], strict=True):
         yield f'<node id="{name}">{"".join(cells)}</node>\n'
-    edge_data = map("".join, zip(*data["edge"], strict=True))
-    for piece in edges:
-        yield "".join(
-            f'<edge source="{ids[low]}" target="{ids[high]}">{next(edge_data, "")}</edge>\n'
-            for low, high in zip(*piece.T.tolist(), strict=True)
-        )
+    sources = [f'<edge source="{name}" ' for name in ids]
+    targets = [f'target="{name}"{">" if data["edge"] else "/>"}' for name in ids]
+    endings = ("".join(cells) + "</edge>\n" for cells in zip(*data["edge"], strict=True))
+    yield from _spell_edges(edges, sources, targets, endings if data["edge"] else repeat("\n"))
     yield "</graph>\n</graphml>\n"
 
 
