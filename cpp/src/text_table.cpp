@@ -57,11 +57,11 @@ RowReader::RowReader(std::string_view text, const Dialect& dialect, Control& con
       end_(begin_ + text.size()),
       last_report_(begin_),
       control_(control),
-      merges_separators_(dialect.separators.find(' ') != std::string::npos) {
+      blanks_separate_(dialect.separators.find(' ') != std::string::npos) {
   for (const unsigned char byte : dialect.comments) kinds_[byte] = comment;
   kinds_[' '] = kinds_['\t'] = blank;
   for (const unsigned char byte : dialect.separators) {
-    kinds_[byte] = merges_separators_ ? separator | blank : separator;
+    kinds_[byte] = blanks_separate_ && kinds_[byte] == blank ? separator | blank : separator;
   }
   kinds_['\n'] = kinds_['\r'] = line_end;
 }
@@ -136,30 +136,36 @@ void RowReader::finish_line() {
 }
 
 void RowReader::split_line() {
+  bool has_commas = false;
   while (position_ != end_ && !at(line_end)) {
     // Names may start with a comment mark, so before the third field it must stand alone.
-    if (merges_separators_ && at(comment) &&
+    if (blanks_separate_ && at(comment) &&
         (fields_.size() >= 2 || position_ + 1 == end_ || is(position_[1], blank | line_end))) {
       break;
     }
-    fields_.push_back(*position_ == '"' ? quoted_field() : bare_field());
-    if (!merges_separators_) {
-      if (!at(separator)) break;
-      ++position_;
+    // In "1 2 0,5" the comma is a decimal mark, even if commas may separate other rows.
+    const bool keeps_commas = blanks_separate_ && fields_.size() >= 2 && !has_commas;
+    fields_.push_back(*position_ == '"' ? quoted_field() : bare_field(keeps_commas));
+    if (blanks_separate_) skip_blanks();
+    if (at(separator)) {
+      has_commas |= *position_++ == ',';
+      skip_blanks();
+    } else if (!blanks_separate_) {
+      break;
     }
-    skip_blanks();
     if (fields_.size() % bytes_between_reports == 0) control_.check();
   }
   while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
 }
 
-std::string_view RowReader::bare_field() {
+std::string_view RowReader::bare_field(bool keeps_commas) {
   const char* start = position_;
   const char* stop = start;
-  while (stop != end_ && !is(*stop, separator | line_end)) ++stop;
+  while (stop != end_ && (!is(*stop, separator | line_end) || (keeps_commas && *stop == ',')))
+    ++stop;
   position_ = stop;
   std::string_view field(start, stop - start);
-  if (!merges_separators_ && !field.empty() && is_digit(*start)) {
+  if (!blanks_separate_ && !field.empty() && is_digit(*start)) {
     // A number may be followed by a remark, as in "1,2 # met at work".
     const char* digits_end = std::find_if_not(start, stop, is_digit);
     const char* mark = std::find_if(digits_end, stop, [&](char byte) { return !is(byte, blank); });
@@ -195,7 +201,7 @@ std::string_view RowReader::quoted_field() {
   const std::string_view field(start, position_ - start);
   const char* closed = ++position_;
   skip_blanks();
-  const bool parted = position_ != closed && (merges_separators_ || at(comment));
+  const bool parted = position_ != closed && (blanks_separate_ || at(comment));
   if (position_ != end_ && !at(separator | line_end) && !parted) {
     fail("text follows the closing quote of " + excerpt(field));
   }

@@ -103,6 +103,7 @@ TEST_CASE("an indexed edge list may be untidy") {
         "00 1.0e+00\n1 3\n"}) {
     CHECK(outcome(text) == "0-1 1-3 ");
   }
+  CHECK(outcome("0 1 0,5\n1;3;0,5\n0 , 2,0,5\n,,\n") == "0-1 1-3 ");
   CHECK(outcome("").empty());
 }
 
@@ -114,6 +115,7 @@ TEST_CASE("a bad line of an indexed edge list is named") {
   CHECK(says("0 1\n0 4\n" + std::string(40, '\n'), "line 2: node '4' is out of range"));
   CHECK(says("0 99999999999999999999\n", "line 1: node '99999999999999999999' is out of range"));
   CHECK(says("0 1\r\n2\r\n", "line 2: an edge needs two nodes"));
+  CHECK(says("0,,1\n", "line 1: an edge needs two nodes"));
   CHECK(says("0 -1\n", "line 1: '-1' is not a node id"));
   CHECK(says("0 1.5\n", "line 1: '1.5' is not a node id"));
   CHECK(says("0 nan\n", "line 1: 'nan' is not a node id"));

@@ -15,7 +15,7 @@
 namespace sbmkit {
 
 struct Dialect {
-  /// Each of these ends a field. If one is the space, a run of them counts once.
+  /// Each of these ends a field. If one is the space, a run of blanks counts once.
   std::string separators = " \t,;";
   /// A line that starts with one of these is skipped.
   std::string comments = "#%";
@@ -74,7 +74,7 @@ class RowReader {
   void finish_line();
   void split_line();
   std::string_view quoted_field();
-  std::string_view bare_field();
+  std::string_view bare_field(bool keeps_commas);
 
   const char* begin_;
   const char* position_;
@@ -82,7 +82,7 @@ class RowReader {
   const char* last_report_;
   Control& control_;
   std::array<std::uint8_t, 256> kinds_{};
-  bool merges_separators_;
+  bool blanks_separate_;
   Count line_ = 1;
   Count row_line_ = 0;
   Count doubtful_comment_ = 0;
