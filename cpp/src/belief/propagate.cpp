@@ -14,7 +14,7 @@ namespace {
 using belief::Messages;
 
 // Posterior means under weak priors, which keep a vanishing block's parameters finite.
-BeliefParameters learn_from(const BlockStatistics& expected, bool degree_corrected) {
+BeliefParameters learn_from(const BlockStatistics& expected) {
   const auto sum = [](const std::vector<double>& values) {
     return std::accumulate(values.begin(), values.end(), 1e-9);
   };
@@ -24,7 +24,7 @@ BeliefParameters learn_from(const BlockStatistics& expected, bool degree_correct
   for (const double size : expected.sizes) learnt.proportions.push_back((size + 0.5) / nodes);
   for (std::size_t pair = 0; pair < expected.edges.size(); ++pair) {
     const double rate = (expected.edges[pair] + 0.1 * density) / (expected.pairs[pair] + 0.1);
-    learnt.probabilities.push_back(degree_corrected ? rate : std::min(rate, 1.0));
+    learnt.probabilities.push_back(std::min(rate, 1.0));
   }
   return learnt;
 }
@@ -118,7 +118,7 @@ class Propagation {
       const bool learning = options_.learn && sweep % 2 == 1;
       beliefs.change = messages_.sweep(damping, learning);
       if (learning) {
-        beliefs.parameters = learn_from(messages_.expected(), options_.degree_corrected);
+        beliefs.parameters = learn_from(messages_.expected());
         messages_.set_parameters(beliefs.parameters);
       }
       // Only the sweep after a change of parameters shows whether they have come to rest.
@@ -153,7 +153,7 @@ class Propagation {
   // Fitting a parameter to data drawn from the model gains half a nat on average.
   bool fits(const BlockStatistics& expected) const {
     const auto q = static_cast<double>(given_.proportions.size());
-    const double gain = Agreement(expected, learn_from(expected, false)).total() -
+    const double gain = Agreement(expected, learn_from(expected)).total() -
                         Agreement(expected, given_).total();
     return gain < 5 + q * (q + 3) / 2;
   }

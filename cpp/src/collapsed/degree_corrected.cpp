@@ -13,19 +13,28 @@ class DegreeCorrected final : public ObjectiveOf<DegreeCorrected> {
         log_factorial_(1, graph.n_nodes() + 2 * graph.n_edges()),
         prior_pairs_(std::pow(graph.n_nodes(), 2) /
                      (2 * static_cast<double>(std::max<Count>(graph.n_edges(), 1)))),
-        log_prior_pairs_(std::log(prior_pairs_)) {
+        log_prior_pairs_(std::log(prior_pairs_)),
+        log_size_(std::size_t{2} + graph.n_nodes()),
+        log_pairs_(std::min<Count>(pairs_within(graph.n_nodes()) + 1, Count{1} << 17U)) {
+    for (std::size_t size = 1; size < log_size_.size(); ++size) log_size_[size] = std::log(size);
+    for (std::size_t pairs = 0; pairs < log_pairs_.size(); ++pairs) {
+      log_pairs_[pairs] = log_exposure(static_cast<double>(pairs));
+    }
     for (Node node = 0; node < graph.n_nodes(); ++node) {
       degree_terms_ += log_factorial_(graph.degree(node));
     }
   }
 
   SBMKIT_INLINE double between(Count edges, Count pairs) const {
-    return poisson(edges, static_cast<double>(pairs));
+    const bool tabulated = pairs < static_cast<Count>(log_pairs_.size());
+    return poisson(edges, tabulated ? log_pairs_[pairs] : log_exposure(static_cast<double>(pairs)));
   }
-  double inner(Count edges, Count size) const { return poisson(edges, inner_pairs(size)); }
+  double inner(Count edges, Count size) const {
+    return poisson(edges, log_exposure(inner_pairs(size)));
+  }
   double block(Count size, Count degree_sum) const {
     if (size == 0) return 0;
-    return labels_.block(size) + static_cast<double>(degree_sum) * std::log(size) +
+    return labels_.block(size) + static_cast<double>(degree_sum) * log_size_[size] +
            log_factorial_(size - 1) - log_factorial_(size + degree_sum - 1);
   }
 
@@ -45,15 +54,17 @@ class DegreeCorrected final : public ObjectiveOf<DegreeCorrected> {
   bool degree_corrected() const override { return true; }
 
  private:
-  SBMKIT_INLINE double poisson(Count edges, double pairs) const {
-    return log_factorial_(edges) + log_prior_pairs_ -
-           static_cast<double>(edges + 1) * std::log(pairs + prior_pairs_);
+  double log_exposure(double pairs) const { return std::log(pairs + prior_pairs_); }
+  SBMKIT_INLINE double poisson(Count edges, double log_exposure) const {
+    return log_factorial_(edges) + log_prior_pairs_ - static_cast<double>(edges + 1) * log_exposure;
   }
 
   DirichletLabels labels_;
   LogRising log_factorial_;
   double prior_pairs_;  // The prior on omega is worth one edge among this many pairs.
   double log_prior_pairs_;
+  std::vector<double> log_size_;
+  std::vector<double> log_pairs_;
   double degree_terms_ = 0;
 };
 

@@ -29,8 +29,10 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
   Schedule schedule;
   schedule.all.resize(start.n_nodes());
   std::iota(schedule.all.begin(), schedule.all.end(), 0);
-  const bool small = start.n_nodes() <= 500 || start.occupied() < start.n_blocks();
-  schedule.loose = small ? schedule.all : NodeMover(objective, 1, control).loose_nodes(start, 6);
+  schedule.loose = NodeMover(objective, 1, control).loose_nodes(start, 6);
+  const double doubtful = static_cast<double>(schedule.loose.size()) / start.n_nodes();
+  const bool small = start.n_nodes() <= 500;
+  if (small) schedule.loose = schedule.all;
 
   // Costs in nanoseconds, roughly, so that the length depends on the graph and not on the clock.
   const double blocks = start.n_blocks();
@@ -41,8 +43,7 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
       visits * (60 + 3 * blocks + 4 * edges / start.n_nodes()) + 60 * blocks * blocks;
   const double collapsed_cost = blocked_cost + visits * 15 * blocks * blocks;
   // Where many nodes are in doubt, their errors add up and the chain also forgets slowly.
-  const double doubtful = static_cast<double>(schedule.loose.size()) / start.n_nodes();
-  const double budget = small ? 1.5e7 : 1e7 + 3e8 * doubtful * doubtful;
+  const double budget = 1.2e7 + std::min(3e8, 2e4 * edges) * doubtful * doubtful;
   schedule.collapsed = options.kernel == GibbsKernel::automatic
                            ? small && budget / collapsed_cost > 100
                            : options.kernel == GibbsKernel::collapsed;

@@ -42,11 +42,11 @@ SBMKIT_INLINE double slack(const Partition& partition, Block from, Block to,
          self_influence(partition, to, neighbours);
 }
 
-double visit_cost(const Partition& partition, Count nodes, Count ends) {
-  return static_cast<double>(nodes * (50 + partition.n_blocks()) + 3 * ends);
-}
-
 }  // namespace
+
+double NodeMover::visit_cost(const Partition& partition, Count nodes, Count ends) const {
+  return static_cast<double>(nodes * (50 + cost_per_block_ * partition.n_blocks()) + 3 * ends);
+}
 
 void NodeMover::prepare(const Partition& partition) {
   control_.check();

@@ -12,7 +12,11 @@ class NodeMover {
  public:
   /// No move leaves fewer than `least_blocks` blocks occupied.
   NodeMover(const Objective& objective, int least_blocks, Control& control)
-      : objective_(objective), least_blocks_(least_blocks), control_(control), linear_(objective) {}
+      : objective_(objective),
+        least_blocks_(least_blocks),
+        control_(control),
+        linear_(objective),
+        cost_per_block_(objective.degree_corrected() ? 8 : 1) {}
 
   /// Offers each of the nodes one move, uphill only at temperature 0. Returns how many moved.
   Count sweep(Partition& partition, const std::vector<Node>& nodes, double temperature,
@@ -45,6 +49,7 @@ class NodeMover {
   SBMKIT_INLINE Choice choose(const Partition& partition, Node node, Neighbourhood& neighbours,
                               float* weights, const float* noise, float temperature) const;
   SBMKIT_INLINE bool offer_move(Partition& partition, Node node, float temperature, Random& random);
+  double visit_cost(const Partition& partition, Count nodes, Count ends) const;
   double exact_gain(const Partition& partition, Block from, Block to);
   void apply(Partition& partition, Node node, Block to);
   template <class Visit>
@@ -54,6 +59,7 @@ class NodeMover {
   int least_blocks_;
   Control& control_;
   LinearScore linear_;
+  Count cost_per_block_;
   Neighbourhood neighbours_;
   std::vector<float> weights_;
   double work_ = 0;

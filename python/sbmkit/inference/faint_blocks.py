@@ -7,16 +7,18 @@ artefact of short loops.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
+from sbmkit.inference.fit_result import STRUCTURED_LOG_ODDS
 from sbmkit.inference.problem import Estimate, Problem
 from sbmkit.inference.propagation import FixedPoint, propagate
 from sbmkit.inference.result import Beliefs
+from sbmkit.inference.triangles import has_excess_triangles, without_triangles
 
 
 @dataclass(frozen=True)
@@ -30,26 +32,47 @@ class FaintBlocks:
 
 def allowance(n_blocks: int) -> float:
     """The nats that learning this many blocks may gain from noise alone."""
-    return 0 if n_blocks == 1 else 6 + 2 * (n_blocks * (n_blocks + 3) / 2 - 2)
+    return 0 if n_blocks == 1 else 4 + 2 * (n_blocks * (n_blocks + 3) / 2 - 2)
 
 
 def find_beyond(
     problem: Problem, known: Estimate | None, counts: Sequence[int] | None
 ) -> FaintBlocks | None:
     """Blocks with better evidence than the `known` ones, or than none, if there are any."""
-    n_known = known.beliefs.n_blocks if known else 1
-    unexplained = (
-        _unexplained_directions(problem, known) if known else problem.embedding.informative
-    )
-    if unexplained <= 0 or (known and counts and counts[-1] <= n_known):
+    if known is None:
+        return _find_first(problem, counts)
+    labels, n_known = known.beliefs.likeliest, known.beliefs.n_blocks
+    if counts and counts[-1] <= n_known:
         return None
-    if known and _has_excess_triangles(problem, known):
+    unexplained = _unexplained_directions(problem, known)
+    if unexplained <= 0 or has_excess_triangles(problem, labels):
         return None
-    to_beat = 0.0
-    if known:
-        to_beat = _log_odds(problem, _learn(problem, known.beliefs.likeliest, n_known))
-    point = _best_count(problem, n_known + unexplained, counts, above=n_known)
-    if point is None or _log_odds(problem, point) <= max(to_beat, 0):
+    to_beat = _log_odds(problem, _learn(problem, labels, n_known))
+    return _find(problem, n_known, unexplained, counts, max(to_beat, 0))
+
+
+def _find_first(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks | None:
+    graph = problem.graph
+    if problem.embedding.informative == 0:
+        return None
+    if not has_excess_triangles(problem, np.zeros(graph.n_nodes, dtype=np.int64)):
+        return _find(problem, 1, problem.embedding.informative, counts, 0)
+    # Many small blocks would explain the triangles better than none, and yet mean nothing.
+    thinned = replace(problem, graph=without_triangles(graph))
+    found = _find(thinned, 1, thinned.embedding.informative, counts, 0)
+    if found is None:
+        return None
+    scale = graph.n_edges / thinned.graph.n_edges
+    estimate = found.estimate
+    means, variances = np.minimum(estimate.means * scale, 1), estimate.variances * scale**2
+    return replace(found, estimate=Estimate(estimate.beliefs, means, variances))
+
+
+def _find(
+    problem: Problem, n_known: int, more: int, counts: Sequence[int] | None, to_beat: float
+) -> FaintBlocks | None:
+    point = _best_count(problem, n_known + more, counts, above=n_known) if more else None
+    if point is None or _log_odds(problem, point) <= to_beat + STRUCTURED_LOG_ODDS:
         return None
     found = _check(problem, point)
     return found if found.confirmed else None
@@ -84,15 +107,10 @@ def _best_count(
 
 def _learn(problem: Problem, labels: Integers, n_blocks: int) -> FixedPoint:
     sizes = np.bincount(labels, minlength=n_blocks) + 0.5
-    probabilities = problem.probabilities_given(labels, n_blocks)[0]
-    if problem.degree_corrected:
-        degrees = np.bincount(labels, problem.graph.degrees, n_blocks) + 0.5
-        mean_weights = degrees / sizes * sizes.sum() / degrees.sum()
-        probabilities /= np.outer(mean_weights, mean_weights)
     return propagate(
         problem.graph,
         sizes / sizes.sum(),
-        probabilities,
+        problem.rates_given(labels, n_blocks),
         labels,
         sweeps=150,
         tolerance=1e-4,
@@ -144,8 +162,7 @@ def _unexplained_directions(problem: Problem, known: Estimate) -> int:
     if embedding.informative in (0, len(embedding.growth)) or n_blocks > len(embedding.growth):
         return 0
     roots = np.sqrt(np.bincount(known.beliefs.likeliest, minlength=n_blocks))
-    graph = problem.graph
-    density = 2 * graph.n_edges / (graph.n_nodes * (graph.n_nodes - 1))
+    graph, density = problem.graph, problem.graph.density
     signal = np.abs(np.linalg.eigvalsh((known.means - density) * np.outer(roots, roots)))
     # The embedding takes its noise from the degrees alone; dense blocks make more than that.
     noise = np.linalg.eigvalsh(known.means * (1 - known.means) * np.outer(roots, roots))[-1]
@@ -154,20 +171,3 @@ def _unexplained_directions(problem: Problem, known: Estimate) -> int:
     growth = np.array(embedding.growth[: embedding.informative])
     standing_out = (growth**2 * assumed > 1.1 * noise).sum()
     return int(standing_out - (signal**2 > 0.8 * noise).sum())
-
-
-def _has_excess_triangles(problem: Problem, known: Estimate) -> bool:
-    """Whether paths of two edges close more often than the known blocks predict."""
-    offsets, neighbours = problem.graph._core.adjacency()
-    degrees = np.diff(offsets)
-    random = np.random.default_rng(problem.stream(6))
-    middles = np.searchsorted(offsets, random.integers(len(neighbours), size=20_000), "right") - 1
-    ends = neighbours[offsets[middles] + random.integers(degrees[middles], size=(2, len(middles)))]
-    low, high = np.sort(ends[:, ends[0] != ends[1]], axis=0).astype(np.int64)
-    edges = problem.graph.edges
-    keys = edges[:, 0].astype(np.int64) << 32 | edges[:, 1]
-    wanted = low << 32 | high
-    closed = (keys[np.searchsorted(keys, wanted) % len(keys)] == wanted).sum()
-    labels = known.beliefs.likeliest
-    expected = known.means[labels[low], labels[high]].sum()
-    return bool(closed > 1.5 * expected + 4 * np.sqrt(expected + 1))

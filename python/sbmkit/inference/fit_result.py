@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.inference.result import Result
@@ -67,9 +69,8 @@ class Fit(Result):
     @property
     def unseen_contrast(self) -> float:
         """The p_in − p_out up to which no method could see two equal blocks in such a graph."""
-        pairs = self.model.n_pairs
-        density = self.graph.n_edges / pairs if pairs else 0
-        return float(kesten_stigum_contrast(density=density, n_nodes=max(self.graph.n_nodes, 2)))
+        n_nodes = max(self.graph.n_nodes, 2)
+        return float(kesten_stigum_contrast(density=self.graph.density, n_nodes=n_nodes))
 
     def probability_intervals(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
         """Lower and upper ends of a central posterior interval for each edge probability.
@@ -84,6 +85,9 @@ class Fit(Result):
         weight = np.maximum(weight, 1e-3)
         shapes = means * weight, (1 - means) * weight
         return betaincinv(*shapes, tail), betaincinv(*shapes, 1 - tail)
+
+    def _columns(self, marginals: bool) -> dict[str, NDArray[Any]]:
+        return super()._columns(False) | {"mode": self.mode} | super()._columns(marginals)
 
     def summary(self) -> str:
         from sbmkit.inference.fit_summary import describe

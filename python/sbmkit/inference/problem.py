@@ -93,3 +93,16 @@ class Problem:
         weight = pairs + self.priors.beta1 + self.priors.beta2
         means = (self.graph._core.block_edges(labels, n_blocks) + self.priors.beta1) / weight
         return means, means * (1 - means) / (weight + 1)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each node's propensity to form edges, which averages 1."""
+        if not self.degree_corrected or self.graph.n_edges == 0:
+            return np.ones(self.graph.n_nodes)
+        return self.graph.degrees / self.graph.degrees.mean()
+
+    def rates_given(self, labels: Integers, n_blocks: int) -> Floats:
+        """The edges expected between two nodes of weight 1, for each pair of blocks."""
+        sizes = np.bincount(labels, minlength=n_blocks)
+        mean_weights = (np.bincount(labels, self.weights, n_blocks) + 0.5) / (sizes + 0.5)
+        return self.probabilities_given(labels, n_blocks)[0] / np.outer(mean_weights, mean_weights)
