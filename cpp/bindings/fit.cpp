@@ -60,7 +60,7 @@ class Problem {
   py::tuple marginals(const Array<Count>& start, int n_blocks, Count sweeps, std::uint64_t seed,
                       const py::object& progress) const {
     const Labels labels = to_labels(start);
-    const GibbsOptions options{n_blocks, sweeps, GibbsKernel::automatic, true, seed};
+    const GibbsOptions options{n_blocks, sweeps, GibbsKernel::automatic, seed};
     Posterior posterior = run_released(threads_, progress, [&](Control& control) {
       return sample_marginals(graph_, *objective_, labels, options, control);
     });

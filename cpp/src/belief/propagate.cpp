@@ -153,8 +153,8 @@ class Propagation {
   // Fitting a parameter to data drawn from the model gains half a nat on average.
   bool fits(const BlockStatistics& expected) const {
     const auto q = static_cast<double>(given_.proportions.size());
-    const double gain = Agreement(expected, learn_from(expected)).total() -
-                        Agreement(expected, given_).total();
+    const double gain =
+        Agreement(expected, learn_from(expected)).total() - Agreement(expected, given_).total();
     return gain < 5 + q * (q + 3) / 2;
   }
 

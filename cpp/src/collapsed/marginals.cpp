@@ -81,7 +81,7 @@ class ChainRecord {
   }
 
   template <class Chain>
-  void run(const Schedule& schedule, bool align, Random random, Control& control) {
+  void run(const Schedule& schedule, Random random, Control& control) {
     Chain chain(start_, objective_);
     const Count burn_in = schedule.sweeps / 4;
     std::vector<Node> strayed = schedule.loose;  // all nodes that may differ from the start
@@ -89,10 +89,10 @@ class ChainRecord {
       const bool whole = sweep % schedule.period == 0;
       const std::vector<Node>& nodes = whole ? schedule.all : schedule.loose;
       chain.begin_sweep(random);
-      if (sweep >= 0 && align) {
+      if (sweep >= 0) {
         names_ = match_blocks(chain.partition(), start_.labels(), strayed, shared_at_start_);
+        add_parameters(chain.partition());
       }
-      if (sweep >= 0) add_parameters(chain.partition());
       const double done =
           static_cast<double>(sweep + burn_in) / static_cast<double>(schedule.sweeps + burn_in);
       vectorised([&]() SBMKIT_LAMBDA {
@@ -162,9 +162,9 @@ Posterior sample_marginals(const Adjacency& graph, const Objective& objective, c
     ChainRecord& record = records[chain].emplace(partition, objective);
     const Random random(options.seed, chain);
     if (schedule.collapsed) {
-      record.run<CollapsedChain>(schedule, options.align, random, control);
+      record.run<CollapsedChain>(schedule, random, control);
     } else {
-      record.run<BlockedChain>(schedule, options.align, random, control);
+      record.run<BlockedChain>(schedule, random, control);
     }
   });
 

@@ -139,8 +139,8 @@ def _fit_by_allocation(
     if counts and counts[-1] - counts[0] >= len(counts):
         raise ValueError("the allocation sampler needs n_blocks without gaps, such as range(2, 6)")
     least, most = (counts[0], counts[-1]) if counts else (1, _core.fit.max_blocks)
-    cost = problem.graph.n_nodes * (mode.n_blocks + 3) ** 2
-    length = sweeps or int(np.clip(2e7 / cost, 100, 5000))
+    cost = problem.graph.n_nodes * ((mode.n_blocks + 3) ** 2 + 100)
+    length = sweeps or int(np.clip(3e7 / cost, 40, 5000))
     with Progress("Sampling the number of blocks") as progress:
         total, occupied = problem.posterior.block_counts(
             mode.labels, least, most, length, problem.stream(7), progress

@@ -80,7 +80,7 @@ class Fit(Result):
         from scipy.special import betaincinv
 
         tail = (1 - one_number(level, "level")) / 2
-        means = self.model.probabilities
+        means = np.clip(self.model.probabilities, 1e-15, 1 - 1e-15)
         weight = means * (1 - means) / np.maximum(self.probability_variances, 1e-300) - 1
         weight = np.maximum(weight, 1e-3)
         shapes = means * weight, (1 - means) * weight

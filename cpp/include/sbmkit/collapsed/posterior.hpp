@@ -19,8 +19,6 @@ struct GibbsOptions {
   int n_blocks = 1;
   Count sweeps = 0;  ///< of each chain, after its burn-in; 0 chooses from the graph's size
   GibbsKernel kernel = GibbsKernel::automatic;
-  /// Relabel each sample to match the start, which should then be a mode or a draw near one.
-  bool align = true;
   std::uint64_t seed = 0;
 };
 
@@ -36,6 +34,7 @@ struct Posterior {
 };
 
 /// Rao-Blackwellised marginals for a fixed number of blocks, from two chains that begin at `start`.
+/// Each sample is relabelled to match `start`, which should be a mode or a draw near one.
 /// As in the score, the blocks are the occupied ones: no move empties a block.
 Posterior sample_marginals(const Adjacency& graph, const Objective& objective, const Labels& start,
                            const GibbsOptions& options, Control& control);

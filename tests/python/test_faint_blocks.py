@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+
+import sbmkit as sk
+from planted import accuracy, by_ratio, draw
+
+
+def with_triangles(graph, count):
+    corners = np.random.default_rng(0).integers(graph.n_nodes, size=(count, 3))
+    sides = [corners[:, :2], corners[:, 1:], corners[:, ::2]]
+    return sk.Graph(np.concatenate([graph.edges, *sides]), graph.n_nodes)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        by_ratio(10_000, 2, 1.5),
+        by_ratio(10_000, 2, 1.5, sign=-1),
+        by_ratio(6000, 3, 2),
+        by_ratio(6000, 4, 2),
+    ],
+    ids=["assortative", "disassortative", "three", "four"],
+)
+def test_a_fit_does_as_well_as_knowing_the_model(model):
+    graph, truth = draw(model, 1)
+    result = sk.fit(graph, seed=1)
+    assert (result.structured, result.n_blocks) == (True, model.n_blocks)
+    informed = sk.infer(graph, model, method="bp", seed=1)
+    assert accuracy(result.labels, truth) > accuracy(informed.labels, truth) - 0.02
+    assert result.snr == pytest.approx(sk.theory.snr(model), rel=0.15)
+
+    shared = np.histogram2d(result.labels, truth, model.n_blocks)[0]
+    right = linear_sum_assignment(-shared)[1][result.labels] == truth
+    assert 0.75 < right[abs(result.certainty - 0.8) < 0.05].mean() < 0.85
+
+
+def test_the_summary_says_what_the_verdict_rests_on():
+    graph, _ = draw(by_ratio(10_000, 2, 1.5), 2)
+    result = sk.fit(graph, seed=1)
+    assert not result.mode.any()
+    assert "Summed over all partitions" in result.summary()
+    assert sk.fit(graph, n_blocks=1, seed=1).structured
+
+
+@pytest.mark.parametrize(("n", "degree", "graphs"), [(30, 4, 60), (100, 40, 20), (3000, 3, 5)])
+def test_random_graphs_have_no_structure(n, degree, graphs):
+    for seed in range(graphs):
+        graph = sk.SBM([n], [[degree / n]]).sample(seed=seed)
+        free, forced = sk.fit(graph, seed=seed), sk.fit(graph, n_blocks=2, seed=seed, sweeps=10)
+        assert (free.structured, free.n_blocks) == (False, 1)
+        assert (forced.structured, forced.n_blocks) == (False, 2)
+    threshold = sk.SBM.modular([n // 2] * 2, density=graph.density, contrast=free.unseen_contrast)
+    assert sk.theory.snr(threshold) == pytest.approx(1, rel=0.05)
+    assert "could go unseen" in " ".join(free.summary().split())
+
+
+def test_triangles_neither_make_blocks_nor_hide_them():
+    noise = with_triangles(sk.SBM([4000], [[4 / 4000]]).sample(seed=1), 2000)
+    assert sk.fit(noise, seed=1).n_blocks == 1
+    graph, truth = draw(by_ratio(6000, 2, 2.2), 1)
+    result = sk.fit(with_triangles(graph, 1200), seed=1)
+    assert result.n_blocks == 2
+    assert accuracy(result.labels, truth) > 0.85
+
+
+def test_faint_blocks_are_found_beside_uneven_degrees():
+    random = np.random.default_rng(1)
+    weights, truth = random.pareto(3, 6000) + 1, np.arange(6000) % 2
+    ends = random.choice(6000, (45_000, 2), p=weights / weights.sum())
+    kept = (truth[ends[:, 0]] == truth[ends[:, 1]]) | (random.random(len(ends)) < 0.42)
+    result = sk.fit(sk.Graph(ends[kept], 6000), degree_corrected=True, seed=1)
+    assert (result.n_blocks, result.evidence.basis) == (2, "all partitions")
+    assert accuracy(result.labels, truth) > 0.78

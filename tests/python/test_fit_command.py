@@ -1,0 +1,88 @@
+import json
+import subprocess
+import sys
+
+import matplotlib.image
+import pytest
+
+import sbmkit as sk
+from planted import KARATE, by_share
+
+
+def run(*arguments, **options):
+    command = [sys.executable, "-m", "sbmkit", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def test_the_main_job(tmp_path):
+    labels, picture = tmp_path / "labels.csv", tmp_path / "fit.png"
+    truth = KARATE.with_name("karate-factions.csv")
+    done = run("fit", KARATE, "--seed", 3, "--output", labels, "--plot", picture, "--truth", truth)
+    assert (done.returncode, done.stderr) == (0, "")
+    result = sk.fit(KARATE, seed=3)
+    assert done.stdout.startswith(result.summary())
+    for part in ("5 blocks", "Structured", "32.0 nats", "-197.616", "seed 3", "AMI"):
+        assert part in done.stdout
+    assert sk.read_labels(labels) == result.to_dict()
+    assert matplotlib.image.imread(picture).std() > 0.1
+
+
+def test_json_from_standard_input():
+    report = json.loads(run("fit", "-", "-k", "3..4", "--json", input=KARATE.read_text()).stdout)
+    assert (report["n_nodes"], report["n_edges"], report["n_blocks"]) == (34, 78, 4)
+    assert report["log_joint"] == pytest.approx(-198.677175)
+    assert list(report["scores"]) == ["3", "4"]
+    assert report["structured"] is True
+    assert report["labels"]["33"] == report["labels"]["34"] != report["labels"]["1"]
+
+
+def test_json_with_a_known_model():
+    model = ["--sizes", "5,29", "--probabilities", "0.5,0.37;0.37,0.05"]
+    report = json.loads(run("fit", KARATE, *model, "--json", "--seed", 1).stdout)
+    assert [name for name, block in report["labels"].items() if block == 0] == [
+        "1",
+        "2",
+        "3",
+        "33",
+        "34",
+    ]
+    assert report["log_joint"] == pytest.approx(-202.937338)
+    assert (report["structured"], report["method"]) == (True, "mcmc")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["missing.txt"], "missing.txt"),
+        ([KARATE, "--blocks", "5..3"], "--blocks takes"),
+        ([KARATE, "--output", KARATE], "input"),
+        ([KARATE, "--sizes", "17,17", "--p-in", 0.3, "--p-out", 0.1, "-k", 2], "--blocks has no"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message):
+    done = run("fit", *arguments)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+
+
+def test_plots_of_large_and_oddly_named_networks():
+    from sbmkit.plot._style import new_figure
+
+    figure, axes = new_figure(1, 4, (12, 3))
+    large = sk.fit(by_share([100] * 10, 20, 0.8).sample(seed=1), seed=1)
+    assert len(sk.plot.network(large, ax=axes[0]).collections[-1].get_offsets()) == 1000
+    assert sk.plot.adjacency(large, ax=axes[1]).images[0].get_array().shape == (400, 400)
+    assert sk.plot.scores(large, ax=axes[2]).lines[0].get_ydata().max() == large.log_joint
+    names = [r"$\broken{$", "<b>[red]", "=1+1"]
+    sk.plot.network(sk.fit(sk.Graph([(0, 1), (1, 2)], names=names), seed=1), ax=axes[3])
+    figure.draw_without_rendering()
+    assert [text.get_text() for text in axes[3].texts] == names
+
+
+def test_the_figures_of_van_der_pas_and_van_der_vaart():
+    from sbmkit.figures import consistency, karate
+
+    assert [ax.get_title("left")[-8:] for ax in karate.draw().axes] == ["-202.937", "-198.677"]
+    for line in consistency.draw(instances=1).axes[0].lines:
+        assert line.get_ydata()[[0, -1]].tolist() == [0, 1]
