@@ -1,30 +1,49 @@
 // The heat-bath (Gibbs) driver, shared by every objective that can weigh all blocks for a node.
 #pragma once
 
-#include <algorithm>
-#include <cmath>
+#include <limits>
+#include <type_traits>
 
+#include "sbmkit/packs.hpp"
 #include "sbmkit/random.hpp"
 #include "sbmkit/simd.hpp"
 #include "sbmkit/types.hpp"
 
 namespace sbmkit {
 
-/// Turns log weights into probabilities, in place.
+/// Turns log weights into probabilities, in place. Fastest when they fill whole packs.
 template <class Real>
 SBMKIT_INLINE void normalise_log_weights(Real* weights, int count) {
-  // Below this a weight is lost when it is added to 1, so its exponential is not worth taking.
-  constexpr Real negligible = sizeof(Real) == sizeof(float) ? -17 : -37;
-  Real largest = weights[0];
-  for (int index = 1; index < count; ++index) largest = std::max(largest, weights[index]);
-  Real total = 0;
-  for (int index = 0; index < count; ++index) {
-    const Real gap = weights[index] - largest;
-    weights[index] = gap < negligible ? 0 : std::exp(gap);
-    total += weights[index];
+  using Pack = std::conditional_t<std::is_same_v<Real, float>, Floats, Doubles>;
+  constexpr int width = sizeof(Pack) / sizeof(Real);
+  const int whole = count - count % width;
+
+  Pack rest = Pack{} + std::numeric_limits<Real>::lowest();
+  if (whole < count) {
+    for (int lane = 0; lane < width - 1; ++lane) {
+      if (whole + lane < count) rest[lane] = weights[whole + lane];
+    }
   }
-  const Real scale = 1 / total;
-  for (int index = 0; index < count; ++index) weights[index] *= scale;
+  Pack tops = rest;
+  for (int at = 0; at < whole; at += width) tops = larger(tops, load_pack<Pack>(weights + at));
+  Real largest = larger(larger<Real>(tops[0], tops[1]), larger<Real>(tops[2], tops[3]));
+  for (int lane = 4; lane < width; ++lane) largest = larger<Real>(largest, tops[lane]);
+
+  rest = whole < count ? exp_of_gap(rest - largest) : Pack{};
+  Pack totals = rest;
+  for (int at = 0; at < whole; at += width) {
+    const Pack terms = exp_of_gap(load_pack<Pack>(weights + at) - largest);
+    store_pack(weights + at, terms);
+    totals += terms;
+  }
+  const Real scale = 1 / sum_of(totals);
+  for (int at = 0; at < whole; at += width) {
+    store_pack(weights + at, load_pack<Pack>(weights + at) * scale);
+  }
+  if (whole == count) return;
+  for (int lane = 0; lane < width - 1; ++lane) {
+    if (whole + lane < count) weights[whole + lane] = rest[lane] * scale;
+  }
 }
 
 /// Draws an index with the given probabilities; never one whose probability is 0.
