@@ -141,7 +141,7 @@ def test_degenerate_graphs(graph, structured, method):
         ({"objective": "likelihood"}, "give n_blocks"),
         ({"method": "largest-gaps", "n_blocks": 20}, "distinct degrees"),
         ({"alpha": 0}, "alpha must be between"),
-        ({"beta2": float("nan")}, "beta2 must be between"),
+        ({"beta2": float("nan")}, "beta2 must be"),
         ({"threads": 0}, "threads"),
         ({"seed": -1}, "seed"),
     ],

@@ -74,8 +74,12 @@ class Search {
     const BlockRange blocks = options_.blocks;
     const Partition start = *best_;
     const int counts = blocks.most - blocks.least + 1;
-    const double effort = options_.every_count ? options_.effort / counts : 0;
     const auto step_to = [&](Partition& partition, int count) {
+      // In a small graph the optimum for one block more or fewer often comes within a nat.
+      const bool rival = graph_.n_edges() < 2000 && std::abs(count - start.occupied()) == 1;
+      const double effort = options_.effort * (options_.every_count ? 1.0 / counts
+                                               : rival              ? 0.3
+                                                                    : 0);
       Climber climber(objective_, {count, count}, control_);
       climber.enter_range(partition, random_);
       if (effort > 0) climber.refine(partition, random_);

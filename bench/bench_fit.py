@@ -1,0 +1,47 @@
+"""`fit` with default settings, marginals included, beside graph-tool and Leiden."""
+
+import numpy as np
+
+import sbmkit as sk
+from harness import Row
+from networks import by_degrees, draw, graph_tool, heavy_tailed, leiden, planted, quality, timed
+
+# Each with its target against graph-tool, which takes many minutes on the larger ones.
+PLANTED = [
+    ("n = 2,000, 4 blocks", planted([500] * 4, 16), 20),
+    ("n = 20,000, 10 blocks", planted([2000] * 10, 20), 100),
+    ("n = 10,000, near the threshold", by_degrees(10_000, 2, 14.5, 5.5), 20),
+    ("n = 3,000, disassortative", by_degrees(3000, 3, 1, 20), 2),
+    ("n = 2,000, random", by_degrees(2000, 1, 10, 10), 2),
+    ("n = 3,100, sizes 100 to 2,000", sk.SBM.planted([100, 1000, 2000], p_in=0.04, p_out=0.002), 2),
+]
+LARGE = [
+    ("n = 100,000, 20 blocks", planted([5000] * 20, 20), 1),
+    ("n = 60,000, 200 blocks", planted([300] * 200, 24), None),
+    ("n = 150,000, 7 unequal blocks", planted(list(range(12_000, 33_000, 3000)), 14, 0.8), None),
+]
+
+
+def against_graph_tool(peers, case, graph, truth, target, **options):
+    seconds, result = timed(sk.fit, graph, **options)
+    theirs, partitions = graph_tool(peers, "fit", graph, **options)
+    note = "; theirs ".join(quality(labels, truth) for labels in [result.labels, *partitions])
+    return Row(case, "Python", seconds, "graph-tool", theirs, target, note=note)
+
+
+def run(peers):
+    for case, model, target in PLANTED:
+        yield against_graph_tool(peers, case, *draw(model), target)
+    case = "n = 4,000, heavy tails, degree-corrected"
+    yield against_graph_tool(peers, case, *heavy_tailed(4000, 5, 20), 2, degree_corrected=True)
+
+    for case, model, target in LARGE:
+        graph, truth = draw(model)
+        (seconds, result), (theirs, labels) = timed(sk.fit, graph), leiden(graph)
+        note = f"{quality(result.labels, truth)}; theirs {quality(labels, truth)}"
+        yield Row(case, "Python", seconds, "Leiden", theirs, target, note=note)
+        if target:
+            both, again = timed(sk.fit, graph, threads=2)
+            same = np.array_equal(again.marginals, result.marginals)
+            note = "the same marginals" if same else "DIFFERENT marginals"
+            yield Row(f"{case}, two threads", "Python", both, "one thread", seconds, 1.6, note=note)

@@ -1,0 +1,50 @@
+"""Run by a Python that has graph-tool: times one job on a saved graph and prints JSON."""
+
+import itertools
+import json
+import sys
+import time
+
+import graph_tool
+import graph_tool.inference
+import numpy as np
+
+
+def fit(graph, saved):
+    options = {"state_args": {"deg_corr": bool(saved["degree_corrected"])}}
+    start = time.perf_counter()
+    states = [
+        graph_tool.inference.minimize_blockmodel_dl(graph, **options) for _ in range(saved["runs"])
+    ]
+    return time.perf_counter() - start, [state.get_blocks().a.tolist() for state in states]
+
+
+def propagate(graph, saved):
+    """Stops as soon as it is as accurate as sbmkit, whether or not it has converged."""
+    n_blocks = len(saved["probabilities"])
+    state = graph_tool.inference.EMBlockState(graph, n_blocks)
+    state.wr[:] = 1 / n_blocks
+    state.prs[:] = saved["probabilities"] * graph.num_vertices()
+    seconds = 0
+    for _ in range(200):
+        start = time.perf_counter()
+        state.e_iter(max_iter=3)
+        seconds += time.perf_counter() - start
+        labels = state.get_MAP().a
+        renamings = map(np.array, itertools.permutations(range(n_blocks)))
+        if max(np.mean(names[labels] == saved["truth"]) for names in renamings) >= saved["goal"]:
+            break
+    return seconds, [labels.tolist()]
+
+
+def main(job, path):
+    saved = np.load(path)
+    graph_tool.openmp_set_num_threads(1)
+    graph_tool.seed_rng(1)
+    graph = graph_tool.Graph(int(saved["n_nodes"]), directed=False)
+    graph.add_edge_list(saved["edges"])
+    print(json.dumps({"fit": fit, "propagate": propagate}[job](graph, saved)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
