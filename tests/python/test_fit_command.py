@@ -39,13 +39,7 @@ def test_json_from_standard_input():
 def test_json_with_a_known_model():
     model = ["--sizes", "5,29", "--probabilities", "0.5,0.37;0.37,0.05"]
     report = json.loads(run("fit", KARATE, *model, "--json", "--seed", 1).stdout)
-    assert [name for name, block in report["labels"].items() if block == 0] == [
-        "1",
-        "2",
-        "3",
-        "33",
-        "34",
-    ]
+    assert [int(name) for name, block in report["labels"].items() if not block] == [1, 2, 3, 33, 34]
     assert report["log_joint"] == pytest.approx(-202.937338)
     assert (report["structured"], report["method"]) == (True, "mcmc")
 

@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
+import sbmkit as sk
 from sbmkit.inference.fit_result import Fit
-from sbmkit.inference.result import Result
+from sbmkit.inference.infer_result import Inference
 
 
-def report(result: Result) -> dict[str, Any]:
+def report(result: Fit | Inference) -> dict[str, Any]:
     names = [str(name) for name in result.graph.names]
     return {
         "n_nodes": result.graph.n_nodes,
@@ -37,5 +38,13 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _of_known_model(result: Result) -> dict[str, Any]:
-    return {}
+def _of_known_model(result: Inference) -> dict[str, Any]:
+    return {
+        # The verdict is about the graph, so it may not lean on a model that could be wrong.
+        "structured": sk.fit(result.graph, effort=0.1, sweeps=16, seed=result.seed).structured,
+        "log_joint": sk.log_joint(result.graph, result.labels),
+        "snr": sk.theory.snr(result.model),
+        "converged": result.converged,
+        "r_hat": result.r_hat,
+        "effective_samples": result.effective_samples,
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 from sbmkit._arguments import Seed, one_of, resolve_seed, resolve_threads, whole_number
 from sbmkit.convert import GraphLike, as_graph
-from sbmkit.inference import sampler
+from sbmkit.inference import known_model, sampler
 from sbmkit.inference.infer_result import Inference
 from sbmkit.model import SBM
 from sbmkit.partition import LabelsLike, block_indices
@@ -19,6 +19,8 @@ MOST_SWEEPS = 10**9
 METHODS: dict[str, Callable[..., Inference]] = {
     "mcmc": sampler.sample,
     "anneal": sampler.anneal,
+    "bp": known_model.propagate_beliefs,
+    "spectral": known_model.cluster_spectrum,
 }
 
 
@@ -40,7 +42,8 @@ def infer(
     Args:
         graph: A Graph, a networkx or igraph graph, a sparse matrix, an edge table or a path.
         model: The block sizes and edge probabilities.
-        method: "mcmc" samples the posterior; "anneal" looks for its most probable partition.
+        method: "mcmc" samples the posterior; "anneal" looks for its most probable partition;
+            "bp" is belief propagation; "spectral" clusters eigenvectors.
         prior: A node joins a block with a chance "proportional" to the block's size, or a
             "uniform" one; or the sizes are "fixed" at the model's.
         init: A block for each node, to start from. By default the start is random.
@@ -49,7 +52,8 @@ def infer(
         seed: The result depends on it, and not on `threads`.
         threads: All processors by default.
         **options: For "mcmc", `chains`, `burn_in` and `history`. For "anneal", `chains`,
-            `schedule`, `cooling` and `history`.
+            `schedule`, `cooling` and `history`. For "bp", `damping`, `tolerance` and `learn`.
+            For "spectral", `operator`.
     """
     run = METHODS[one_of(method, "method", METHODS)]
     if not isinstance(model, SBM):

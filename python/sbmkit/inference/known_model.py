@@ -1,0 +1,113 @@
+"""The methods "bp" and "spectral" of `infer`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._arguments import Floats, Integers
+from sbmkit.graph import Graph
+from sbmkit.inference.infer_result import Inference
+from sbmkit.inference.propagation import propagate
+from sbmkit.inference.result import Beliefs
+from sbmkit.inference.spectral import spectral_labels
+from sbmkit.model import SBM, one_number, pair_counts
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class BeliefInference(Inference):
+    """With `learn=True`, `model` holds the learnt probabilities and the sizes of `labels`."""
+
+    change: float
+    """How much the last sweep changed a node's marginals, on average."""
+    log_evidence: float
+    """The Bethe estimate of log p(A | parameters)."""
+    proportions: Floats
+    """The prior probability of each block, given or learnt."""
+
+    @property
+    def free_energy(self) -> float:
+        """The Bethe free energy for each node: −log_evidence / n."""
+        return -self.log_evidence / self.graph.n_nodes
+
+
+def propagate_beliefs(
+    graph: Graph,
+    model: SBM,
+    *,
+    prior: str,
+    init: Integers | None,
+    sweeps: int | None,
+    seed: int,
+    threads: int,
+    damping: float = 0,
+    tolerance: float = 1e-6,
+    learn: bool = False,
+) -> Inference:
+    if prior == "fixed":
+        raise ValueError("belief propagation takes the prior 'proportional' or 'uniform'")
+    shares = model.sizes if prior == "proportional" else np.ones(model.n_blocks)
+    point = propagate(
+        graph,
+        shares / shares.sum(),
+        model.probabilities,
+        init,
+        sweeps=sweeps or 1000,
+        tolerance=one_number(tolerance, "tolerance"),
+        damping=one_number(damping, "damping", most=0.999),
+        learn=bool(learn),
+        seed=seed,
+    )
+    beliefs = Beliefs(model.n_blocks, point.marginals)
+    if learn:
+        model = SBM(np.bincount(beliefs.likeliest, minlength=model.n_blocks), point.probabilities)
+    return BeliefInference(
+        graph=graph,
+        model=model,
+        method="bp",
+        seed=seed,
+        beliefs=beliefs,
+        prior=prior,
+        converged=point.converged,
+        sweeps=point.sweeps,
+        change=point.change,
+        log_evidence=point.log_evidence,
+        proportions=point.proportions,
+    )
+
+
+def cluster_spectrum(
+    graph: Graph,
+    model: SBM,
+    *,
+    prior: str,
+    init: Integers | None,
+    sweeps: int | None,
+    seed: int,
+    threads: int,
+    operator: str = "bethe-hessian",
+) -> Inference:
+    """The model gives the number of clusters, and then the block that each of them is."""
+    if init is not None:
+        raise ValueError("the spectral method takes no init")
+    occupied = np.count_nonzero(model.sizes)
+    clusters = spectral_labels(graph, int(occupied), operator=operator, seed=seed, threads=threads)
+    sizes = np.bincount(clusters, minlength=model.n_blocks)
+    ordered = 1 + np.eye(model.n_blocks)
+    cluster_of_block = _core.belief.name_blocks(
+        sizes,
+        graph._core.block_edges(clusters, model.n_blocks) * ordered,
+        pair_counts(sizes) * ordered,
+        model.sizes / model.n_nodes,
+        model.probabilities,
+    )
+    return Inference(
+        graph=graph,
+        model=model,
+        method="spectral",
+        seed=seed,
+        beliefs=Beliefs.certain(np.argsort(cluster_of_block)[clusters], model.n_blocks),
+        prior=prior,
+        converged=True,
+        sweeps=0,
+    )
