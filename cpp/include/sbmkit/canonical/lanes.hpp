@@ -1,0 +1,67 @@
+// Heat-bath chains on sixteen graphs of one model, each in its own lane of the vector registers.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "sbmkit/canonical/log_terms.hpp"
+#include "sbmkit/canonical/symmetry.hpp"
+#include "sbmkit/graph.hpp"
+#include "sbmkit/random.hpp"
+
+namespace sbmkit::canonical {
+
+/// No arithmetic crosses lanes, so a chain does not depend on the others or on its lane.
+class Lanes {
+ public:
+  static constexpr int width = 16;
+  static constexpr int most_blocks = 6;
+
+  /// Whether lanes can take the model, and beat one chain at a time on it.
+  static bool suit(const Model& model, Prior prior, Count sweeps);
+
+  /// The terms and the symmetry must outlive the lanes.
+  Lanes(Node n_nodes, const LogTerms& terms, const Symmetry& symmetry);
+
+  /// Puts a graph and its start in a lane: once at most, and before the first sweep.
+  void load(int lane, const Graph& graph, const Labels& start, Random& random);
+  /// Redraws every node's block, in an order drawn by `load`.
+  void sweep();
+  /// Counts the present state; with `align`, under the names that best match those before it.
+  void sample(bool align);
+  /// How often each node was sampled in each block, as a row-major table.
+  std::vector<std::int32_t> counts(int lane) const;
+
+  /// 16 bits for each lane.
+  using Shorts = std::uint16_t __attribute__((vector_size(32)));
+  /// 32 bits for every other lane: the even ones, or the odd ones.
+  using Ints = std::int32_t __attribute__((vector_size(32)));
+  using Words = std::uint32_t __attribute__((vector_size(32)));
+
+ private:
+  template <int Blocks>
+  void sweep_with();
+  void realign();
+
+  Node n_nodes_;
+  int n_blocks_;
+  std::size_t words_;  // of 16 nodes, in a row of bits
+  const LogTerms& terms_;
+  const Symmetry& symmetry_;
+  std::array<std::vector<Node>, width> places_;  // of each lane's nodes in the order of visits
+  Buffer<Shorts> rows_;                          // places by words
+  Buffer<Shorts> members_;                       // blocks by words; that of block 0 is not read
+  Buffer<Shorts> degrees_;
+  Buffer<Shorts> labels_;
+  Buffer<Ints> tally_;  // columns from 1 on, by places, by halves
+  std::array<std::array<Ints, 2>, most_blocks> totals_{};  // of each column
+  std::array<Shorts, most_blocks> sizes_{};
+  std::array<Shorts, most_blocks> columns_{};  // where each block is tallied
+  std::array<std::array<Words, 4>, 2> generators_{};
+  std::int32_t samples_ = 0;
+  bool has_degrees_ = false;
+};
+
+}  // namespace sbmkit::canonical
