@@ -48,12 +48,12 @@ def real_networks(folder):
         return {path.name: sk.read_graph(path) for path in paths}
 
 
-def timed(method, graph, **options):
-    """The best time of `method` on fresh copies of the graph, and its result."""
+def timed(function, graph, **options):
+    """The best time of `function` on fresh copies of the graph, and its result."""
     results = []
     copies = [sk.Graph(graph.edges, graph.n_nodes) for _ in range(3)]
     options = {"seed": 1, "threads": 1} | options
-    seconds = best_time(lambda: results.append(method(copies.pop(), **options)), repeats=3)
+    seconds = best_time(lambda: results.append(function(copies.pop(), **options)), repeats=3)
     return seconds, results[0]
 
 

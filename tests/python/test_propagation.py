@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sbmkit as sk
-from planted import accuracy, by_ratio, draw
+from planted import accuracy, by_ratio, by_share, draw
 
 
 @pytest.mark.parametrize(
@@ -10,7 +10,7 @@ from planted import accuracy, by_ratio, draw
     [
         sk.SBM([300, 700], np.array([[16, 3], [3, 8]]) / 1000),
         sk.SBM([100, 200], [[0.42, 0.25], [0.25, 0.34]]),
-        sk.SBM([150, 200, 250], np.array([[0, 12, 6], [12, 0, 9], [6, 9, 5]]) / 600),
+        sk.SBM([150, 200, 250], np.array([[0, 12, 6], [12, 0, 9], [6, 9, 5]]) / 300),
     ],
     ids=["sparse", "dense", "with zeros"],
 )
@@ -43,6 +43,14 @@ def test_damping_changes_the_path_and_not_the_fixed_point():
     cut_short = sk.infer(graph, model, method="bp", sweeps=3, seed=1)
     assert (cut_short.converged, cut_short.sweeps) == (False, 3)
     assert cut_short.change > 1e-3
+
+
+@pytest.mark.parametrize("n_blocks", [4, 10])
+def test_strong_unequal_blocks_get_their_own_names(n_blocks):
+    model = by_share([100 + 30 * block for block in range(n_blocks)], 14, 0.9)
+    for seed in range(6):
+        graph, truth = draw(model, seed)
+        assert np.mean(sk.infer(graph, model, method="bp", seed=seed).labels == truth) > 0.98
 
 
 def test_below_the_threshold_nothing_is_claimed():

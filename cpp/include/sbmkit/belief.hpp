@@ -36,9 +36,6 @@ struct BeliefOptions {
   bool learn = false;
   /// Scale each pair's probability by its nodes' degrees over the mean degree, as a Poisson rate.
   bool degree_corrected = false;
-  /// Runs from random messages. A further one is made only while the best so far has block
-  /// sizes or densities at odds with the parameters.
-  int most_starts = 1;
   std::uint64_t seed = 0;
 };
 
@@ -50,6 +47,9 @@ struct Beliefs {
   int sweeps;
   double change;  ///< in the last sweep
   bool converged;
+  /// False if the blocks' sizes or densities are at odds with the parameters: then either the
+  /// start led to a poor fixed point, or the graph is not from this model.
+  bool consistent;
 };
 
 /// The messages lean towards `start` at first, or are random if it is empty.

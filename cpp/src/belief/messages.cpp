@@ -9,6 +9,9 @@
 
 namespace sbmkit::belief {
 
+// How many ends ahead a message's destination is fetched into the cache.
+constexpr std::ptrdiff_t lookahead = 32;
+
 // One visit to every node. With `fixed_blocks` above 0, the loops over blocks unroll.
 template <int fixed_blocks>
 class Messages::Pass {
@@ -123,7 +126,7 @@ class Messages::Pass {
     const Count* reverse = m_.reverse_.data() + m_.graph_.offsets[node];
     const std::size_t degree = m_.graph_.degree(node);
     for (std::size_t end = 0; end < degree; ++end) {
-      __builtin_prefetch(&m_.incoming_[reverse[end] * blocks()], 1);
+      __builtin_prefetch(m_.incoming_.data() + reverse[end + lookahead] * blocks(), 1);
       multiply(m_.edge_factor_.data(), incoming + end * blocks(), scratch.work);
       for (std::size_t r = 0; r < blocks(); ++r) {
         product[r] *= factors_[end * blocks() + r] = scratch.work[r];
@@ -196,7 +199,8 @@ Messages::Messages(const Adjacency& graph, int n_blocks, bool degree_corrected, 
   require_memory(
       static_cast<double>(ends) * (8 + 4.0 * n_blocks) + 24.0 * graph.n_nodes() * n_blocks,
       "belief propagation on this graph");
-  reverse_.resize(ends);
+  reverse_.resize(ends + lookahead);
+  std::fill(reverse_.end() - lookahead, reverse_.end(), 0);
   std::vector<Count> next(graph.offsets.begin(), graph.offsets.end());
   for (std::size_t end = 0; end < ends; ++end) {
     if (end % (1U << 20U) == 0) control.check();

@@ -1,8 +1,7 @@
-// Runs the sweeps of belief propagation to a fixed point, learning or restarting on the way.
+// Runs the sweeps of belief propagation to a fixed point, learning the parameters if asked.
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -88,24 +87,16 @@ class Propagation {
                   control) {}
 
   Beliefs run(const Labels& start) {
-    std::optional<Beliefs> best;
-    for (int attempt = 0; attempt < std::max(1, options_.most_starts); ++attempt) {
-      Random random(options_.seed, attempt);
-      Beliefs beliefs{{}, given_, 0, 0, 0, false};
-      messages_.set_parameters(given_);
-      messages_.start(start, random);
-      converge(beliefs);
-      const bool final = options_.learn || !start.empty() || rename_blocks(beliefs);
-      beliefs.log_evidence = messages_.log_evidence();
-      // Reaching the same fixed point twice says that the parameters are at fault, not the start.
-      const bool repeated = best && std::abs(beliefs.log_evidence - best->log_evidence) < 0.1;
-      if (!best || beliefs.log_evidence > best->log_evidence) {
-        beliefs.marginals = messages_.marginals();
-        best = std::move(beliefs);
-      }
-      if (final || repeated) break;
-    }
-    return std::move(*best);
+    Random random(options_.seed);
+    Beliefs beliefs{{}, given_, 0, 0, 0, false, true};
+    messages_.set_parameters(given_);
+    messages_.start(start, random);
+    converge(beliefs);
+    if (!options_.learn)
+      beliefs.consistent = start.empty() ? rename_blocks(beliefs) : fits(count());
+    beliefs.log_evidence = messages_.log_evidence();
+    beliefs.marginals = messages_.marginals();
+    return beliefs;
   }
 
  private:
@@ -137,9 +128,8 @@ class Propagation {
   bool rename_blocks(Beliefs& beliefs) {
     const std::size_t q = given_.proportions.size();
     const BlockStatistics expected = count();
-    if (fits(expected)) return true;
     const std::vector<int> from = name_blocks(expected, given_, control_);
-    if (from == unchanged(q)) return false;
+    if (from == unchanged(q)) return fits(expected);
     messages_.relabel(from);
     converge(beliefs);
     return fits(count());

@@ -25,7 +25,6 @@ def propagate(
     damping: float,
     learn: bool,
     degree_corrected: bool,
-    starts: int,
     seed: int,
     progress: Callable[[float], None] | None,
 ) -> dict[str, Any]: ...

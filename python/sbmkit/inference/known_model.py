@@ -1,6 +1,8 @@
 """The methods "bp" and "spectral" of `infer`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,10 +10,14 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
 from sbmkit.inference.infer_result import Inference
-from sbmkit.inference.propagation import propagate
+from sbmkit.inference.modes import search
+from sbmkit.inference.problem import Priors, Problem
+from sbmkit.inference.propagation import FixedPoint, propagate
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import spectral_labels
 from sbmkit.model import SBM, one_number, pair_counts
+
+_FEW_BLOCKS = 4
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -41,23 +47,29 @@ def propagate_beliefs(
     seed: int,
     threads: int,
     damping: float = 0,
-    tolerance: float = 1e-6,
+    tolerance: float = 1e-5,
     learn: bool = False,
 ) -> Inference:
     if prior == "fixed":
         raise ValueError("belief propagation takes the prior 'proportional' or 'uniform'")
     shares = model.sizes if prior == "proportional" else np.ones(model.n_blocks)
-    point = propagate(
+    run = partial(
+        propagate,
         graph,
         shares / shares.sum(),
         model.probabilities,
-        init,
         sweeps=sweeps or 1000,
         tolerance=one_number(tolerance, "tolerance"),
         damping=one_number(damping, "damping", most=0.999),
         learn=bool(learn),
         seed=seed,
     )
+    points: list[FixedPoint] = []
+    for start in [init] if init is not None else _starts(graph, model, seed, threads):
+        points.append(run(start))
+        if points[-1].consistent:
+            break
+    point = max(points, key=lambda point: (point.converged, point.log_evidence))
     beliefs = Beliefs(model.n_blocks, point.marginals)
     if learn:
         model = SBM(np.bincount(beliefs.likeliest, minlength=model.n_blocks), point.probabilities)
@@ -92,6 +104,33 @@ def cluster_spectrum(
         raise ValueError("the spectral method takes no init")
     occupied = np.count_nonzero(model.sizes)
     clusters = spectral_labels(graph, int(occupied), operator=operator, seed=seed, threads=threads)
+    return Inference(
+        graph=graph,
+        model=model,
+        method="spectral",
+        seed=seed,
+        beliefs=Beliefs.certain(_named(graph, model, clusters), model.n_blocks),
+        prior=prior,
+        converged=True,
+        sweeps=0,
+    )
+
+
+def _starts(graph: Graph, model: SBM, seed: int, threads: int) -> Iterator[Integers | None]:
+    """Random messages, and a blind search's blocks: with many blocks the first often merges two."""
+    occupied = int(np.count_nonzero(model.sizes))
+    if occupied <= _FEW_BLOCKS:
+        yield None
+    if occupied <= _core.fit.max_blocks:
+        problem = Problem(graph, Priors(), seed=seed, threads=threads)
+        mode = search(problem, [occupied], objective="bayesian", effort=0)
+        yield _named(graph, model, mode.labels)
+    if occupied > _FEW_BLOCKS:
+        yield None
+
+
+def _named(graph: Graph, model: SBM, clusters: Integers) -> Integers:
+    """The clusters, renumbered as the model's blocks that they resemble."""
     sizes = np.bincount(clusters, minlength=model.n_blocks)
     ordered = 1 + np.eye(model.n_blocks)
     cluster_of_block = _core.belief.name_blocks(
@@ -101,13 +140,4 @@ def cluster_spectrum(
         model.sizes / model.n_nodes,
         model.probabilities,
     )
-    return Inference(
-        graph=graph,
-        model=model,
-        method="spectral",
-        seed=seed,
-        beliefs=Beliefs.certain(np.argsort(cluster_of_block)[clusters], model.n_blocks),
-        prior=prior,
-        converged=True,
-        sweeps=0,
-    )
+    return np.argsort(cluster_of_block)[clusters]

@@ -21,6 +21,8 @@ class FixedPoint:
     change: float
     """How much the last sweep changed a node's marginals, on average."""
     converged: bool
+    consistent: bool
+    """Whether the blocks' sizes and densities fit the parameters."""
 
 
 def propagate(
@@ -47,7 +49,6 @@ def propagate(
             damping=damping,
             learn=learn,
             degree_corrected=degree_corrected,
-            starts=4,
             seed=seed,
             progress=progress,
         )

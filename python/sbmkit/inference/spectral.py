@@ -50,9 +50,11 @@ class _Spectra:
     def modularity(self, count: int) -> Floats:
         """Of A − d·dᵀ/2m, the eigenvectors whose eigenvalues are largest in size."""
         shares = self.degrees / self.degrees.sum()
-        return self._solve(
-            lambda x: self.adjacency @ x - shares * (self.degrees * x).sum(), count, "LM"
-        )[1]
+
+        def product(x: Floats) -> Floats:
+            return self.adjacency @ x - shares * (self.degrees * x).sum()
+
+        return self._solve(product, count, "LM")[1]
 
     def regularised_adjacency(self, count: int) -> Floats:
         """Qin and Rohe: scale by (d + mean degree)^(−1/2), and give each row unit length."""
@@ -66,13 +68,19 @@ class _Spectra:
         Without a `count`, it takes those below the blur at the edge of the noise.
         """
         blur = -4 / self.n ** (2 / 3)
-        pairs = [self._lowest_of_hessian(sign, count, blur) for sign in (1, -1)]
+        assortative = self._lowest_of_hessian(1, count or 4, blur, count)
+        # The other sign matters only where it goes lower, which is quick to rule out.
+        to_beat = assortative[0].max() if count else blur
+        pairs = [assortative, self._lowest_of_hessian(-1, 1, to_beat, count)]
         values = np.concatenate([values for values, _ in pairs])
         count = count or int(np.clip((values < blur).sum(), 1, MOST_COUNTED_BLOCKS))
         vectors = np.hstack([vectors for _, vectors in pairs])
         return _unit_rows(vectors[:, np.argsort(values, kind="stable")[:count]])
 
-    def _lowest_of_hessian(self, sign: int, count: int | None, blur: float) -> Eigenpairs:
+    def _lowest_of_hessian(
+        self, sign: int, wanted: int, below: float, most: int | None = None
+    ) -> Eigenpairs:
+        """At least `wanted` eigenpairs, and then more until one is not `below`."""
         # The terms in the density keep the edge of the noise at zero in a dense graph too.
         density = self.degrees.mean() / (self.n - 1)
         echo = (self.degrees - 1) * (1 - density) ** 2 + (self.n - 1 - self.degrees) * density**2
@@ -81,17 +89,20 @@ class _Spectra:
         coupling = sign / np.sqrt(square)
         diagonal = 1 + echo / square - coupling * density
 
-        wanted = count or 4
-        while True:
-            values, vectors = self._solve(
-                lambda x: diagonal * x - coupling * (self.adjacency @ x), wanted, "SA", shift=1
-            )
-            if count or values.max() >= blur or wanted >= min(self.n, MOST_COUNTED_BLOCKS):
-                return values, vectors
-            wanted *= 4
+        def product(x: Floats) -> Floats:
+            return diagonal * x - coupling * (self.adjacency @ x)
 
-    def _solve(self, product: Product, count: int, which: str, *, shift: float = 0) -> Eigenpairs:
-        """The solver's tolerance is relative, so `shift` moves wanted eigenvalues away from 0."""
+        most = min(self.n, most or MOST_COUNTED_BLOCKS)
+        tolerance = float(np.clip(-below / 20, 5e-4, 1e-2))
+        while True:
+            values, vectors = self._solve(product, wanted, "SA", tolerance)
+            if values.max() >= below or wanted >= most:
+                return values, vectors
+            wanted = min(most, 4 * wanted)
+
+    def _solve(
+        self, product: Product, count: int, which: str, tolerance: float = 1e-3
+    ) -> Eigenpairs:
         from scipy.sparse.linalg import LinearOperator, eigsh
 
         if self.n <= max(200, 3 * count):
@@ -100,9 +111,13 @@ class _Spectra:
             kept = np.argsort(values if which == "SA" else -np.abs(values))[:count]
             return values[kept], vectors[:, kept]
         _core.graphs.require_memory(8.0 * self.n * (5 * count + 40), "the eigenvectors")
+        # The solver's tolerance is relative, and the lowest eigenvalues lie near 0.
+        shift = 2 if which == "SA" else 0
         operator = LinearOperator((self.n, self.n), lambda x: product(x) + shift * x, dtype=float)
         basis = min(self.n, 2 * count + 20)
-        values, vectors = eigsh(operator, count, which=which, v0=self.start, ncv=basis, tol=1e-3)
+        values, vectors = eigsh(
+            operator, count, which=which, v0=self.start, ncv=basis, tol=tolerance
+        )
         return values - shift, vectors
 
 
