@@ -4,6 +4,7 @@ from sbmkit.plot.block_counts import scores
 from sbmkit.plot.blocks import adjacency, network
 from sbmkit.plot.curves import eta_by_size, noise_decay
 from sbmkit.plot.distribution import llr_distribution
+from sbmkit.plot.experiments import phase_diagram, transition
 from sbmkit.plot.maps import eta_map, llr_map
 from sbmkit.plot.matrix import density_matrix
 
@@ -16,5 +17,7 @@ __all__ = [
     "llr_map",
     "network",
     "noise_decay",
+    "phase_diagram",
     "scores",
+    "transition",
 ]

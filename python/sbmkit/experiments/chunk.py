@@ -1,0 +1,113 @@
+"""Running a few instances of one point. This is all that a thread or a cluster's worker does."""
+
+import time
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit import _core, metrics, theory
+from sbmkit._arguments import Floats, Integers
+from sbmkit._text import printable
+from sbmkit.experiments.grid import Point
+from sbmkit.experiments.method import Method
+from sbmkit.experiments.sampler_instances import run_instances
+from sbmkit.experiments.streams import instance_seeds, side_seed
+from sbmkit.graph import Graph
+from sbmkit.partition import block_indices
+
+SCORES = ("rnmi", "overlap", "llr")
+Stop = Callable[[float], None]
+_LONGEST_ERROR = 500
+
+
+@dataclass(frozen=True)
+class Chunk:
+    place: int
+    """Of the point, in the grid."""
+    point: Point
+    instances: Integers
+    method: Method
+    seed: int
+    version: str = _core.version
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scores: Floats
+    """A row for each of SCORES, with NaN for the instances that failed."""
+    errors: dict[int, str]
+    """By instance."""
+    seconds: float
+
+
+def run_chunk(chunk: Chunk, stop: Stop = lambda _: None) -> Outcome:
+    """`stop` is called often, and ends the work by raising something that is no Exception."""
+    if chunk.version != _core.version:
+        raise ValueError(f"a worker has sbmkit {_core.version}, and this program {chunk.version}")
+    started, point = time.perf_counter(), chunk.point
+    seeds = instance_seeds(point.model, chunk.instances, seed=chunk.seed, noise=point.edits)
+    scores, errors = np.full((len(SCORES), len(seeds)), np.nan), {}
+    batch = len(seeds) if chunk.method.is_sampler else 1
+    parts = [slice(first, first + batch) for first in reversed(range(0, len(seeds), batch))]
+    while parts:
+        part = parts.pop()
+        stop(0)
+        try:
+            scores[:, part] = score_instances(point, chunk.method, seeds[part], stop)
+        except (Exception, SystemExit) as error:
+            if part.stop - part.start == 1:
+                errors[int(chunk.instances[part.start])] = _describe(error)
+            else:  # An instance must not fail because of the company that it is in.
+                parts = [slice(first, first + 1) for first in range(len(seeds))]
+    return Outcome(scores, errors, time.perf_counter() - started)
+
+
+def score_instances(
+    point: Point, method: Method, seeds: NDArray[np.uint64], stop: Stop | None = None
+) -> Floats:
+    """A row for each of SCORES, and a column for each seed."""
+    if not method.is_sampler:
+        return np.transpose([_score(point, method, seed) for seed in seeds.tolist()])
+    found = run_instances(
+        point.model,
+        seeds,
+        edits=point.edits,
+        add_probability=point.add,
+        start=method.start,
+        stop=stop,
+        **method.options,
+    )
+    if np.isnan(found["rnmi"]).any():
+        raise ValueError("the sampler found no partition that the model allows")
+    return np.array([found[name] for name in SCORES])
+
+
+def _score(point: Point, method: Method, seed: int) -> tuple[float, float, float]:
+    model, planted = point.noisy_model, point.model.labels
+    graph = point.model.sample(seed=seed)
+    if point.edits:
+        graph = theory.perturb(graph, point.edits, add=point.add, seed=seed ^ (2**64 - 1))
+    llr = theory.llr(graph, model, planted)
+    # A function learns the planted start from the order of the nodes; a built-in method is told.
+    if method.function is None or method.start == "blind":
+        graph, planted = _shuffled(graph, planted, side_seed(seed, "order"))
+    # Many libraries take no more than 31 bits of seed.
+    labels = method.labels(graph, model, side_seed(seed, "method") >> 33, planted)
+    found = block_indices(graph, labels)
+    return metrics.rnmi(planted, found), metrics.overlap(planted, found), llr
+
+
+def _shuffled(graph: Graph, labels: Integers, seed: int) -> tuple[Graph, Integers]:
+    # Raw words, unlike NumPy's shuffles, are promised to stay the same between its versions.
+    places = np.argsort(np.random.PCG64(seed).random_raw(graph.n_nodes)).astype(np.int32)
+    moved = np.empty_like(labels)
+    moved[places] = labels
+    return Graph(places[graph.edges], graph.n_nodes), moved
+
+
+def _describe(error: BaseException) -> str:
+    summary = traceback.format_exception_only(error)[0].strip()
+    return printable(summary[:_LONGEST_ERROR])

@@ -1,0 +1,102 @@
+"""The inference that an experiment puts to the test."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import sbmkit
+from sbmkit._arguments import Integers, one_of, whole_number
+from sbmkit.graph import Graph
+from sbmkit.model import SBM
+from sbmkit.partition import LabelsLike
+
+Function: TypeAlias = Callable[[Graph, SBM, int], LabelsLike]
+
+# The options that each built-in method takes, and the experiment's defaults for them.
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "mcmc": {"prior": "uniform", "burn_in": 200, "sweeps": 1000, "align": True},
+    "anneal": {"prior": None, "sweeps": None},
+    "bp": {"prior": None, "sweeps": None},
+    "spectral": {},
+    "fit": {"sweeps": None},
+}
+# The rest have no start, or would hand the planted one back where the graph says nothing.
+_MAY_START_PLANTED = ("mcmc", "bp")
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    start: str
+    options: dict[str, Any]
+    function: Function | None = None
+
+    @property
+    def is_sampler(self) -> bool:
+        """Whether whole batches of instances run in the core."""
+        return self.function is None and self.name == "mcmc"
+
+    def labels(self, graph: Graph, model: SBM, seed: int, planted: Integers) -> LabelsLike:
+        if self.function is not None:
+            return self.function(graph, model, seed)
+        options = self.options | {"seed": seed, "threads": 1}
+        if self.name == "fit":
+            return sbmkit.fit(graph, **options).labels
+        if self.start == "planted":
+            options["init"] = planted
+        return sbmkit.infer(graph, model, method=self.name, **options).labels
+
+
+def choose_method(
+    method: str | Function,
+    *,
+    name: str | None,
+    start: str | None,
+    prior: str | None,
+    burn_in: int | None,
+    sweeps: int | None,
+    align: bool,
+) -> Method:
+    """The checked method, with only those options that have a bearing on it."""
+    given = {
+        "prior": prior,
+        "burn_in": None if burn_in is None else whole_number(burn_in, "burn_in", most=10**9),
+        "sweeps": None if sweeps is None else whole_number(sweeps, "sweeps", least=1, most=10**9),
+        "align": bool(align),
+    }
+    if start is not None:
+        one_of(start, "start", ("planted", "blind"))
+    if callable(method):
+        _check_signature(method)
+        if name is not None and not (isinstance(name, str) and name and name.isprintable()):
+            raise ValueError(f"name must be a line of text, not {name!r}")
+        return Method(name or _name_of(method), start or "blind", {}, method)
+
+    one_of(method, "method, unless it is a function,", _OPTIONS)
+    if name is not None:
+        raise ValueError(f"name is for a function of your own, not for the method {method!r}")
+    if start == "planted" and method not in _MAY_START_PLANTED:
+        raise ValueError(f"the method {method!r} is always blind: it takes no planted start")
+    chosen = {
+        option: default if given[option] is None else given[option]
+        for option, default in _OPTIONS[method].items()
+    }
+    options = {option: value for option, value in chosen.items() if value is not None}
+    return Method(method, start or ("planted" if method == "mcmc" else "blind"), options)
+
+
+def _check_signature(function: Function) -> None:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # Compiled functions may not have one.
+        return
+    try:
+        signature.bind("graph", "model", "seed")
+    except TypeError as error:
+        raise TypeError(f"method must take (graph, model, seed): {error}") from None
+
+
+def _name_of(function: Any) -> str:
+    function = getattr(function, "func", function)
+    return getattr(function, "__name__", type(function).__name__)

@@ -1,0 +1,165 @@
+"""`sweep`: one call for a whole experiment."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sbmkit._arguments import Seed, resolve_seed, resolve_threads, whole_number
+from sbmkit._text import counted
+from sbmkit.experiments.chunk import score_instances
+from sbmkit.experiments.dataset import build_dataset
+from sbmkit.experiments.executors import Cluster, Executor, Threads
+from sbmkit.experiments.fingerprint import fingerprint
+from sbmkit.experiments.grid import Grid, Point, listed_grid, modular_grid
+from sbmkit.experiments.method import Function, Method, choose_method
+from sbmkit.experiments.predictions import predict
+from sbmkit.experiments.results import Results
+from sbmkit.experiments.schedule import Schedule
+from sbmkit.experiments.store import Store, open_store
+from sbmkit.files.output import PathLike
+from sbmkit.model import SBM
+
+if TYPE_CHECKING:
+    import xarray
+
+
+def sweep(
+    *,
+    sizes: ArrayLike | None = None,
+    density: ArrayLike | None = None,
+    contrast: ArrayLike | None = None,
+    n_nodes: ArrayLike | None = None,
+    inner: ArrayLike | None = None,
+    models: SBM | Iterable[SBM] | None = None,
+    noise: ArrayLike = 0,
+    add: float = 0.5,
+    instances: int = 100,
+    method: str | Function = "mcmc",
+    name: str | None = None,
+    start: str | None = None,
+    prior: str | None = None,
+    burn_in: int | None = None,
+    sweeps: int | None = None,
+    align: bool = True,
+    seed: Seed = None,
+    threads: int | None = None,
+    store: PathLike | None = None,
+    client: Any = None,
+) -> "xarray.Dataset":
+    """Draw a graph, infer its blocks and score them, `instances` times at each point of a grid.
+
+    Each of `n_nodes`, `density`, `contrast` and `noise` is a number, or a list that becomes an
+    axis. The result has "rnmi", "overlap" and "llr" over those axes and "instance", their means
+    and standard errors, and the theory's predictions. Impossible points hold NaN.
+
+    Args:
+        sizes: Nodes in each block; with `n_nodes`, only their proportions.
+        density: With `contrast` and `inner`, as for `SBM.modular`.
+        models: Any models, in place of all the arguments above. They make the axis "model".
+        noise: Random edits of each graph, each an addition with probability `add`.
+        method: "mcmc", "anneal", "bp" or "spectral" of `infer`; "fit", which is told nothing of
+            the model; or a function (graph, model, seed) -> labels.
+        name: What to call a function. A store then trusts the name, and does not check the code.
+        start: "planted", the default of "mcmc" as in Young et al., or "blind", the default of all
+            else. A blind method sees the nodes in random order.
+        prior: As for `infer`; "uniform" by default for "mcmc".
+        burn_in: Sweeps that "mcmc" discards; 200 by default.
+        sweeps: Sweeps that "mcmc" averages, 1,000 by default; also for "anneal", "bp" and "fit".
+        align: False gives the raw marginals of "mcmc", as in Young et al.
+        seed: One seed gives one result, however the work is shared out or interrupted. None takes
+            the seed of the store, if that exists.
+        threads: None uses every processor for a built-in method, and one thread for a function,
+            which may not be safe on more.
+        store: A NetCDF file that is kept up to date, and from which the same call continues.
+        client: A `dask.distributed.Client`, whose workers take the place of threads.
+    """
+    if models is not None:
+        if any(value is not None for value in (sizes, density, contrast, n_nodes, inner)):
+            raise ValueError(
+                "models takes the place of sizes, density, contrast, n_nodes and inner"
+            )
+        grid = listed_grid(models, noise=noise, add=add)
+    elif sizes is None or density is None or contrast is None:
+        raise ValueError("give sizes, density and contrast, or else models")
+    else:
+        axes = {"n_nodes": n_nodes, "density": density, "contrast": contrast, "noise": noise}
+        grid = modular_grid(sizes, inner=inner, add=add, **axes)  # type: ignore[arg-type]
+    instances = whole_number(instances, "instances", least=1)
+    chosen = choose_method(
+        method, name=name, start=start, prior=prior, burn_in=burn_in, sweeps=sweeps, align=align
+    )
+    _try_options(chosen)
+    if client is not None and threads is not None:
+        raise ValueError("threads has no meaning on a cluster, whose workers have their own")
+    threads = resolve_threads(1 if threads is None and chosen.function is not None else threads)
+    kept = None if store is None else Store(store)
+    if seed is None and kept is not None and kept.settings is not None:
+        seed = kept.settings["seed"]
+
+    settings = {"method": chosen.name, "own_function": chosen.function is not None}
+    settings |= {"start": chosen.start, **chosen.options, **grid.settings}
+    settings |= {"instances": instances, "seed": resolve_seed(seed)}
+    if kept is not None:
+        if chosen.function is not None and name is None:
+            settings["fingerprint"] = fingerprint(chosen.function)
+        kept.require_same(settings)
+    with closing(Threads(threads) if client is None else Cluster(client)) as executor:
+        data = _run(grid, chosen, settings, executor, kept)
+    _report_failures(data)
+    return data
+
+
+def _try_options(method: Method) -> None:
+    """Options that a built-in method refuses are an error now, not a failure of each instance."""
+    if method.function is None:
+        brief = {name: 1 for name in ("burn_in", "sweeps") if name in method.options}
+        point = Point(SBM.planted([4, 4], p_in=0.9, p_out=0.1), 0, 0.5)
+        trial = replace(method, options=method.options | brief)
+        score_instances(point, trial, np.zeros(1, dtype=np.uint64))
+
+
+def _run(
+    grid: Grid, method: Method, settings: dict[str, Any], executor: Executor, store: Store | None
+) -> "xarray.Dataset":
+    results = Results(len(grid.points), settings["instances"])
+    if store is not None:
+        store.restore(results)
+    schedule = Schedule(grid, method, settings["seed"], results)
+    if store is None:
+        schedule.run(executor, lambda: None)
+        return build_dataset(grid, results, predict(grid), settings)
+    if schedule.is_empty:
+        return open_store(store.path)
+    store.require_continuable()
+    predictions = predict(grid)
+
+    def so_far() -> "xarray.Dataset":
+        return build_dataset(grid, results, predictions, settings)
+
+    store.save_if_due(so_far)
+    try:
+        schedule.run(executor, lambda: store.save_if_due(so_far))
+    finally:
+        if "fingerprint" in settings:
+            # What the function changed as it ran, such as a count of calls, is no setting.
+            now, before = fingerprint(method.function), settings["fingerprint"]
+            settings["fingerprint"] = dict(item for item in before.items() if item in now.items())
+        data = so_far()
+        store.save(data)
+    return data
+
+
+def _report_failures(data: "xarray.Dataset") -> None:
+    if failed := int(data["failed"].sum()):
+        first = next(error for error in data["error"].to_numpy().flat if error)
+        total = counted(failed + int(data["completed"].sum()), "instance")
+        warnings.warn(
+            f"{failed:,} of {total} failed and are left out of the means; the first was {first}",
+            RuntimeWarning,
+            stacklevel=3,
+        )

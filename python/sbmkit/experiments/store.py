@@ -1,0 +1,189 @@
+"""The NetCDF file in which an experiment is kept, replaced whole each time that it is saved."""
+
+import io
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._text import quoted
+from sbmkit.experiments.chunk import SCORES
+from sbmkit.experiments.dataset import FORMAT, FORMAT_VERSION
+from sbmkit.experiments.grid import AXES
+from sbmkit.experiments.results import Results
+from sbmkit.files.output import PathLike, atomic_path, check_outputs
+
+if TYPE_CHECKING:
+    import xarray
+
+_LEAST_SECONDS_APART = 1.0
+_MOST_TIME_SAVING = 0.03
+
+
+def open_store(path: PathLike) -> "xarray.Dataset":
+    """The experiment in a store, finished or not, read into memory."""
+    with _opened(path) as data:
+        return data.load()
+
+
+class Store:
+    def __init__(self, path: PathLike) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise TypeError(f"store must be the path of a file, not a {type(path).__name__}")
+        # A user's function may change the working directory.
+        self.path = Path(path).absolute()
+        self._name = os.fspath(path)
+        self._due = 0.0
+        self.settings: dict[str, Any] | None = None
+        if self.path.exists():
+            with _opened(path) as data:
+                if not _is_whole(data):
+                    raise ValueError(f"{path} is only a part of a store, and cannot be continued")
+                self.settings = json.loads(data.attrs["settings"])
+                self._version = data.attrs["sbmkit_version"]
+        else:
+            check_outputs([path])
+
+    def require_same(self, settings: dict[str, Any]) -> None:
+        if self.settings is None:
+            return
+        stored, wanted = dict(self.settings), dict(settings)
+        old_parts, new_parts = stored.pop("fingerprint", {}), wanted.pop("fingerprint", None)
+        changes = [
+            f"{name} is {quoted(stored.get(name))} there and {quoted(wanted.get(name))} here"
+            for name in stored | wanted
+            if stored.get(name) != wanted.get(name)
+        ]
+        if changes:
+            raise ValueError(
+                f"{self._name} holds another experiment ({'; '.join(changes[:3])}): "
+                "repeat its settings, or choose another store"
+            )
+        if new_parts is None:
+            return
+        changed = [part for part, digest in old_parts.items() if new_parts.get(part) != digest]
+        if changed or not old_parts:
+            where = changed[0].replace("function", stored["method"], 1) if changed else "its name"
+            raise ValueError(
+                f"{self._name} was begun with another function (the difference is in {where}): "
+                f"choose another store or, if its results are the same, give the name "
+                f"{stored['method']!r} (name=, --name)"
+            )
+
+    def restore(self, results: Results) -> None:
+        """Copy in the scores that were saved. Instances that failed have none, and run again."""
+        if self.settings is not None:
+            with _opened(self.path) as data:
+                for scores, name in zip(results.scores, SCORES, strict=True):
+                    scores[...] = data[name].to_numpy().reshape(scores.shape)
+
+    def require_continuable(self) -> None:
+        if self.settings is not None and self._version != _core.version:
+            raise ValueError(
+                f"{self._name} was begun with sbmkit {self._version}, whose random numbers may "
+                f"differ from those of {_core.version}: finish it with that, or use another store"
+            )
+
+    def save_if_due(self, build: Callable[[], "xarray.Dataset"]) -> None:
+        """Large stores are saved less often, so that saving takes a fixed share of the time."""
+        if time.monotonic() >= self._due:
+            started = time.thread_time()
+            data = build()
+            seconds = time.thread_time() - started + self.save(data)
+            pause = seconds / _MOST_TIME_SAVING if self._due else 0  # The first loads libraries.
+            self._due = time.monotonic() + max(_LEAST_SECONDS_APART, pause)
+
+    def save(self, data: "xarray.Dataset") -> float:
+        """Returns the seconds that it took."""
+        started = time.monotonic()
+        # On another thread, Ctrl-C cannot strike inside HDF5, which would not recover.
+        with ThreadPoolExecutor(1) as writer:
+            writer.submit(self._write, data).result()
+        return time.monotonic() - started
+
+    def _write(self, data: "xarray.Dataset") -> None:
+        with atomic_path(self.path) as temporary:
+            try:
+                with _PatientFile(temporary, "w+") as file:
+                    try:
+                        data.to_netcdf(file, engine="h5netcdf")
+                    finally:
+                        if file.error is not None:
+                            raise file.error
+                    os.fsync(file.fileno())
+            except OSError as error:
+                message = (
+                    f"cannot write {self._name}: {error.strerror}. What was saved before is "
+                    "intact, and the same call will continue from there"
+                )
+                raise OSError(error.errno, message) from None
+
+
+class _PatientFile(io.FileIO):
+    """Keeps a failure to write for later: HDF5 cannot close a file after one, and may crash."""
+
+    error: OSError | None = None
+
+    def write(self, content: Any, /) -> int:
+        left = whole = memoryview(content).cast("B")
+        with self._patiently():
+            while left and self.error is None:
+                left = left[super().write(left) :]
+        return len(whole)
+
+    def truncate(self, size: int | None = None, /) -> int:
+        with self._patiently():
+            super().truncate(size)
+        return size or 0
+
+    @contextmanager
+    def _patiently(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            self.error = self.error or error
+
+
+@contextmanager
+def _opened(path: PathLike) -> Iterator["xarray.Dataset"]:
+    import xarray
+
+    if not os.path.isfile(path):
+        kind = ValueError if os.path.exists(path) else FileNotFoundError
+        raise kind(f"{path} is not a file, as a store must be")
+    foreign = f"{path} is not a store of sbmkit sweep"
+    # Through a Python file, HDF5 asks for no lock, which many cluster file systems lack.
+    with open(path, "rb") as file:
+        try:
+            data = xarray.open_dataset(file, engine="h5netcdf", cache=False, phony_dims="sort")
+        except (OSError, ValueError, KeyError, RuntimeError):
+            raise ValueError(f"{foreign}, or it is damaged") from None
+        with data:
+            if data.attrs.get("format") != FORMAT:
+                raise ValueError(foreign)
+            if (version := data.attrs.get("format_version")) != FORMAT_VERSION:
+                raise ValueError(
+                    f"{path} has format version {version}, and this sbmkit reads {FORMAT_VERSION}"
+                )
+            yield data
+
+
+def _is_whole(data: "xarray.Dataset") -> bool:
+    """A selection from a store keeps its attributes, but its scores are no longer in place."""
+    if "settings" not in data.attrs or not set(SCORES) <= set(data):
+        return False
+    settings = json.loads(data.attrs["settings"])
+    axes = {name: settings[name] for name in AXES if name in settings}
+    dims = (*(name for name, values in axes.items() if isinstance(values, list)), "instance")
+    return (
+        all(data[name].dims == dims for name in SCORES)
+        and all(name in data and data[name].values.tolist() == axes[name] for name in axes)
+        and np.array_equal(data["instance"], np.arange(settings["instances"]))
+    )

@@ -1,0 +1,34 @@
+"""Each instance's random numbers, which depend on nothing but its model, noise and number."""
+
+import hashlib
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from sbmkit._arguments import whole_number, whole_numbers
+from sbmkit.model import SBM
+from sbmkit.theory._checks import require_sbm
+
+
+def instance_seeds(
+    model: SBM, instances: ArrayLike, *, seed: int, noise: int = 0
+) -> NDArray[np.uint64]:
+    """For each of these instance numbers, the seed with which `model.sample` draws its graph in a
+    sweep with this `seed`, before any noise."""
+    require_sbm(model)
+    seed, noise = whole_number(seed, "seed", most=2**64 - 1), whole_number(noise, "noise")
+    key = hashlib.blake2b(f"{seed} {noise} {model.sizes.tolist()}".encode(), digest_size=8)
+    # In single precision, a contrast of 0.3 and one of 0.1 + 0.2 are the same point.
+    key.update(np.abs(model.probabilities).astype("<f4").tobytes())
+    numbers = np.atleast_1d(whole_numbers(instances, "instances")).astype(np.uint64)
+    # SplitMix64 (Steele, Lea and Flood) is a bijection, so no two instances share a seed.
+    words = numbers * np.uint64(0x9E3779B97F4A7C15) + np.frombuffer(key.digest(), "<u8")
+    words = (words ^ (words >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    words = (words ^ (words >> 27)) * np.uint64(0x94D049BB133111EB)
+    return words ^ (words >> 31)
+
+
+def side_seed(instance_seed: int, purpose: str) -> int:
+    """A seed for another use, which tells nothing of the graph's or of other purposes' seeds."""
+    digest = hashlib.blake2b(f"{purpose} {instance_seed}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little")

@@ -1,0 +1,75 @@
+import json
+import os
+import signal
+from dataclasses import replace
+
+import pytest
+import xarray as xr
+from distributed import Client, LocalCluster
+from typer.testing import CliRunner
+
+import sbmkit as sk
+from sbmkit.commands import build_app
+from sbmkit.experiments import executors, open_store
+
+GRID = {"sizes": [15, 15], "density": 0.3, "contrast": [0.2, 0.4], "instances": 40, "seed": 1}
+
+
+@pytest.fixture(scope="module")
+def client():
+    private = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
+    # Without a dashboard, the scheduler still serves its health pages, on every interface if let.
+    private["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **private) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_workers_give_the_numbers_of_threads(client):
+    xr.testing.assert_identical(sk.sweep(**GRID, client=client), sk.sweep(**GRID))
+    with pytest.raises(ValueError, match="threads has no meaning"):
+        sk.sweep(**GRID, client=client, threads=2)
+
+
+def test_the_command_takes_a_scheduler(client):
+    line = "sweep --sizes 15,15 --density 0.3 --contrast 0.2,0.4 --instances 40 --seed 1 --json"
+    arguments = [*line.split(), "--scheduler", client.scheduler.address]
+    result = CliRunner().invoke(build_app(), arguments, catch_exceptions=False)
+    means = [point["rnmi_mean"] for point in json.loads(result.stdout)["points"]]
+    assert means == sk.sweep(**GRID).rnmi_mean.values.tolist()
+
+
+def test_a_worker_with_another_version_is_refused(client, monkeypatch):
+    real = executors.Cluster.submit
+    monkeypatch.setattr(
+        executors.Cluster, "submit", lambda self, chunk: real(self, replace(chunk, version="0.0"))
+    )
+    with pytest.raises(ValueError, match="a worker has sbmkit"):
+        sk.sweep(**GRID, client=client)
+
+
+def test_a_worker_killed_mid_run_loses_nothing(client, tmp_path):
+    workers, calls, grave = (
+        set(client.run(os.getpid).values()),
+        tmp_path / "calls",
+        tmp_path / "pid",
+    )
+
+    def by_degree(graph, model, seed):
+        return graph.degrees > 8
+
+    def mortal(graph, model, seed):
+        with calls.open("a") as tally:
+            tally.write(".")
+        if calls.stat().st_size > 30 and not grave.exists() and os.getpid() in workers:
+            grave.write_text(str(os.getpid()))
+            os.kill(os.getpid(), signal.SIGKILL)
+        return by_degree(graph, model, seed)
+
+    data = sk.sweep(**GRID, method=mortal, client=client, store=tmp_path / "s.nc")
+    assert calls.stat().st_size > 80
+    assert not workers <= set(client.run(os.getpid).values())
+    xr.testing.assert_equal(data, sk.sweep(**GRID, method=by_degree))
+    xr.testing.assert_identical(open_store(tmp_path / "s.nc"), data)

@@ -1,0 +1,234 @@
+import functools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+
+import sbmkit as sk
+import sweep_methods
+from sbmkit.experiments import open_store, schedule
+from sbmkit.experiments.fingerprint import fingerprint
+
+SMALL = {"sizes": [15, 15], "density": 0.3, "contrast": [0.2, 0.4, 0.9], "instances": 12}
+VERSION_1 = Path(__file__).with_name("sweep_format_1.nc")
+
+# Sleeps while the file "slow" exists, so that there is time to stop it, and saves all the while.
+SCRIPT = """
+import os, resource, signal, sys, time
+import sbmkit as sk
+from sbmkit.experiments import store
+from sweep_methods import by_eigenvector
+
+if __name__ == "__main__":
+    store._LEAST_SECONDS_APART, store._MOST_TIME_SAVING = 0, 100
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+calls = []
+
+def method(graph, model, seed):
+    calls.append(seed)
+    if len(calls) > 10 and os.path.exists("slow"):
+        open("begun", "w").close()
+        time.sleep(0.2)
+    if len(calls) == 20 and os.path.exists("full"):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+    return by_eigenvector(graph, model, seed)
+
+sk.sweep(sizes=[15, 15], density=0.3, contrast=[0.2, 0.4], method=method, store="s.nc")
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "s.nc"
+
+
+def small(**changes):
+    return sk.sweep(**{**SMALL, "sweeps": 20, **changes})
+
+
+def launch(folder):
+    search = os.pathsep.join([str(Path(__file__).parent), *map(os.path.abspath, sys.path)])
+    command, environment = [sys.executable, "-c", SCRIPT], os.environ | {"PYTHONPATH": search}
+    return subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE, text=True)
+
+
+@pytest.mark.parametrize("seed", [0, 2**63, 2**64 - 1])
+def test_plain_xarray_opens_what_sweep_returns(path, seed):
+    data = small(seed=seed, store=path)
+    xr.testing.assert_identical(data, small(seed=seed))
+    xr.testing.assert_identical(xr.load_dataset(path), data)
+    assert int(open_store(path).attrs["seed"]) == seed
+    assert (data.attrs["format_version"], data.attrs["finished"]) == (1, 1)
+    written = path.stat().st_mtime_ns
+    xr.testing.assert_identical(small(store=path), data)
+    assert path.stat().st_mtime_ns == written
+    assert os.listdir(path.parent) == [path.name]
+
+
+def test_a_store_of_format_version_1_opens(path):
+    shutil.copy(VERSION_1, path)
+    data = open_store(path)
+    assert data.attrs["format_version"] == 1
+    assert data.rnmi.shape == (3, 12)
+    np.testing.assert_allclose(data.rnmi_mean[:2], data.rnmi[:2].mean("instance"))
+    xr.testing.assert_identical(small(store=path), data)
+    # The same seed must go on drawing the same graphs.
+    np.testing.assert_allclose(small(seed=data.attrs["seed"]).llr, data.llr)
+
+
+@pytest.mark.parametrize("ending", ["ctrl-c", "kill -9", "full disk"])
+def test_the_same_call_continues_to_the_same_numbers(path, ending, monkeypatch):
+    trouble = path.with_name("full" if ending == "full disk" else "slow")
+    trouble.touch()
+    with launch(path.parent) as process:
+        while ending != "full disk" and process.poll() is None:
+            if path.with_name("begun").exists() and open_store(path).completed.any():
+                process.send_signal(signal.SIGINT if ending == "ctrl-c" else signal.SIGKILL)
+                break
+            time.sleep(0.05)
+        complaint = process.communicate(timeout=60)[1]
+    endings = {"ctrl-c": -signal.SIGINT, "kill -9": -signal.SIGKILL, "full disk": 1}
+    assert process.returncode == endings[ending], complaint
+    if ending == "full disk":
+        assert "cannot write s.nc: File too large" in complaint.splitlines()[-1]
+    trouble.unlink()
+    path.with_name("begun").unlink(missing_ok=True)
+    if ending != "kill -9":
+        assert os.listdir(path.parent) == [path.name]
+    partial = open_store(path)
+    assert partial.attrs["finished"] == 0
+
+    monkeypatch.chdir(path.parent)
+    names = {"__name__": "again"}
+    exec(SCRIPT, names)
+    assert len(names["calls"]) == 200 - partial.completed.sum()
+    grid = {"contrast": [0.2, 0.4], "instances": 100, "seed": partial.attrs["seed"]}
+    xr.testing.assert_equal(open_store(path), small(**grid, method=sweep_methods.by_eigenvector))
+
+
+def test_the_sampler_continues_without_repeating_work(path, monkeypatch):
+    taken, real = [], schedule.Schedule._take
+
+    def take(self, chunk, *rest):
+        real(self, chunk, *rest)
+        taken.extend((chunk.place, instance) for instance in chunk.instances)
+        if len(taken) == len(chunk.instances):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(schedule.Schedule, "_take", take)
+    with pytest.raises(KeyboardInterrupt):
+        small(store=path)
+    assert 0 < open_store(path).completed.sum() == len(taken)
+    with monkeypatch.context() as patch:
+        patch.setattr(sk._core, "version", "0.0")
+        with pytest.raises(ValueError, match="finish it with that"):
+            small(store=path)
+    data = small(store=path, threads=3)
+    assert len(taken) == len(set(taken)) == 24
+    xr.testing.assert_identical(data, small(seed=data.attrs["seed"]))
+
+
+def test_a_function_that_keeps_state_continues_and_its_failures_are_tried_again(path):
+    calls = []
+
+    def counting(graph, model, seed):
+        calls.append(seed)
+        if len(calls) in (2, 9):
+            raise {2: OSError, 9: KeyboardInterrupt}[len(calls)]
+        return sweep_methods.by_eigenvector(graph, model, seed)
+
+    with pytest.raises(KeyboardInterrupt):
+        small(method=counting, store=path, seed=4)
+    assert open_store(path).failed.sum() == 1
+    data = small(method=counting, store=path, seed=4)
+    xr.testing.assert_equal(data, small(method=sweep_methods.by_eigenvector, seed=4))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"seed": 2},
+        {"instances": 13},
+        {"contrast": [0.2, 0.4]},
+        {"sizes": [14, 16]},
+        {"inner": [[1, 0], [0, 0]]},
+        {"noise": 1},
+        {"sweeps": 21},
+        {"align": False},
+        {"start": "blind"},
+        {"method": "bp"},
+    ],
+    ids=str,
+)
+def test_other_settings_are_refused(path, changes):
+    shutil.copy(VERSION_1, path)
+    with pytest.raises(ValueError, match=f"another experiment.*{next(iter(changes))} is"):
+        small(store=path, **changes)
+    assert path.read_bytes() == VERSION_1.read_bytes()
+
+
+def test_another_function_is_refused_unless_it_is_named(path):
+    def cut(graph, model, seed, degree):
+        return graph.degrees > degree
+
+    data = small(method=functools.partial(cut, degree=8), store=path)
+    content = path.read_bytes()
+    with pytest.raises(ValueError, match=r"another function \(the difference is in cut.degree"):
+        small(method=functools.partial(cut, degree=9), store=path)
+    assert path.read_bytes() == content
+    xr.testing.assert_identical(small(method=sweep_methods.by_names, name="cut", store=path), data)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def f(g, m, s): return g.degrees > {}",
+        "def f(g, m, s, k={}): return k",
+        "K = {}\ndef f(g, m, s): return [K for _ in g.names]",
+        "K = dict(a=[{}], b=set('xyz'))\ndef f(g, m, s): return K",
+        "import numpy\nK = numpy.full(9999, 0)\nK[5000] = {}\ndef f(g, m, s): return K",
+        "def h(): return h and {}\ndef f(g, m, s): return h()",
+        "f = (lambda k: lambda g, m, s: k)({})",
+        "class C:\n def __call__(self, g, m, s): return self._k\nf = C()\nf._k = {}",
+        "class C:\n def run(self, g, m, s): return self.h()\n def h(self): return {}\nf = C().run",
+        "class C:\n @property\n def k(self): return {}\n def __call__(self): self.k\nf = C()",
+        "from argparse import Namespace\nK = Namespace(k={})\ndef f(g, m, s): return K",
+    ],
+)
+def test_fingerprints_follow_behaviour_and_not_layout(source):
+    def of(text):
+        names = {"__name__": "notebook"}
+        exec(text, names)
+        return fingerprint(names["f"])
+
+    assert of(source.format(1)) == of("# moved down\n\n" + source.format(1))
+    assert of(source.format(1)) != of(source.format(2))
+
+
+def test_files_that_are_no_stores_are_left_alone(path):
+    newer = open_store(VERSION_1).assign_attrs(format_version=2)
+    cases = [
+        (lambda: path.write_text("1 2\n"), "not a store"),
+        (lambda: path.write_bytes(VERSION_1.read_bytes()[:5000]), "damaged"),
+        (lambda: xr.Dataset({"x": 1}).to_netcdf(path), "not a store"),
+        (lambda: newer.to_netcdf(path), "format version 2"),
+        (lambda: open_store(VERSION_1).isel(instance=[0]).to_netcdf(path), "only a part"),
+        (lambda: open_store(VERSION_1).isel(contrast=[1, 0, 2]).to_netcdf(path), "only a part"),
+    ]
+    for write, message in cases:
+        write()
+        content = path.read_bytes()
+        with pytest.raises(ValueError, match=message):
+            small(store=path)
+        assert path.read_bytes() == content
+    with pytest.raises(ValueError, match="not a file"):
+        small(store=path.parent)
+    with pytest.raises(FileNotFoundError, match="folder does not exist"):
+        small(store=path.parent / "absent" / "s.nc")
