@@ -7,6 +7,7 @@ project(sbmkit VERSION ${version} LANGUAGES CXX)
 option(SBMKIT_CLI "Build the sbm-mcmc program (needs CLI11)" ON)
 option(SBMKIT_PYTHON "Build the Python extension (needs pybind11)" OFF)
 option(SBMKIT_TESTS "Build the C++ tests (needs doctest)" OFF)
+option(SBMKIT_BENCH "Build the timer of the benchmarks" OFF)
 option(SBMKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -50,6 +51,11 @@ else()
   install(EXPORT sbmkitTargets NAMESPACE sbmkit:: DESTINATION ${package_directory})
   install(FILES cpp/cmake/sbmkitConfig.cmake ${PROJECT_BINARY_DIR}/sbmkitConfigVersion.cmake
           DESTINATION ${package_directory})
+endif()
+
+if(SBMKIT_BENCH)
+  add_executable(library-timer bench/library_timer.cpp)
+  target_link_libraries(library-timer PRIVATE sbmkit)
 endif()
 
 if(SBMKIT_TESTS)

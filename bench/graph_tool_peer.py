@@ -5,24 +5,21 @@ import json
 import sys
 import time
 
-import graph_tool
-import graph_tool.inference
+import graph_tool.all as gt
 import numpy as np
 
 
 def fit(graph, saved):
     options = {"state_args": {"deg_corr": bool(saved["degree_corrected"])}}
     start = time.perf_counter()
-    states = [
-        graph_tool.inference.minimize_blockmodel_dl(graph, **options) for _ in range(saved["runs"])
-    ]
+    states = [gt.minimize_blockmodel_dl(graph, **options) for _ in range(saved["runs"])]
     return time.perf_counter() - start, [state.get_blocks().a.tolist() for state in states]
 
 
 def propagate(graph, saved):
     """Stops as soon as it is as accurate as sbmkit, whether or not it has converged."""
     n_blocks = len(saved["probabilities"])
-    state = graph_tool.inference.EMBlockState(graph, n_blocks)
+    state = gt.EMBlockState(graph, n_blocks)
     state.wr[:] = 1 / n_blocks
     state.prs[:] = saved["probabilities"] * graph.num_vertices()
     seconds = 0
@@ -39,9 +36,9 @@ def propagate(graph, saved):
 
 def main(job, path):
     saved = np.load(path)
-    graph_tool.openmp_set_num_threads(1)
-    graph_tool.seed_rng(1)
-    graph = graph_tool.Graph(int(saved["n_nodes"]), directed=False)
+    gt.openmp_set_num_threads(1)
+    gt.seed_rng(1)
+    graph = gt.Graph(int(saved["n_nodes"]), directed=False)
     graph.add_edge_list(saved["edges"])
     print(json.dumps({"fit": fit, "propagate": propagate}[job](graph, saved)))
 

@@ -31,8 +31,8 @@ class FaintBlocks:
 
 
 def allowance(n_blocks: int) -> float:
-    """The nats that learning this many blocks may gain from noise alone."""
-    return 0 if n_blocks == 1 else 4 + 2 * (n_blocks * (n_blocks + 3) / 2 - 2)
+    """The nats that learning this many blocks may gain from noise: two for each parameter."""
+    return 0 if n_blocks == 1 else n_blocks * (n_blocks + 3)
 
 
 def find_beyond(
