@@ -75,13 +75,12 @@ class Search {
     const Partition start = *best_;
     const int counts = blocks.most - blocks.least + 1;
     const auto step_to = [&](Partition& partition, int count) {
-      // In a small graph the optimum for one block more or fewer often comes within a nat.
-      const bool rival = graph_.n_edges() < 2000 && std::abs(count - start.occupied()) == 1;
-      const double effort = options_.effort * (options_.every_count ? 1.0 / counts
-                                               : rival              ? 0.3
-                                                                    : 0);
       Climber climber(objective_, {count, count}, control_);
       climber.enter_range(partition, random_);
+      // In a small graph the optimum for one block more or fewer may still come out on top.
+      const bool rival = graph_.n_edges() < 2000 && std::abs(count - start.occupied()) == 1 &&
+                         objective_.score(partition) > objective_.score(start) - 6;
+      const double effort = options_.effort * (options_.every_count ? 1.0 / counts : rival ? 0.3 : 0);
       if (effort > 0) climber.refine(partition, random_);
       if (effort > 0) improve(partition, {count, count}, effort);
       record(partition);
