@@ -8,9 +8,8 @@ from networks import graph_tool, real_networks, timed
 def run(peers):
     for name, graph in real_networks(peers.data).items():
         seconds, result = timed(sk.fit, graph)
-        runs = 10 if graph.n_nodes < 2000 else 3
-        theirs, partitions = graph_tool(peers, "fit", graph, runs=runs)
+        theirs, partitions = graph_tool(peers, "fit", graph, runs=10)
         note = f"{result.log_joint:.2f}, K = {result.n_blocks}"
         if partitions:
             note += f"; theirs {max(sk.log_joint(graph, labels) for labels in partitions):.2f}"
-        yield Row(name, "Python", seconds, f"graph-tool, {runs} runs", theirs, 2, note=note)
+        yield Row(name, "Python", seconds, "graph-tool, 10 runs", theirs, 2, note=note)

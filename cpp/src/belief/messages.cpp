@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <type_traits>
+#include <utility>
 
 #include "sbmkit/simd.hpp"
 
@@ -46,14 +47,18 @@ class Messages::Pass {
       total += norm.log_scale + std::log(norm.sum);
       for (std::size_t r = 0; r < blocks(); ++r) total -= scratch.belief[r] * scratch.field[r] / 2;
       const std::size_t degree = m_.graph_.degree(node);
-      if (degree > 0) total += static_cast<double>(degree) * std::log(m_.weight(node));
+      if (m_.degree_corrected_ && degree > 0)
+        total += static_cast<double>(degree) * std::log(m_.weight(node));
+      double cavities = 1;
       for (std::size_t end = 0; end < degree; ++end) {
         double cavity = 0;
         for (std::size_t r = 0; r < blocks(); ++r) {
           cavity += scratch.belief[r] / factors_[end * blocks() + r];
         }
-        total += std::log(cavity) / 2;
+        cavities *= cavity;
+        if (cavities > 1e200) total += std::log(std::exchange(cavities, 1)) / 2;
       }
+      total += std::log(cavities) / 2;
     });
     return total;
   }

@@ -15,7 +15,7 @@ class DegreeCorrected final : public ObjectiveOf<DegreeCorrected> {
                      (2 * static_cast<double>(std::max<Count>(graph.n_edges(), 1)))),
         log_prior_pairs_(std::log(prior_pairs_)),
         log_size_(std::size_t{2} + graph.n_nodes()),
-        log_pairs_(std::min<Count>(pairs_within(graph.n_nodes()) + 1, Count{1} << 17U)) {
+        log_pairs_(std::min<Count>(pairs_within(graph.n_nodes()) + 1, most_tabulated)) {
     for (std::size_t size = 1; size < log_size_.size(); ++size) log_size_[size] = std::log(size);
     for (std::size_t pairs = 0; pairs < log_pairs_.size(); ++pairs) {
       log_pairs_[pairs] = log_exposure(static_cast<double>(pairs));

@@ -32,17 +32,20 @@ inline double log_rising(double x, double step) {
          (stirling_remainder(x + step) - stirling_remainder(x));
 }
 
+/// Larger tables would cost more to fill, and to keep in cache, than they save.
+inline constexpr Count most_tabulated = 131'072;
+
 /// log Gamma(count + shift) - log Gamma(shift), tabulated for small counts.
 class LogRising {
  public:
   LogRising(double shift, Count largest)
-      : shift_(shift), table_(std::min<Count>(largest + 1, Count{1} << 17U)) {
-    const double origin = log_gamma(shift);
+      : shift_(shift),
+        origin_(log_gamma(shift)),
+        table_(std::min<Count>(largest + 1, most_tabulated)) {
     for (std::size_t count = 0; count < table_.size(); ++count) {
       const auto step = static_cast<double>(count);
-      table_[count] = shift < 32 ? log_gamma(shift + step) - origin : log_rising(shift, step);
+      table_[count] = shift < 32 ? log_gamma(shift + step) - origin_ : log_rising(shift, step);
     }
-    origin_ = origin;
   }
 
   SBMKIT_INLINE bool tabulated(Count count) const {
@@ -56,7 +59,7 @@ class LogRising {
 
  private:
   double shift_;
-  double origin_ = 0;
+  double origin_;
   std::vector<double> table_;
 };
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <numeric>
-#include <optional>
 
 #include "block_tally.hpp"
 #include "chains.hpp"
@@ -157,9 +157,10 @@ Posterior sample_marginals(const Adjacency& graph, const Objective& objective, c
     return {1, std::vector<float>(graph.n_nodes(), 1), {}, {density}, 0};
   }
   const Schedule schedule = plan(partition, objective, options, control);
-  std::array<std::optional<ChainRecord>, n_chains> records;
+  std::array<std::unique_ptr<ChainRecord>, n_chains> records;
   control.for_each(n_chains, [&](Count chain) {
-    ChainRecord& record = records[chain].emplace(partition, objective);
+    records[chain] = std::make_unique<ChainRecord>(partition, objective);
+    ChainRecord& record = *records[chain];
     const Random random(options.seed, chain);
     if (schedule.collapsed) {
       record.run<CollapsedChain>(schedule, random, control);

@@ -39,7 +39,8 @@ std::vector<Merge> likely_merges(const Partition& partition, const Objective& ob
   std::vector<Merge> merges(n_blocks, Merge{0, 0, 0});
   control.for_ranges(n_blocks, 64, [&](Count begin, Count end) {
     std::vector<float> nearness(length);
-    for (auto r = static_cast<Block>(begin); r < end; ++r) {
+    for (Count block = begin; block < end; ++block) {
+      const auto r = static_cast<Block>(block);
       if (partition.size(r) == 0) continue;
       std::fill(nearness.begin(), nearness.end(), 0);
       for (int l = 0; l < n_blocks; ++l) {

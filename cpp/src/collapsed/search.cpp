@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <limits>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -21,15 +21,16 @@ class Search {
         objective_(objective),
         options_(options),
         control_(control),
-        random_(options.seed) {}
+        random_(options.seed),
+        best_(graph, Labels(graph.n_nodes(), 0), 1, control) {}
 
   Found run(const Embedding& embedding) {
     climb_from_starts(embedding);
-    Partition partition = *best_;
+    Partition partition = best_;
     improve(partition, options_.blocks, options_.effort);
     score_other_counts();
-    best_->compact();
-    return {best_->labels(), objective_.score(*best_), std::move(scores_)};
+    best_.compact();
+    return {best_.labels(), best_score_, std::move(scores_)};
   }
 
  private:
@@ -39,7 +40,9 @@ class Search {
     const double score = objective_.score(partition);
     double& kept = scores_.try_emplace(partition.occupied(), score).first->second;
     kept = std::max(kept, score);
-    if (!best_ || score > objective_.score(*best_)) best_ = partition;
+    if (score <= best_score_) return;
+    best_ = partition;
+    best_score_ = score;
   }
 
   void climb_from_starts(const Embedding& embedding) {
@@ -52,7 +55,7 @@ class Search {
                                 clusters, random_));
     }
     const Labels one_block(graph_.n_nodes(), 0);
-    if (!best_ || small()) record(climber.climb_from(graph_, one_block, 1, random_));
+    if (scores_.empty() || small()) record(climber.climb_from(graph_, one_block, 1, random_));
     if (options_.blocks.least == 1) record(Partition(graph_, one_block, 1, control_));
   }
 
@@ -72,7 +75,7 @@ class Search {
   // Walks from the best partition to fewer and to more blocks, one block at a time.
   void score_other_counts() {
     const BlockRange blocks = options_.blocks;
-    const Partition start = *best_;
+    const Partition start = best_;
     const int counts = blocks.most - blocks.least + 1;
     const auto step_to = [&](Partition& partition, int count) {
       Climber climber(objective_, {count, count}, control_);
@@ -80,7 +83,9 @@ class Search {
       // In a small graph the optimum for one block more or fewer may still come out on top.
       const bool rival = graph_.n_edges() < 2000 && std::abs(count - start.occupied()) == 1 &&
                          objective_.score(partition) > objective_.score(start) - 6;
-      const double effort = options_.effort * (options_.every_count ? 1.0 / counts : rival ? 0.3 : 0);
+      const double effort = options_.effort * (options_.every_count ? 1.0 / counts
+                                               : rival              ? 0.3
+                                                                    : 0);
       if (effort > 0) climber.refine(partition, random_);
       if (effort > 0) improve(partition, {count, count}, effort);
       record(partition);
@@ -110,7 +115,8 @@ class Search {
   SearchOptions options_;
   Control& control_;
   Random random_;
-  std::optional<Partition> best_;
+  Partition best_;
+  double best_score_ = -std::numeric_limits<double>::infinity();
   std::map<int, double> scores_;
 };
 

@@ -122,6 +122,7 @@ def fit(
     known = None
     if truth is not None:
         known = resolve_truth(graph, truth, column=label_column, encoding=encoding)
+    result: sk.Fit | sk.Inference
     if model is None:
         result = sk.fit(graph, n_blocks=n_blocks, **options, **unknown_only)
     else:

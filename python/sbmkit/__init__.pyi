@@ -1,0 +1,20 @@
+from . import metrics as metrics
+from . import plot as plot
+from . import theory as theory
+from .convert import as_graph as as_graph
+from .estimator import BlockModel as BlockModel
+from .experiments import sweep as sweep
+from .files import DataWarning as DataWarning
+from .files import read_graph as read_graph
+from .files import read_labels as read_labels
+from .graph import Graph as Graph
+from .inference.fit import fit as fit
+from .inference.fit_result import Fit as Fit
+from .inference.infer import infer as infer
+from .inference.infer_result import Inference as Inference
+from .model import SBM as SBM
+from .modularity import bayesian_modularity as bayesian_modularity
+from .modularity import likelihood_modularity as likelihood_modularity
+from .modularity import log_joint as log_joint
+
+__version__: str
