@@ -10,6 +10,9 @@ namespace sbmkit {
 
 using Doubles = double __attribute__((vector_size(32)));
 using Floats = float __attribute__((vector_size(32)));
+using Ints = std::int32_t __attribute__((vector_size(32)));
+using Words = std::uint32_t __attribute__((vector_size(32)));
+using Shorts = std::uint16_t __attribute__((vector_size(32)));
 
 template <class Pack, class Element>
 SBMKIT_INLINE Pack load_pack(const Element* first) {
@@ -55,14 +58,13 @@ SBMKIT_INLINE Doubles exp_of_gap(const Doubles& x) {
 
 /// The same to 6 digits.
 SBMKIT_INLINE Floats exp_of_gap(const Floats& x) {
-  using Bits = std::uint32_t __attribute__((vector_size(32)));
   constexpr float rounder = 0x1.8p23F + 127;
   const Floats rounded = x * 1.44269504F + rounder;
   const Floats r = x - (rounded - rounder) * 0.693147181F;
   const Floats r2 = r * r;
   const Floats low = (1 + r) + r2 * (1.0F / 2 + r * (1.0F / 6));
   const Floats high = (1.0F / 24 + r * (1.0F / 120)) + r2 * (1.0F / 720);
-  const auto power = reinterpret_cast<Floats>(reinterpret_cast<Bits>(rounded) << 23U);
+  const auto power = reinterpret_cast<Floats>(reinterpret_cast<Words>(rounded) << 23U);
   return x > -17 ? (low + r2 * r2 * high) * power : Floats{};
 }
 

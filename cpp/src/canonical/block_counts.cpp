@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "sbmkit/canonical/chain.hpp"
 
@@ -35,6 +36,35 @@ bool BlockCounts::allowed() const {
     }
   }
   return true;
+}
+
+Model BlockCounts::estimate() const {
+  std::vector<Count> sizes;
+  std::vector<double> probabilities;
+  for (int r = 0; r < n_blocks(); ++r) {
+    sizes.push_back(size(r));
+    for (int s = 0; s < n_blocks(); ++s) {
+      probabilities.push_back((static_cast<double>(edges(r, s)) + 0.5) /
+                              (static_cast<double>(pairs(r, s)) + 1));
+    }
+  }
+  return {std::move(sizes), std::move(probabilities)};
+}
+
+double BlockCounts::merge_loss(int r, int s) const {
+  const auto x_log_x = [](Count x) { return x > 0 ? static_cast<double>(x) * std::log(x) : 0; };
+  const auto fit = [&](Count edges, Count pairs) {
+    return x_log_x(edges) + x_log_x(pairs - edges) - x_log_x(pairs);
+  };
+  const auto apart = [&](int a, int b) { return fit(edges(a, b), pairs(a, b)); };
+  double loss = apart(r, r) + apart(r, s) + apart(s, s) -
+                fit(edges(r, r) + edges(r, s) + edges(s, s), pairs_within(size(r) + size(s)));
+  for (int other = 0; other < n_blocks(); ++other) {
+    if (other == r || other == s) continue;
+    loss += apart(r, other) + apart(s, other) -
+            fit(edges(r, other) + edges(s, other), pairs(r, other) + pairs(s, other));
+  }
+  return loss;
 }
 
 double BlockCounts::exchange_gain(const LogTerms& terms, int r, int s) const {

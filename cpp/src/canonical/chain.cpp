@@ -40,19 +40,9 @@ Chain::Chain(const Posterior& posterior, Labels start, const Random& random, Con
       terms_(&posterior.terms),
       labels_(checked(std::move(start), posterior)),
       random_(random),
-      counts_(FreshCounts(posterior, labels_)),
+      counts_(make_counts(storage)),
       objective_(make_objective()),
       weights_(std::size_t{2} * terms_->stride()) {
-  const bool has_bits = posterior.matrix.words > 0;
-  const bool may_cache = CachedCounts::suits(posterior);
-  if ((storage == Storage::bits && !has_bits) || (storage == Storage::cached && !may_cache)) {
-    throw std::invalid_argument("this storage does not suit the graph");
-  }
-  adapts_ = storage == Storage::automatic && has_bits && may_cache;
-  if (storage == Storage::automatic) {
-    storage = has_bits ? Storage::bits : may_cache ? Storage::cached : Storage::fresh;
-  }
-  use_storage(storage);
   use_terms(*terms_);
 }
 
@@ -62,22 +52,16 @@ Chain::Objective Chain::make_objective() const {
   return GeneralObjective(*terms_, sizes);
 }
 
-void Chain::use_storage(Storage storage) {
-  if (storage == Storage::bits) counts_ = BitCounts(posterior_, labels_);
-  if (storage == Storage::cached) counts_ = CachedCounts(posterior_, labels_, control_);
-  regret_ = 0;
-}
-
-void Chain::review_storage(Count visits, Count moves, int blocks_a_visit) {
-  if (!adapts_) return;
-  // Costs are in processor cycles, roughly.
-  const double ends = 2.0 * static_cast<double>(posterior_.graph.n_edges());
-  const double with_bits =
-      0.8 * static_cast<double>(visits * blocks_a_visit) * posterior_.matrix.words;
-  const double with_cache = static_cast<double>(moves) * (20 + 2.5 * ends / posterior_.n_nodes());
-  const bool on_bits = std::holds_alternative<BitCounts>(counts_);
-  regret_ = std::max(0.0, regret_ + (on_bits ? with_bits - with_cache : with_cache - with_bits));
-  if (regret_ > 4 * ends + 10'000) use_storage(on_bits ? Storage::cached : Storage::bits);
+Chain::Counts Chain::make_counts(Storage storage) const {
+  const auto open = [&](Storage kind) { return storage == kind || storage == Storage::automatic; };
+  if (open(Storage::dense) && posterior_.matrix.packs > 0) {
+    return DenseCounts(posterior_, labels_, control_);
+  }
+  if (open(Storage::sparse) && SparseCounts::suits(posterior_)) {
+    return SparseCounts(posterior_, labels_, control_);
+  }
+  if (open(Storage::fresh)) return FreshCounts(posterior_, labels_);
+  throw std::invalid_argument("this storage does not suit the graph");
 }
 
 void Chain::use_terms(const LogTerms& terms) {
@@ -90,11 +74,13 @@ void Chain::assign(const Labels& labels) {
   if (labels == labels_) return;
   std::visit(
       [&](auto& counts) {
-        for (Node node = 0; node < posterior_.n_nodes(); ++node) {
-          if (node % 1024 == 0) control_.check();
-          if (labels[node] != labels_[node]) counts.move(node, labels_[node], labels[node]);
-          labels_[node] = labels[node];
-        }
+        vectorised([&]() SBMKIT_LAMBDA {
+          for (Node node = 0; node < posterior_.n_nodes(); ++node) {
+            if (node % 1024 == 0) control_.check();
+            if (labels[node] != labels_[node]) counts.move(node, labels_[node], labels[node]);
+            labels_[node] = labels[node];
+          }
+        });
       },
       counts_);
   use_terms(*terms_);

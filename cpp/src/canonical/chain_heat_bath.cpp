@@ -20,14 +20,13 @@ struct Walker {
   int banned;
   double* log_weights;  // followed by room for the copy that the driver overwrites
   double gain = 0;
-  Count moves = 0;
 
   SBMKIT_INLINE int n_blocks() const { return stride; }
   SBMKIT_INLINE double* weigh(Node node) {
     objective.weigh(counts, node, labels[node], log_weights);
     double* copy = log_weights + stride;
     for (int at = 0; at < stride; at += 4) {
-      store_pack(copy + at, load_pack<Doubles>(log_weights + at) + 0.0);
+      store_pack(copy + at, load_pack<Doubles>(log_weights + at));
     }
     if (banned != no_block) copy[banned] = -1e300;
     return copy;
@@ -36,7 +35,6 @@ struct Walker {
     const Block from = labels[node];
     if (to == from) return;
     gain += log_weights[to] - log_weights[from];
-    ++moves;
     counts.move(node, from, to);
     objective.move(from, to);
     labels[node] = to;
@@ -71,17 +69,16 @@ void Chain::redraw(const std::vector<Node>& nodes, Sums sums, int banned) {
     const Node* first = &nodes[begin];
     const Node* last = first + std::min(piece, nodes.size() - begin);
     const auto run = [&](auto& counts, auto& objective) {
-      return vectorised([&]() SBMKIT_LAMBDA {
+      vectorised([&]() SBMKIT_LAMBDA {
         Walker<std::decay_t<decltype(counts)>, std::decay_t<decltype(objective)>> walker{
             counts, objective, labels_.data(), padded(n_blocks), banned, weights_.data()};
         Random random = random_;
         redraw_nodes(walker, first, last, sums, n_blocks, random);
         random_ = random;
         log_posterior_ += walker.gain;
-        return walker.moves;
       });
     };
-    review_storage(last - first, std::visit(run, counts_, objective_), n_blocks);
+    std::visit(run, counts_, objective_);
   }
 }
 

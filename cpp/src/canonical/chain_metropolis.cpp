@@ -184,11 +184,8 @@ Count Chain::metropolis(const Schedule& schedule,
       double gain = 0;
       for (const Move& move : batch) gain += move.gain;
       log_posterior_ += gain;
-      const Count moved = last - log.data();
-      rejected += proposals.count - moved / moves.nodes_a_move;
+      rejected += proposals.count - (last - log.data()) / moves.nodes_a_move;
       if (observe) observe(batch);
-      review_storage(Count{proposals.count} * moves.nodes_a_move, moved,
-                     terms_->two_valued() ? 2 : posterior_.n_blocks());
     }
   };
   if (posterior_.prior == Prior::fixed) {

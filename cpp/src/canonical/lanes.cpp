@@ -4,14 +4,8 @@
 #include <cstddef>
 #include <numeric>
 
-#include "sbmkit/packs.hpp"
-
 namespace sbmkit::canonical {
 namespace {
-
-using Shorts = Lanes::Shorts;
-using Ints = Lanes::Ints;
-using Words = Lanes::Words;
 
 constexpr std::size_t word_bits = 16;
 constexpr std::size_t group = 8;  // words that are counted together

@@ -2,15 +2,19 @@
 
 namespace sbmkit::canonical {
 
-BitCounts::BitCounts(const Posterior& posterior, const Labels& labels)
+DenseCounts::DenseCounts(const Posterior& posterior, const Labels& labels, Control& control)
     : matrix_(&posterior.matrix),
-      n_blocks_(posterior.n_blocks()),
-      members_(static_cast<std::size_t>(padded(n_blocks_)) * matrix_->words, 0),
-      row_(padded(n_blocks_)) {
-  for (std::size_t node = 0; node < labels.size(); ++node) toggle(node, labels[node]);
+      end_((labels.size() + 127) / 128 * 128),
+      stride_(end_ + 32),  // Blocks a power of two apart would compete for the same cache lines.
+      counts_(stride_ * padded(posterior.n_blocks()), 0) {
+  for (Node node = 0; node < posterior.n_nodes(); ++node) {
+    if (node % 256 == 0) control.check();
+    std::uint16_t* counts = &counts_[labels[node] * stride_];
+    for (const Node neighbour : posterior.adjacency.row(node)) ++counts[neighbour];
+  }
 }
 
-bool CachedCounts::suits(const Posterior& posterior) {
+bool SparseCounts::suits(const Posterior& posterior) {
   const Count entries = Count{posterior.n_nodes()} * posterior.n_blocks();
   if (entries > (Count{1} << 24U) + 16 * posterior.graph.n_edges()) return false;
   for (Node node = 0; node < posterior.n_nodes(); ++node) {
@@ -19,7 +23,7 @@ bool CachedCounts::suits(const Posterior& posterior) {
   return true;
 }
 
-CachedCounts::CachedCounts(const Posterior& posterior, const Labels& labels, Control& control)
+SparseCounts::SparseCounts(const Posterior& posterior, const Labels& labels, Control& control)
     : adjacency_(&posterior.adjacency), stride_(posterior.n_blocks()) {
   const std::size_t entries = labels.size() * stride_ + 3;  // The last row is read to a whole pack.
   require_memory(2.0 * static_cast<double>(entries), "the table of neighbour counts");

@@ -13,18 +13,20 @@ const Graph& matching(const Graph& graph, const Model& model) {
                               std::to_string(model.n_nodes()));
 }
 
-BitMatrix to_bits(const Adjacency& adjacency, Control& control) {
+BitMatrix to_bits(const Adjacency& adjacency, int n_blocks, Control& control) {
   const Count n = adjacency.n_nodes();
-  const Count words = (n + 127) / 128 * 2;
-  // A row of bits must be about as short as a list of neighbours, and its count fit 16 bits.
-  if (n > UINT16_MAX || n * (words - 2) > 2 * adjacency.n_edges()) return {};
-  require_memory(8.0 * static_cast<double>(n * words), "this graph");
-  BitMatrix matrix{static_cast<int>(words), Buffer<std::uint64_t>(n * words, 0)};
+  // The cycles that a move takes with a row of bits, and with a list of neighbours.
+  const Count with_bits = n / 8 + Count{4} * n_blocks;
+  const Count with_lists = 40 + 5 * adjacency.n_edges() / n;
+  if (n > UINT16_MAX || with_bits > with_lists) return {};
+  const std::size_t packs = (n + 255) / 256;
+  require_memory(static_cast<double>(sizeof(Shorts) * packs * n), "this graph");
+  BitMatrix matrix{packs, Buffer<Shorts>(packs * n, Shorts{})};
   for (Node node = 0; node < n; ++node) {
     control.check();
-    std::uint64_t* row = &matrix.bits[node * words];
+    Shorts* row = &matrix.bits[node * packs];
     for (const std::size_t other : adjacency.row(node)) {
-      row[other / 64] |= std::uint64_t{1} << (other % 64);
+      row[other / 256][other % 16] |= 1U << (other / 16 % 16);
     }
   }
   return matrix;
@@ -44,7 +46,7 @@ Posterior::Posterior(const Graph& graph, const Model& model, Prior prior, Contro
       model(model),
       prior(prior),
       adjacency(graph.adjacency(control)),
-      matrix(to_bits(adjacency, control)),
+      matrix(to_bits(adjacency, model.n_blocks(), control)),
       terms(model, prior),
       symmetry(model, prior) {}
 

@@ -86,19 +86,58 @@ Suspects find_suspects(const Chain& chain) {
   return suspects;
 }
 
-// Frees one label, and lets the members of another block divide themselves between the two.
-void split(Chain& chain, int block, int freed) {
-  chain.dissolve(freed);
-  Labels labels = chain.labels();
+// Moves a random half of a block to another label, and returns all its members.
+std::vector<Node> halve(Chain& chain, Labels labels, int block, int other) {
   std::vector<Node> members;
   for (Node node = 0; node < static_cast<Node>(labels.size()); ++node) {
     if (labels[node] == block) members.push_back(node);
   }
   chain.random().shuffle(members);
-  for (std::size_t index = 0; index < members.size(); index += 2) labels[members[index]] = freed;
+  for (std::size_t index = 0; index < members.size(); index += 2) labels[members[index]] = other;
   chain.assign(labels);
   chain.random().shuffle(members);
+  return members;
+}
+
+// Frees one label, and lets the members of another block divide themselves between the two.
+void split(Chain& chain, int block, int freed) {
+  chain.dissolve(freed);
+  const std::vector<Node> members = halve(chain, chain.labels(), block, freed);
   for (int pass = 0; pass < 12; ++pass) chain.heat_bath(members);
+}
+
+// The same for a general P, where a block under the wrong name is also pulled out of shape.
+// Probabilities that follow the partition know no names: two blocks that look alike are merged,
+// and any difference between the halves of another grows.
+void split_without_names(Chain& chain, int block, int choices) {
+  const int q = chain.posterior().n_blocks();
+  const BlockCounts counts = count_blocks(chain);
+  std::vector<std::tuple<double, int, int>> merges;
+  for (int r = 0; r < q; ++r) {
+    for (int s = r + 1; s < q; ++s) {
+      chain.control().check();
+      merges.emplace_back(counts.merge_loss(r, s), r, s);
+    }
+  }
+  std::sort(merges.begin(), merges.end());
+  const auto [loss, kept, freed] =
+      merges[chain.random().below(std::min<std::size_t>(merges.size(), choices))];
+  Renaming names = same_names(q);
+  names[freed] = kept;
+  const std::vector<Node> members =
+      halve(chain, renamed(chain.labels(), names), names[block], freed);
+
+  const LogTerms& known = chain.terms();
+  for (int pass = 0; pass < 10; ++pass) {
+    const LogTerms estimated(count_blocks(chain).estimate(), Prior::proportional);
+    chain.use_terms(estimated);
+    if (pass < 7) {
+      chain.heat_bath(members);
+    } else {
+      chain.heat_bath_sweep();
+    }
+    chain.use_terms(known);
+  }
 }
 
 void repair_blocks(Chain& chain, Level level) {
@@ -107,14 +146,18 @@ void repair_blocks(Chain& chain, Level level) {
   for (int trial = 0, failures = 0; q > 1 && failures < patience && trial < 8 * q + 16; ++trial) {
     Suspects suspects = find_suspects(chain);
     if (!suspects.any) return;
-    // Each failure widens the choice.
+    const int choices = 1 + failures / 2;  // Each failure widens the choice.
     const auto pick = [&](const std::vector<int>& blocks) {
-      return blocks[chain.random().below(std::min<std::size_t>(blocks.size(), 1 + failures / 2))];
+      return blocks[chain.random().below(std::min<std::size_t>(blocks.size(), choices))];
     };
     const int block = pick(suspects.merged);
-    suspects.starved.erase(std::find(suspects.starved.begin(), suspects.starved.end(), block));
     const Labels before = chain.labels();
-    split(chain, block, pick(suspects.starved));
+    if (!chain.terms().two_valued() && trial % 3 != 2) {
+      split_without_names(chain, block, 1 + choices / 3);
+    } else {
+      suspects.starved.erase(std::find(suspects.starved.begin(), suspects.starved.end(), block));
+      split(chain, block, pick(suspects.starved));
+    }
     for (int round = 0; round < 2; ++round) {
       take_best_names(chain);
       run_sweeps(chain, 1);

@@ -20,6 +20,11 @@ class BlockCounts {
   /// Whether the model and the prior give the partition any chance, fixed sizes aside.
   bool allowed() const;
 
+  /// The model that these counts suggest, with half an edge and half a gap added to each pair.
+  Model estimate() const;
+  /// What the best likelihood over all P loses if two blocks become one.
+  double merge_loss(int r, int s) const;
+
   /// The change in log posterior if two blocks traded names.
   double exchange_gain(const LogTerms& terms, int r, int s) const;
   void exchange(int r, int s) { std::swap(origin_[r], origin_[s]); }

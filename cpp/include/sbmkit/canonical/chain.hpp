@@ -14,7 +14,7 @@
 namespace sbmkit::canonical {
 
 /// Where neighbour counts come from. It changes the speed of a chain, and not its path.
-enum class Storage { automatic, bits, cached, fresh };
+enum class Storage { automatic, dense, sparse, fresh };
 
 /// An accepted change of one node. A swap is two, of which the second carries all the gain.
 struct Move {
@@ -79,13 +79,11 @@ class Chain {
   void sweep(Sums sums = {});
 
  private:
-  using Counts = std::variant<FreshCounts, BitCounts, CachedCounts>;
+  using Counts = std::variant<FreshCounts, DenseCounts, SparseCounts>;
   using Objective = std::variant<TwoValuedObjective, GeneralObjective>;
 
   Objective make_objective() const;
-  void use_storage(Storage storage);
-  /// Changes storage once the other would have saved more than the change costs.
-  void review_storage(Count visits, Count moves, int blocks_a_visit);
+  Counts make_counts(Storage storage) const;
   void redraw(const std::vector<Node>& nodes, Sums sums, int banned);
 
   const Posterior& posterior_;
@@ -96,8 +94,6 @@ class Chain {
   Counts counts_;
   Objective objective_;
   double log_posterior_ = 0;
-  bool adapts_;
-  double regret_ = 0;
   Buffer<double> weights_;
   std::vector<Node> order_;
 };

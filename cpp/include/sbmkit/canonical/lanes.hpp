@@ -9,6 +9,7 @@
 #include "sbmkit/canonical/log_terms.hpp"
 #include "sbmkit/canonical/symmetry.hpp"
 #include "sbmkit/graph.hpp"
+#include "sbmkit/packs.hpp"
 #include "sbmkit/random.hpp"
 
 namespace sbmkit::canonical {
@@ -34,17 +35,12 @@ class Lanes {
   /// How often each node was sampled in each block, as a row-major table.
   std::vector<std::int32_t> counts(int lane) const;
 
-  /// 16 bits for each lane.
-  using Shorts = std::uint16_t __attribute__((vector_size(32)));
-  /// 32 bits for every other lane: the even ones, or the odd ones.
-  using Ints = std::int32_t __attribute__((vector_size(32)));
-  using Words = std::uint32_t __attribute__((vector_size(32)));
-
  private:
   template <int Blocks>
   void sweep_with();
   void realign();
 
+  // Shorts hold all the lanes. Wider packs hold a half: the even lanes, or the odd ones.
   Node n_nodes_;
   int n_blocks_;
   std::size_t words_;  // of 16 nodes, in a row of bits

@@ -15,71 +15,52 @@
 
 namespace sbmkit::canonical {
 
-/// Intersects a row of bits with each block's members. Moves are free: best when many succeed.
-class BitCounts {
+/// Keeps every count, block by block. A move adds a row of bits to one block's counts and takes it
+/// from another's, sixteen nodes at a time: best on dense graphs.
+class DenseCounts {
  public:
-  BitCounts(const Posterior& posterior, const Labels& labels);
-
-  SBMKIT_INLINE const std::uint16_t* row(Node node) {
-    using Four = std::uint64_t __attribute__((vector_size(32)));
-    using Narrow = std::uint16_t __attribute__((vector_size(8)));
-    for (int block = 0; block < n_blocks_; block += 4) {
-      const Pair low = count(node, block, block + 1);
-      const Pair high = block + 2 < n_blocks_ ? count(node, block + 2, block + 3) : Pair{};
-      // One store, since a wide load cannot be forwarded from several narrow ones.
-      const Four four{low.first, low.second, high.first, high.second};
-      store_pack(&row_[block], __builtin_convertvector(four, Narrow));
-    }
-    return row_.data();
-  }
-  SBMKIT_INLINE int excess(Node node, int to, int from) const {
-    const Pair counts = count(node, to, from);
-    return static_cast<int>(counts.first) - static_cast<int>(counts.second);
-  }
-  SBMKIT_INLINE void move(Node node, int from, int to) {
-    toggle(node, from);
-    toggle(node, to);
-  }
-  SBMKIT_INLINE void prefetch(Node node) const { __builtin_prefetch(matrix_->row(node)); }
-
- private:
-  struct Pair {
-    std::uint64_t first;
-    std::uint64_t second;
+  struct Row {
+    const std::uint16_t* first;
+    std::size_t stride;
+    SBMKIT_INLINE int operator[](std::size_t block) const { return first[block * stride]; }
   };
 
-  SBMKIT_INLINE Pair count(Node node, std::size_t first, std::size_t second) const {
-    const std::size_t words = matrix_->words;
-    const std::uint64_t* row = matrix_->row(node);
-    const std::uint64_t* a = &members_[first * words];
-    const std::uint64_t* b = &members_[second * words];
-    Pair counts{};
-    std::size_t at = 0;
-    do {
-      counts.first +=
-          __builtin_popcountll(row[at] & a[at]) + __builtin_popcountll(row[at + 1] & a[at + 1]);
-      counts.second +=
-          __builtin_popcountll(row[at] & b[at]) + __builtin_popcountll(row[at + 1] & b[at + 1]);
-      at += 2;
-    } while (at < words);
-    return counts;
-  }
-  SBMKIT_INLINE void toggle(std::size_t node, std::size_t block) {
-    members_[block * matrix_->words + node / 64] ^= std::uint64_t{1} << (node % 64);
-  }
+  DenseCounts(const Posterior& posterior, const Labels& labels, Control& control);
 
+  SBMKIT_INLINE Row row(Node node) const { return {&counts_[node], stride_}; }
+  SBMKIT_INLINE int excess(Node node, int to, int from) const {
+    return row(node)[to] - row(node)[from];
+  }
+  SBMKIT_INLINE void move(Node node, int from, int to) {
+    std::uint16_t* fewer = &counts_[from * stride_];
+    std::uint16_t* more = &counts_[to * stride_];
+    const Shorts* pack = matrix_->row(node);
+    const std::size_t end = end_;
+    for (std::size_t at = 0; at < end;) {
+      Shorts bits = *pack++;
+      for (int half = 0; half < 2 && at < end; ++half) {
+        for (int shift = 0; shift < 8; ++shift, at += 16, bits >>= 1) {
+          store_pack(fewer + at, load_pack<Shorts>(fewer + at) - (bits & 1));
+          store_pack(more + at, load_pack<Shorts>(more + at) + (bits & 1));
+        }
+      }
+    }
+  }
+  SBMKIT_INLINE void prefetch(Node /*node*/) const {}
+
+ private:
   const BitMatrix* matrix_;
-  int n_blocks_;
-  Buffer<std::uint64_t> members_;
-  std::vector<std::uint16_t> row_;
+  std::size_t end_;  // the nodes, rounded up to half a pack of bits
+  std::size_t stride_;
+  Buffer<std::uint16_t> counts_;
 };
 
-/// Keeps every count. A move visits the node's neighbours: best when few moves succeed.
-class CachedCounts {
+/// Keeps every count, node by node. A move visits the node's neighbours: best on sparse graphs.
+class SparseCounts {
  public:
   /// Whether every degree fits a count, and the table is not far larger than the graph.
   static bool suits(const Posterior& posterior);
-  CachedCounts(const Posterior& posterior, const Labels& labels, Control& control);
+  SparseCounts(const Posterior& posterior, const Labels& labels, Control& control);
 
   SBMKIT_INLINE const std::uint16_t* row(Node node) const { return &counts_[node * stride_]; }
   SBMKIT_INLINE int excess(Node node, int to, int from) const {
@@ -133,10 +114,10 @@ class FreshCounts {
 };
 
 /// Four neighbouring counts of a row.
-template <class Integer>
-SBMKIT_INLINE Doubles load_counts(const Integer* first) {
+template <class Row>
+SBMKIT_INLINE Doubles load_counts(const Row& row, int at) {
   using Wide = std::int32_t __attribute__((vector_size(16)));
-  const Wide counts{first[0], first[1], first[2], first[3]};
+  const Wide counts{row[at], row[at + 1], row[at + 2], row[at + 3]};
   return Doubles{static_cast<double>(counts[0]), static_cast<double>(counts[1]),
                  static_cast<double>(counts[2]), static_cast<double>(counts[3])};
 }

@@ -27,12 +27,12 @@ class TwoValuedObjective {
   }
   template <class Counts>
   SBMKIT_INLINE void weigh(Counts& counts, Node node, int from, double* weights) const {
-    const auto* row = counts.row(node);
+    const auto row = counts.row(node);
     Doubles distance = Doubles{0, 1, 2, 3} - static_cast<double>(from);
     for (int at = 0; at < stride_; at += 4, distance += 4) {
       const Doubles others = load_pack<Doubles>(&sizes_[at]) - (distance == 0 ? 1.0 : Doubles{});
-      store_pack(weights + at, edge_ * load_counts(row + at) +
-                                   (pair_ * others + load_pack<Doubles>(prior_ + at)));
+      store_pack(weights + at,
+                 edge_ * load_counts(row, at) + (pair_ * others + load_pack<Doubles>(prior_ + at)));
     }
   }
   SBMKIT_INLINE void move(int from, int to) {
@@ -55,11 +55,11 @@ class GeneralObjective {
 
   template <class Counts>
   SBMKIT_INLINE double edge_gain(Counts& counts, Node node, int from, int to) const {
-    const auto* row = counts.row(node);
+    const auto row = counts.row(node);
     Doubles gains{};
     for (int at = 0; at < stride_; at += 4) {
-      gains += load_counts(row + at) * (load_pack<Doubles>(terms_->edge(to) + at) -
-                                        load_pack<Doubles>(terms_->edge(from) + at));
+      gains += load_counts(row, at) * (load_pack<Doubles>(terms_->edge(to) + at) -
+                                       load_pack<Doubles>(terms_->edge(from) + at));
     }
     return sum_of(gains);
   }
@@ -68,7 +68,7 @@ class GeneralObjective {
   }
   template <class Counts>
   SBMKIT_INLINE void weigh(Counts& counts, Node node, int from, double* weights) {
-    const auto* row = counts.row(node);
+    const auto row = counts.row(node);
     // With many blocks, most hold no neighbour.
     int n_linked = 0;
     for (int block = 0; block < terms_->n_blocks(); ++block) {

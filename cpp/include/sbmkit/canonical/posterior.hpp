@@ -1,24 +1,26 @@
 // The distribution of partitions given a graph and a model: all that its chains share.
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 
 #include "sbmkit/canonical/log_terms.hpp"
 #include "sbmkit/canonical/symmetry.hpp"
 #include "sbmkit/graph.hpp"
 #include "sbmkit/model.hpp"
+#include "sbmkit/packs.hpp"
 
 namespace sbmkit::canonical {
 
-/// The adjacency matrix, with one bit an entry.
+/// The adjacency matrix, with one bit an entry. A pack covers 256 nodes, and holds node
+/// 16 k + j in bit k of element j: one shift lays sixteen neighbouring nodes side by side.
 struct BitMatrix {
-  int words = 0;  // in a row; even, and 0 for a graph too large or sparse to be worth it
-  Buffer<std::uint64_t> bits;
+  std::size_t packs = 0;  // in a row; 0 for a graph too large or sparse to be worth it
+  Buffer<Shorts> bits;
 
-  const std::uint64_t* row(Node node) const {
-    return &bits[static_cast<std::size_t>(node) * words];
+  const Shorts* row(Node node) const { return &bits[node * packs]; }
+  bool connected(Node a, std::size_t b) const {
+    return ((row(a)[b / 256][b % 16] >> (b / 16 % 16)) & 1U) != 0;
   }
-  bool connected(Node a, Node b) const { return ((row(a)[b / 64] >> (b % 64)) & 1U) != 0; }
 };
 
 /// Refers to the graph and the model, which must outlive it.
@@ -29,7 +31,7 @@ struct Posterior {
   Node n_nodes() const { return model.n_nodes(); }
   int n_blocks() const { return model.n_blocks(); }
   bool connected(Node a, Node b) const {
-    return matrix.words > 0 ? matrix.connected(a, b) : adjacency.connected(a, b);
+    return matrix.packs > 0 ? matrix.connected(a, b) : adjacency.connected(a, b);
   }
 
   const Graph& graph;
