@@ -55,7 +55,7 @@ TEST_CASE("aligned scores from lanes agree with those of plain chains") {
   std::iota(seeds.begin(), seeds.end(), 0);
   Control control;
   for (const Model& model :
-       {Model::planted({12, 12}, 0.6, 0.25), Model::planted({8, 8, 8}, 0.7, 0.2)}) {
+       {Model::planted({8, 8}, 0.6, 0.3), Model::planted({5, 5, 5}, 0.65, 0.25)}) {
     const auto mean_overlap = [&](bool lanes, bool align) {
       Protocol protocol;
       protocol.lanes = lanes;

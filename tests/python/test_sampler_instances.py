@@ -92,8 +92,8 @@ def test_a_blind_start_does_as_well_as_a_planted_one():
 
 def test_noise_lowers_the_evidence_as_theory_says():
     model = sk.SBM.planted([30, 30], p_in=0.5, p_out=0)
-    scores = run_instances(model, seeds(160), edits=1000, add_probability=0.5, sweeps=50)
-    assert scores["llr"].mean() == pytest.approx(sk.theory.noisy_llr(model, 1000), rel=0.05)
+    scores = run_instances(model, seeds(160), edits=600, add_probability=0.5, sweeps=50)
+    assert scores["llr"].mean() == pytest.approx(sk.theory.noisy_llr(model, 600), rel=0.05)
     assert 0.3 < scores["overlap"].mean() < 0.99
 
 
