@@ -24,7 +24,7 @@ _THRESHOLD = 1 / (np.sqrt(_INNER_SHARE) - np.sqrt(1 - _INNER_SHARE)) ** 2
 InstancesOption = Annotated[int, typer.Option("--instances", help="Graphs at each point.")]
 
 
-def draw(*, instances: InstancesOption = 40, seed: SeedOption = 1) -> Figure:
+def draw(*, instances: InstancesOption = 20, seed: SeedOption = 1) -> Figure:
     """How often the posterior mode recovers every label, against the mean degree, as n grows."""
     instances = whole_number(instances, "--instances", least=1)
     random = np.random.default_rng(resolve_seed(seed))
@@ -42,7 +42,7 @@ def draw(*, instances: InstancesOption = 40, seed: SeedOption = 1) -> Figure:
             ax.plot(
                 _DEGREES_OVER_LOG_N * scale, rate, marker=marker, color=colour, label=f"$n$ = {n}"
             )
-    axes[1].axvline(_THRESHOLD, color=GREY, linestyle=":", label="limit for any method")
+    axes[1].axvline(_THRESHOLD, color=GREY, linestyle=":", label=r"threshold as $n \to \infty$")
     for ax, label in zip(axes, ("mean degree", r"mean degree / $\log n$"), strict=True):
         ax.set(xlabel=label, ylabel="share of graphs with every label right")
         ax.legend(frameon=False)

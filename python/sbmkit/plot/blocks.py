@@ -71,7 +71,7 @@ def network(result: Result, *, labels: LabelsLike | None = None, ax: Axes | None
             bbox_to_anchor=(0.5, 0.02),
             **options,
         )
-    ax.set_aspect("equal")
+    ax.set_aspect("equal", adjustable="datalim")
     ax.set_axis_off()
     return ax
 
