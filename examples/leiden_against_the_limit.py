@@ -1,7 +1,7 @@
 """Hold the Leiden algorithm against the limit: python leiden_against_the_limit.py [INSTANCES]
 
-Both methods see the same graphs. The sampler knows the model, so its curve is about the best that
-any method can do; the gap between the two is what Leiden leaves undetected.
+Both methods see the same graphs. The sampler knows the model, so above the threshold its curve is
+about the best that any method can do, and the gap is what Leiden leaves undetected.
 """
 
 import random
@@ -12,7 +12,7 @@ import sbmkit as sk
 
 def leiden(graph, model, seed):
     random.seed(seed)  # igraph draws from Python's generator.
-    return graph.to_igraph().community_leiden("modularity", n_iterations=-1).membership
+    return graph.to_igraph().community_leiden("modularity", n_iterations=4).membership
 
 
 def main(instances=100):

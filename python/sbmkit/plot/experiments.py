@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Polygon
 from matplotlib.patheffects import withStroke
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from sbmkit import theory
 from sbmkit._arguments import Floats, one_of
@@ -70,7 +70,8 @@ def transition(
         _curve(ax, data, along, value, _VALUES[value], VERMILION)
         if value != "p_correlated":
             _curve(ax, data, along, "p_correlated", _VALUES["p_correlated"], ORANGE)
-        ax.plot(*_eta(data, along), "-" if along != "model" else "_", color=BLUE, label=r"$\eta$")
+        line = "_" if along == "model" else "-"
+        ax.plot(*_eta(data, along), line, color=BLUE, markersize=16, label=r"$\eta$")
         _mark_thresholds(ax, data, along, BLACK)
         _shade_sparse_bound(ax, data, along)
     several = bool(across) or label is not None
@@ -265,11 +266,11 @@ def _draw_plane_lines(ax: Axes, data: "Dataset", outline: Polygon) -> None:
 
 
 def _extended(colours: Floats) -> Floats:
-    """Each blank cell takes the value of the nearest one in its column."""
+    """Each blank cell takes the value of the nearest one, at the same contrast if there is any."""
     from scipy.ndimage import distance_transform_edt
 
     nearest = distance_transform_edt(
-        np.isnan(colours), sampling=(1, len(colours)), return_distances=False, return_indices=True
+        np.isnan(colours), sampling=(colours.size, 1), return_distances=False, return_indices=True
     )
     return colours[tuple(nearest)]
 
@@ -287,7 +288,12 @@ def _edges(axis: "DataArray") -> Floats:
 
 
 def _scale(ax: Axes, which: str, axis: "DataArray") -> None:
+    ticks = getattr(ax, f"{which}axis")
     if _is_logarithmic(axis):
         ax.set(**{f"{which}scale": "log"})
+        steps = (1, 2, 5) if axis[-1] <= 100 * axis[0] else (1,)
+        ticks.set_major_locator(LogLocator(subs=steps))
+        ticks.set_major_formatter("{x:,.0f}")
+        ticks.set_minor_formatter("")
     elif axis.name == "model":
-        getattr(ax, f"{which}axis").set_major_locator(MaxNLocator(integer=True))
+        ticks.set_major_locator(MaxNLocator(integer=True))
