@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import threading
 from dataclasses import replace
 
 import pytest
@@ -18,11 +19,11 @@ GRID = {"sizes": [15, 15], "density": 0.3, "contrast": [0.2, 0.4], "instances": 
 @pytest.fixture(scope="module")
 def client():
     private = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 60}
-    # Without a dashboard, the scheduler still serves its health pages, on every interface if let.
+    # Without a dashboard the scheduler still serves its health pages, by default on a fixed port.
     private["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **private) as cluster,
-        Client(cluster, set_as_default=False) as client,
+        Client(cluster) as client,
     ):
         yield client
 
@@ -48,6 +49,12 @@ def test_a_worker_with_another_version_is_refused(client, monkeypatch):
     )
     with pytest.raises(ValueError, match="a worker has sbmkit"):
         sk.sweep(**GRID, client=client)
+
+
+def test_a_function_that_cannot_travel_is_named(client):
+    lock = threading.Lock()
+    with pytest.raises(TypeError, match=r"cannot be sent to a cluster.*lock"):
+        sk.sweep(**GRID, client=client, method=lambda graph, model, seed: lock)
 
 
 def test_a_worker_killed_mid_run_loses_nothing(client, tmp_path):

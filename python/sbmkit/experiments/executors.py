@@ -94,7 +94,12 @@ class Cluster:
         return self._count
 
     def submit(self, chunk: Chunk) -> Future[Outcome]:
-        return self._pool.submit(run_chunk, chunk)
+        try:
+            return self._pool.submit(run_chunk, chunk)
+        except TypeError as error:
+            raise TypeError(
+                f"the method cannot be sent to a cluster: {error.__cause__ or error}"
+            ) from error
 
     def outcome(self, future: Future[Outcome]) -> Outcome:
         from distributed import KilledWorker

@@ -40,7 +40,7 @@ class Method:
     def labels(self, graph: Graph, model: SBM, seed: int, planted: Integers) -> LabelsLike:
         if self.function is not None:
             return self.function(graph, model, seed)
-        options = self.options | {"seed": seed, "threads": 1}
+        options: dict[str, Any] = self.options | {"seed": seed, "threads": 1}
         if self.name == "fit":
             return sbmkit.fit(graph, **options).labels
         if self.start == "planted":

@@ -109,11 +109,16 @@ class Store:
         return time.monotonic() - started
 
     def _write(self, data: "xarray.Dataset") -> None:
+        import h5netcdf
+        from xarray.backends import H5NetCDFStore
+
         with atomic_path(self.path) as temporary:
             try:
                 with _PatientFile(temporary, "w+") as file:
                     try:
-                        data.to_netcdf(file, engine="h5netcdf")
+                        # `to_netcdf` would take a lock from the Dask scheduler, if there is one.
+                        with h5netcdf.File(file, "w") as netcdf:
+                            data.dump_to_store(H5NetCDFStore(netcdf))
                     finally:
                         if file.error is not None:
                             raise file.error
