@@ -76,9 +76,9 @@ def _loop_row(case, model, instances, options):
 
 
 def on_more_workers():
-    work = partial(sweep, paper_model(100, 0.12), 8192)
+    work = partial(sweep, paper_model(100, 0.12), 20_000)
     one, two = (best_time(partial(work, threads=count), budget=4) for count in (1, 2))
-    yield Row("8,192 graphs, n = 100, two threads", "sk.sweep", two, "one thread", one, 1.8)
+    yield Row("20,000 graphs, n = 100, two threads", "sk.sweep", two, "one thread", one, 1.8)
     if not installed("distributed"):
         return
     from distributed import Client, LocalCluster

@@ -15,6 +15,9 @@ _RECOUNT_SECONDS = 1.0
 
 
 class Executor(Protocol):
+    chunk_seconds: float
+    """Long enough to hide the cost of handing a chunk over, and short enough to lose."""
+
     def n_workers(self) -> int:
         """How many chunks can run at once; at least 1."""
 
@@ -31,6 +34,8 @@ class _Abandoned(BaseException):
 
 
 class Threads:
+    chunk_seconds = 0.25
+
     def __init__(self, count: int) -> None:
         self._count = count
         self._pool = ThreadPoolExecutor(count, thread_name_prefix="sbmkit")
@@ -74,6 +79,8 @@ class Threads:
 
 class Cluster:
     """Dask reruns the chunks of a worker that dies, and workers may join at any time."""
+
+    chunk_seconds = 0.75
 
     def __init__(self, client: Any) -> None:
         if not hasattr(client, "get_executor"):

@@ -134,6 +134,7 @@ def _run(
         schedule.run(executor, lambda: None)
         return build_dataset(grid, results, predict(grid), settings)
     if schedule.is_empty:
+        del results, schedule  # Or the scores would be in memory twice.
         return open_store(store.path)
     store.require_continuable()
     predictions = predict(grid)

@@ -11,8 +11,6 @@ from sbmkit.experiments.method import Method
 from sbmkit.experiments.results import Results
 from sbmkit.experiments.sampler_instances import LANES
 
-# Long enough to hide the cost of handing a chunk over, and short enough to lose without regret.
-_CHUNK_SECONDS = 0.25
 _MOST_CHUNKS_A_SECOND = 100
 _QUEUED_PER_WORKER = 3
 # The sampler takes larger graphs one by one, so a batch of them would only delay their results.
@@ -50,16 +48,16 @@ class Schedule:
                 after_results()
                 done = wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done
                 for future in [future for future in running if future in done]:
-                    self._take(running.pop(future), executor.outcome(future), executor.n_workers())
+                    self._take(running.pop(future), executor.outcome(future), executor)
                 progress(self._cost_done / self._total_cost)
 
-    def _take(self, chunk: Chunk, outcome: Outcome, n_workers: int) -> None:
+    def _take(self, chunk: Chunk, outcome: Outcome, executor: Executor) -> None:
         self._results.record(chunk, outcome)
         cost = chunk.point.cost * len(chunk.instances)
         self._cost_done += cost
-        seconds = max(_CHUNK_SECONDS, n_workers / _MOST_CHUNKS_A_SECOND)
+        seconds = max(executor.chunk_seconds, executor.n_workers() / _MOST_CHUNKS_A_SECOND)
         # One quick chunk may be luck, so sizes grow step by step; they shrink at once.
-        ceiling = max(self._cost_a_chunk, 4 * cost)
+        ceiling = max(self._cost_a_chunk, 16 * cost)
         self._cost_a_chunk = min(cost * seconds / max(outcome.seconds, 1e-9), ceiling)
 
     def _chunks(self, executor: Executor) -> Iterator[Chunk]:
@@ -70,7 +68,7 @@ class Schedule:
             for instances in self._results.missing(place):
                 while len(instances):
                     # Towards the end chunks get smaller, so that all workers finish together.
-                    share = cost_left / (2 * executor.n_workers())
+                    share = max(cost_left / (2 * executor.n_workers()), self._cost_a_chunk / 6)
                     size = batch * max(1, int(min(self._cost_a_chunk, share) / point.cost / batch))
                     size = min(size, max(1, round(self._fair_cost(executor) / point.cost)))
                     taken, instances = instances[:size], instances[size:]
