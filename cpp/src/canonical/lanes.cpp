@@ -4,11 +4,12 @@
 #include <cstddef>
 #include <numeric>
 
+#include "lane_bits.hpp"
+
 namespace sbmkit::canonical {
 namespace {
 
-constexpr std::size_t word_bits = 16;
-constexpr std::size_t group = 8;  // words that are counted together
+using namespace lane_bits;
 
 SBMKIT_INLINE Ints half_of(const Shorts& lanes, int half) {
   const auto pairs = reinterpret_cast<Words>(lanes);
@@ -23,56 +24,14 @@ SBMKIT_INLINE Shorts join_halves(const Ints& even, const Ints& odd) {
   return reinterpret_cast<Shorts>(even | odd << 16);
 }
 
+SBMKIT_INLINE Ints widen_mask(const Shorts& mask, int half) {
+  const auto pairs = reinterpret_cast<Words>(mask);
+  return reinterpret_cast<Ints>(half == 0 ? pairs << 16U : pairs) >> 31;
+}
+
 // All ones where a lane holds `value`.
 SBMKIT_INLINE Shorts where(const Shorts& lanes, int value) {
   return reinterpret_cast<Shorts>(lanes == static_cast<std::uint16_t>(value));
-}
-
-// Adds two words to `sum`, bit by bit, and returns the carries.
-SBMKIT_INLINE Shorts carry_save(Shorts& sum, const Shorts& a, const Shorts& b) {
-  const Shorts either = a ^ b;
-  const Shorts carries = (a & b) | (sum & either);
-  sum ^= either;
-  return carries;
-}
-
-SBMKIT_INLINE Shorts count_in_nibbles(Shorts bits) {
-  bits -= (bits >> 1) & 0x5555;
-  return (bits & 0x3333) + ((bits >> 2) & 0x3333);
-}
-
-SBMKIT_INLINE Shorts nibbles_to_bytes(const Shorts& counts) {
-  return (counts & 0x0f0f) + ((counts >> 4) & 0x0f0f);
-}
-
-SBMKIT_INLINE Shorts count_in_bytes(const Shorts& bits) {
-  const Shorts counts = count_in_nibbles(bits);
-  return (counts + (counts >> 4)) & 0x0f0f;
-}
-
-SBMKIT_INLINE Shorts add_bytes(const Shorts& counts) {
-  return (counts & 0xff) + (counts >> 8);
-}
-
-// The bits that two rows share, by Harley and Seal's tree of adders.
-SBMKIT_INLINE Shorts count_common(const Shorts* a, const Shorts* b, std::size_t words) {
-  Shorts ones{};
-  Shorts twos{};
-  Shorts fours{};
-  const auto add_four = [&](std::size_t at) SBMKIT_LAMBDA {
-    const Shorts first = carry_save(ones, a[at] & b[at], a[at + 1] & b[at + 1]);
-    const Shorts second = carry_save(ones, a[at + 2] & b[at + 2], a[at + 3] & b[at + 3]);
-    return carry_save(twos, first, second);
-  };
-  const auto add_eight = [&](std::size_t at) SBMKIT_LAMBDA {
-    const Shorts first = add_four(at);
-    const Shorts second = add_four(at + 4);
-    return carry_save(fours, first, second);
-  };
-  Shorts eights = count_in_bytes(add_eight(0));
-  for (std::size_t at = group; at < words; at += group) eights += count_in_bytes(add_eight(at));
-  const Shorts low = nibbles_to_bytes(count_in_nibbles(ones) + 2 * count_in_nibbles(twos));
-  return add_bytes(low + 4 * count_in_bytes(fours)) + 8 * add_bytes(eights);
 }
 
 // Uniform on (0, 1), from eight copies of Blackman and Vigna's xoshiro128+.
@@ -89,26 +48,34 @@ SBMKIT_INLINE Floats draw_uniform(std::array<Words, 4>& state) {
   return reinterpret_cast<Floats>(result >> 9U | 0x3f800000U) - (1 - 0x1p-24F);
 }
 
-// log(u / (1 - u)) to six digits: a power of 2, and the series of artanh for the rest.
-SBMKIT_INLINE Floats logit(const Floats& u) {
-  const Floats rest = 1 - u;
-  const Ints power = (reinterpret_cast<Ints>(u) - reinterpret_cast<Ints>(rest) + (1 << 22)) >> 23;
-  const auto scaled = reinterpret_cast<Floats>(reinterpret_cast<Words>(u) -
-                                               (reinterpret_cast<Words>(power) << 23U));
-  const Floats s = (scaled - rest) / (scaled + rest);
-  const Floats s2 = s * s;
-  return __builtin_convertvector(power, Floats) * 0.693147181F +
-         s * (2 + s2 * (0.66654F + s2 * 0.41267F));
+// Turns each u into log(u / (1 - u)), to six digits: a power of 2, and the series of artanh for
+// the rest. Two short loops overlap better than one long one.
+template <std::size_t Size>
+SBMKIT_INLINE void take_logits(std::array<Floats, Size>& values) {
+  std::array<Floats, Size> ratios;
+  for (std::size_t at = 0; at < Size; ++at) {
+    const auto bits = reinterpret_cast<Ints>(values[at]);
+    const Floats rest = 1 - values[at];
+    const Ints power = (bits - reinterpret_cast<Ints>(rest) + (1 << 22)) & -(1 << 23);
+    const auto scaled = reinterpret_cast<Floats>(bits - power);
+    ratios[at] = (scaled - rest) / (scaled + rest);
+    values[at] = __builtin_convertvector(power, Floats) * (0.693147181F * 0x1p-23F);
+  }
+  for (std::size_t at = 0; at < Size; ++at) {
+    const Floats s = ratios[at];
+    values[at] = (values[at] + (s + s)) + (s * s * s) * (0.66654F + s * s * 0.41267F);
+  }
 }
 
 // The log weight of each block less that of block 0, which is linear in the node's degree and,
-// for the blocks from 1 on, in its neighbours and the other members there.
+// for the blocks from 1 on, in the other members there and the distance of its row from theirs.
+// Its neighbours there number (degree + others - distance) / 2.
 template <int Blocks>
 struct Weights {
   using Row = std::array<float, Blocks>;
   Row base{};
   Row by_degree{};
-  std::array<Row, Blocks> by_neighbour{};
+  std::array<Row, Blocks> by_distance{};
   std::array<Row, Blocks> by_member{};
 
   Weights(const LogTerms& terms, Node n_nodes) {
@@ -116,25 +83,28 @@ struct Weights {
       const auto edge = [&](int block) { return terms.edge(s)[block] - terms.edge(0)[block]; };
       const auto pair = [&](int block) { return terms.pair(s)[block] - terms.pair(0)[block]; };
       base[s] = static_cast<float>(terms.prior()[s] - terms.prior()[0] + (n_nodes - 1) * pair(0));
-      by_degree[s] = static_cast<float>(edge(0));
+      double degree = edge(0);
       for (int block = 1; block < Blocks; ++block) {
-        by_neighbour[s][block] = static_cast<float>(edge(block) - edge(0));
-        by_member[s][block] = static_cast<float>(pair(block) - pair(0));
+        const double half = (edge(block) - edge(0)) / 2;
+        degree += half;
+        by_distance[s][block] = static_cast<float>(-half);
+        by_member[s][block] = static_cast<float>(half + pair(block) - pair(0));
       }
+      by_degree[s] = static_cast<float>(degree);
     }
   }
 
   // `noise` is a logit for two blocks, and a uniform for more.
-  SBMKIT_INLINE Ints draw(const Shorts& degree, const std::array<Shorts, Blocks>& neighbours,
+  SBMKIT_INLINE Ints draw(const Floats* offsets, const std::array<Shorts, Blocks>& distances,
                           const std::array<Shorts, Blocks>& others, const Floats& noise,
                           int half) const {
     std::array<Floats, Blocks> weights{};
-    for (int s = 1; s < Blocks; ++s) weights[s] = base[s] + by_degree[s] * floats_of(degree, half);
+    for (int s = 1; s < Blocks; ++s) weights[s] = offsets[2 * (s - 1) + half];
     for (int block = 1; block < Blocks; ++block) {
-      const Floats linked = floats_of(neighbours[block], half);
+      const Floats apart = floats_of(distances[block], half);
       const Floats present = floats_of(others[block], half);
       for (int s = 1; s < Blocks; ++s) {
-        weights[s] = (weights[s] + by_neighbour[s][block] * linked) + by_member[s][block] * present;
+        weights[s] = (weights[s] + by_member[s][block] * present) + by_distance[s][block] * apart;
       }
     }
     if constexpr (Blocks == 2) return (weights[1] > noise) & 1;
@@ -169,7 +139,6 @@ Lanes::Lanes(Node n_nodes, const LogTerms& terms, const Symmetry& symmetry)
       symmetry_(symmetry),
       rows_((n_nodes + std::size_t{1}) * words_, Shorts{}),  // The sweep reads one row ahead.
       members_(n_blocks_ * words_, Shorts{}),
-      degrees_(n_nodes, Shorts{}),
       labels_(n_nodes, Shorts{}),
       tally_(std::size_t{2} * n_nodes * (n_blocks_ - 1), Ints{}) {}
 
@@ -187,11 +156,16 @@ void Lanes::load(int lane, const Graph& graph, const Labels& start, Random& rand
     bits[a * words_ + b / word_bits] |= 1U << (b % word_bits);
     bits[b * words_ + a / word_bits] |= 1U << (a % word_bits);
   }
-  for (std::size_t at = 0; at < bits.size(); ++at) rows_[at][lane] = bits[at];
+  for (std::size_t at = 0; at < bits.size(); at += 2) {
+    rows_[at][lane] = bits[at];
+    rows_[at + 1][lane] = bits[at] ^ bits[at + 1];
+  }
   for (Node node = 0; node < n_nodes_; ++node) {
     const std::size_t place = places[node];
     labels_[place][lane] = start[node];
-    members_[start[node] * words_ + place / word_bits][lane] |= 1U << (place % word_bits);
+    Shorts bit{};
+    bit[lane] = 1U << (place % word_bits);
+    flip_bits(&members_[start[node] * words_], place / word_bits, bit);
     ++sizes_[start[node]][lane];
   }
   for (int block = 0; block < n_blocks_; ++block) columns_[block][lane] = block;
@@ -201,55 +175,72 @@ void Lanes::load(int lane, const Graph& graph, const Labels& start, Random& rand
 template <int Blocks>
 void Lanes::sweep_with() {
   const Weights<Blocks> weights(terms_, n_nodes_);
+  if (offsets_.empty()) {
+    const Buffer<Shorts> nobody(words_, Shorts{});
+    for (Node place = 0; place < n_nodes_; ++place) {
+      const Shorts degree = distance<PlainCounter>(&rows_[place * words_], nobody.data(), words_);
+      for (int s = 1; s < Blocks; ++s) {
+        for (int half = 0; half < 2; ++half) {
+          offsets_.push_back(weights.base[s] + weights.by_degree[s] * floats_of(degree, half));
+        }
+      }
+    }
+  }
+  const bool avx2 = uses_avx2();
   vectorised([&]() SBMKIT_LAMBDA {
+    const bool by_table = avx2;
     const std::size_t words = words_;
     const std::size_t n = n_nodes_;
     const Shorts* rows = rows_.data();
-    const Shorts* degrees = degrees_.data();
+    const Floats* offsets = offsets_.data();
     Shorts* members = members_.data();
     Shorts* labels = labels_.data();
     std::array<Shorts, Blocks> sizes;
     std::copy_n(sizes_.begin(), Blocks, sizes.begin());
-    // The next node's neighbours are counted before this node's block is known, and corrected
+    // The next node's distances are counted before this node's block is known, and corrected
     // afterwards, so that the long count never waits for the draw.
-    const auto count_neighbours = [&](std::size_t place) SBMKIT_LAMBDA {
+    const auto measure = [&](std::size_t place) SBMKIT_LAMBDA {
       std::array<Shorts, Blocks> counts{};
       for (int block = 1; block < Blocks; ++block) {
-        counts[block] = count_common(rows + place * words, members + block * words, words);
+        const Shorts* row = rows + place * words;
+        counts[block] = by_table ? distance<TableCounter>(row, members + block * words, words)
+                                 : distance<PlainCounter>(row, members + block * words, words);
       }
       return counts;
     };
-    std::array<Shorts, Blocks> neighbours = count_neighbours(0);
+    std::array<Shorts, Blocks> distances = measure(0);
 
     for (std::size_t word = 0; word * word_bits < n; ++word) {
       const std::size_t count = std::min(word_bits, n - word * word_bits);
       std::array<std::array<Floats, word_bits>, 2> noise;
       for (int half = 0; half < 2; ++half) {
         std::array<Words, 4> state = generators_[half];
-        for (std::size_t at = 0; at < count; ++at) {
-          noise[half][at] = Blocks == 2 ? logit(draw_uniform(state)) : draw_uniform(state);
-        }
+        for (Floats& value : noise[half]) value = draw_uniform(state);
         generators_[half] = state;
+        if (Blocks == 2) take_logits(noise[half]);
       }
       Shorts bit = Shorts{} + 1;
       for (std::size_t at = 0; at < count; ++at, bit += bit) {
         const std::size_t place = word * word_bits + at;
         const Shorts from = labels[place];
-        for (int block = 1; block < Blocks; ++block) sizes[block] += where(from, block);
-        const Shorts to =
-            join_halves(weights.draw(degrees[place], neighbours, sizes, noise[0][at], 0),
-                        weights.draw(degrees[place], neighbours, sizes, noise[1][at], 1));
-        neighbours = count_neighbours(place + 1);
-        const auto linked =
-            reinterpret_cast<Shorts>((rows[(place + 1) * words + word] & bit) == bit);
+        for (int block = 1; block < Blocks; ++block) {
+          sizes[block] += where(from, block);  // All ones is -1: the node does not count itself.
+          distances[block] += where(from, block);
+        }
+        const Shorts to = join_halves(weights.draw(offsets, distances, sizes, noise[0][at], 0),
+                                      weights.draw(offsets, distances, sizes, noise[1][at], 1));
+        distances = measure(place + 1);
+        const Shorts next_word = read_word(rows + (place + 1) * words, word);
+        const auto linked = reinterpret_cast<Shorts>((next_word & bit) == bit);
         for (int block = 1; block < Blocks; ++block) {
           const Shorts left = where(from, block);
           const Shorts joined = where(to, block);
           sizes[block] -= joined;
-          neighbours[block] += linked & (left - joined);
-          members[block * words + word] ^= bit & (left ^ joined);
+          distances[block] += (left ^ linked) - (joined ^ linked);
+          flip_bits(members + block * words, word, bit & (left ^ joined));
         }
         labels[place] = to;
+        offsets += std::size_t{2} * (Blocks - 1);
       }
     }
     sizes[0] = Shorts{} + static_cast<std::uint16_t>(n);
@@ -259,13 +250,6 @@ void Lanes::sweep_with() {
 }
 
 void Lanes::sweep() {
-  if (!has_degrees_) {
-    const Buffer<Shorts> everyone(words_, ~Shorts{});
-    for (Node place = 0; place < n_nodes_; ++place) {
-      degrees_[place] = count_common(&rows_[place * words_], everyone.data(), words_);
-    }
-    has_degrees_ = true;
-  }
   constexpr std::array kernels{&Lanes::sweep_with<2>, &Lanes::sweep_with<3>, &Lanes::sweep_with<4>,
                                &Lanes::sweep_with<5>, &Lanes::sweep_with<6>};
   static_assert(kernels.size() + 1 == most_blocks);
@@ -287,7 +271,7 @@ void Lanes::realign() {
         for (std::size_t place = 0; place < n; ++place) {
           const Shorts inside = where(labels_[place], static_cast<int>(r));
           for (int half = 0; half < 2; ++half)
-            sums[half] += tally[2 * place + half] & (half_of(inside, half) > 0);
+            sums[half] += tally[2 * place + half] & widen_mask(inside, half);
         }
         agreement[r][s] = sums;
         for (int half = 0; half < 2; ++half) agreement[0][s][half] -= sums[half];

@@ -49,7 +49,7 @@ class Lanes {
   std::array<std::vector<Node>, width> places_;  // of each lane's nodes in the order of visits
   Buffer<Shorts> rows_;                          // places by words
   Buffer<Shorts> members_;                       // blocks by words; that of block 0 is not read
-  Buffer<Shorts> degrees_;
+  Buffer<Floats> offsets_;  // what degree adds to a log weight: places by blocks from 1 by halves
   Buffer<Shorts> labels_;
   Buffer<Ints> tally_;  // columns from 1 on, by places, by halves
   std::array<std::array<Ints, 2>, most_blocks> totals_{};  // of each column
@@ -57,7 +57,6 @@ class Lanes {
   std::array<Shorts, most_blocks> columns_{};  // where each block is tallied
   std::array<std::array<Words, 4>, 2> generators_{};
   std::int32_t samples_ = 0;
-  bool has_degrees_ = false;
 };
 
 }  // namespace sbmkit::canonical
