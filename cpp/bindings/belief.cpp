@@ -1,6 +1,7 @@
 #include "sbmkit/belief.hpp"
 
 #include "common.hpp"
+#include "sbmkit/canonical/block_counts.hpp"
 
 namespace sbmkit::bindings {
 namespace {
@@ -28,13 +29,18 @@ py::dict propagate(const Graph& graph, const Array<double>& proportions,
   return result;
 }
 
-py::array_t<int> name(const Array<double>& sizes, const Array<double>& edges,
-                      const Array<double>& pairs, const Array<double>& proportions,
-                      const Array<double>& probabilities) {
-  const BlockStatistics found{to_vector(sizes), to_vector(edges), to_vector(pairs)};
-  const BeliefParameters parameters{to_vector(proportions), to_vector(probabilities)};
-  return to_array(run_released(
-      1, py::none(), [&](Control& control) { return name_blocks(found, parameters, control); }));
+// The block of the model that each cluster resembles.
+py::array_t<Count> name(const Graph& graph, const Model& model, const Array<Count>& clusters) {
+  const Labels labels = to_labels(clusters);
+  check_labels(labels, graph.n_nodes(), model.n_blocks());
+  return to_array(run_released(1, py::none(), [&](Control& control) {
+    const canonical::Posterior posterior(graph, model, canonical::Prior::proportional, control);
+    canonical::BlockCounts counts(posterior, labels, control);
+    Random random(0);
+    counts.find_best_names(posterior.terms, random, control);
+    const canonical::Renaming names = counts.renaming();
+    return std::vector<Count>(names.begin(), names.end());
+  }));
 }
 
 }  // namespace

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <utility>
+
+#include "sbmkit/packs.hpp"
 
 namespace sbmkit {
 namespace {
@@ -16,29 +17,16 @@ constexpr Count nodes_per_piece = 2048;
 
 // One node's coordinates: a cache line, held as two vector registers.
 struct Row {
-  using Half = float __attribute__((vector_size(32)));
-  Half low{};
-  Half high{};
+  Floats low{};
+  Floats high{};
 
-  static SBMKIT_INLINE Row load(const float* from) {
-    Row row;
-    std::memcpy(&row.low, from, sizeof(Half));
-    std::memcpy(&row.high, from + width / 2, sizeof(Half));
-    return row;
-  }
   SBMKIT_INLINE void store(float* to) const {
-    std::memcpy(to, &low, sizeof(Half));
-    std::memcpy(to + width / 2, &high, sizeof(Half));
+    store_pack(to, low);
+    store_pack(to + width / 2, high);
   }
-  SBMKIT_INLINE void add(const float* row) {
-    const Row other = load(row);
-    low += other.low;
-    high += other.high;
-  }
-  SBMKIT_INLINE void add(const float* row, float times) {
-    const Row other = load(row);
-    low += other.low * times;
-    high += other.high * times;
+  SBMKIT_INLINE void add(const float* row, float times = 1) {
+    low += load_pack<Floats>(row) * times;
+    high += load_pack<Floats>(row + width / 2) * times;
   }
 };
 

@@ -32,11 +32,11 @@ class Centres {
   SBMKIT_INLINE int nearest(const float* point, std::vector<float>& closeness) const {
     closeness.resize(length_);
     for (int first = 0; first < length_; first += padded::lanes) {
-      padded::Floats sum = padded::at(&offsets_[first]);
+      Floats sum = padded::at(&offsets_[first]);
       for (int axis = 0; axis < dimensions_; ++axis) {
         sum += point[axis] * padded::at(&coordinates_[axis * offsets_.size() + first]);
       }
-      padded::at(&closeness[first]) = sum;
+      store_pack(&closeness[first], sum);
     }
     return padded::index_of_largest(closeness.data(), length_);
   }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "sbmkit/simd.hpp"
+#include "sbmkit/packs.hpp"
 
 namespace sbmkit::padded {
 
@@ -15,29 +15,25 @@ constexpr int length_for(int count) {
   return (count + lanes - 1) / lanes * lanes;
 }
 
-using Floats = float __attribute__((vector_size(32), aligned(4), may_alias));
-using Integers = int __attribute__((vector_size(32)));
-
-SBMKIT_INLINE Floats& at(float* values) {
-  return *reinterpret_cast<Floats*>(values);
-}
-SBMKIT_INLINE const Floats& at(const float* values) {
-  return *reinterpret_cast<const Floats*>(values);
+SBMKIT_INLINE Floats at(const float* values) {
+  return load_pack<Floats>(values);
 }
 
 /// sum += times * values
 SBMKIT_INLINE void add(float* sum, const float* values, float times, int length) {
-  for (int first = 0; first < length; first += lanes) at(sum + first) += times * at(values + first);
+  for (int first = 0; first < length; first += lanes) {
+    store_pack(sum + first, at(sum + first) + times * at(values + first));
+  }
 }
 
 /// The index of a largest value.
 SBMKIT_INLINE int index_of_largest(const float* values, int length) {
   Floats largest = at(values);
-  Integers index{0, 1, 2, 3, 4, 5, 6, 7};
-  Integers where = index;
+  Ints index{0, 1, 2, 3, 4, 5, 6, 7};
+  Ints where = index;
   for (int first = lanes; first < length; first += lanes) {
     index += lanes;
-    const Integers better = at(values + first) > largest;
+    const Ints better = at(values + first) > largest;
     largest = better ? at(values + first) : largest;
     where = better ? index : where;
   }

@@ -14,18 +14,6 @@ struct BeliefParameters {
   std::vector<double> probabilities;  ///< symmetric, row-major
 };
 
-/// Counts or their expectations. The matrices are row-major, and count ordered pairs of nodes.
-struct BlockStatistics {
-  std::vector<double> sizes;
-  std::vector<double> edges;
-  std::vector<double> pairs;
-};
-
-/// For each block of the parameters, the block of the statistics that fits it, as far as swapping
-/// two blocks at a time can tell.
-std::vector<int> name_blocks(const BlockStatistics& found, const BeliefParameters& parameters,
-                             Control& control);
-
 struct BeliefOptions {
   int most_sweeps = 1000;
   /// Converged once a sweep changes the marginals by less than this, on average over the nodes.

@@ -314,17 +314,4 @@ BlockStatistics Messages::expected() const {
   return expected;
 }
 
-void Messages::relabel(const std::vector<int>& from) {
-  std::vector<double> row(n_blocks_);
-  const auto permute = [&](auto& values) {
-    for (std::size_t first = 0; first < values.size(); first += n_blocks_) {
-      std::copy_n(&values[first], n_blocks_, row.begin());
-      for (std::size_t r = 0; r < n_blocks_; ++r) values[first + r] = row[from[r]];
-    }
-  };
-  permute(incoming_);
-  permute(marginals_);
-  permute(totals_);
-}
-
 }  // namespace sbmkit::belief

@@ -14,6 +14,13 @@
 
 namespace sbmkit::belief {
 
+/// Expectations under the present beliefs. The matrices are row-major, and count ordered pairs.
+struct BlockStatistics {
+  std::vector<double> sizes;
+  std::vector<double> edges;
+  std::vector<double> pairs;
+};
+
 class Messages {
  public:
   Messages(const Adjacency& graph, int n_blocks, bool degree_corrected, Control& control);
@@ -25,8 +32,6 @@ class Messages {
   double sweep(double damping, bool counting);
   BlockStatistics expected() const;
   double log_evidence();
-  /// Block r becomes what block `from[r]` was.
-  void relabel(const std::vector<int>& from);
   const std::vector<double>& marginals() const { return marginals_; }
 
  private:

@@ -26,12 +26,12 @@ class LinearScore {
                            float* weights) const {
     const std::size_t length = length_;
     for (std::size_t first = 0; first < length; first += padded::lanes) {
-      padded::Floats sum = padded::at(&base_[first]) - padded::at(&per_pair_[own * length + first]);
+      Floats sum = padded::at(&base_[first]) - padded::at(&per_pair_[own * length + first]);
       for (const Block block : neighbours) {
         sum +=
             static_cast<float>(neighbours[block]) * padded::at(&per_edge_[block * length + first]);
       }
-      padded::at(weights + first) = sum;
+      store_pack(weights + first, sum);
     }
     if (degree_corrected_) {
       add_degree_terms(partition, own, neighbours.degree(), weights);

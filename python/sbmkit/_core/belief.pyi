@@ -4,16 +4,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .graphs import Graph
+from .graphs import Graph, Model
 
-def name_blocks(
-    sizes: ArrayLike,
-    edges: ArrayLike,
-    pairs: ArrayLike,
-    proportions: ArrayLike,
-    probabilities: ArrayLike,
-    /,
-) -> NDArray[np.int32]: ...
+def name_blocks(graph: Graph, model: Model, clusters: ArrayLike, /) -> NDArray[np.int64]: ...
 def propagate(
     graph: Graph,
     proportions: ArrayLike,

@@ -137,6 +137,6 @@ def connected(address: str | None) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise ImportError("a cluster needs Dask: pip install 'sbmkit[cluster]'") from None
+        raise ImportError("a cluster needs Dask: pip install 'dask[distributed]'") from None
     with Client(address, timeout=_CONNECTION_SECONDS, set_as_default=False) as client:
         yield client

@@ -15,7 +15,7 @@ from sbmkit.inference.problem import Priors, Problem
 from sbmkit.inference.propagation import FixedPoint, propagate
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import spectral_labels
-from sbmkit.model import SBM, one_number, pair_counts
+from sbmkit.model import SBM, one_number
 
 _FEW_BLOCKS = 4
 
@@ -67,7 +67,11 @@ def propagate_beliefs(
     points: list[FixedPoint] = []
     for start in [init] if init is not None else _starts(graph, model, seed, threads):
         points.append(run(start))
-        if points[-1].consistent:
+        if start is None and not learn:  # The right blocks may have come under the wrong names.
+            found = points[-1].marginals.argmax(axis=1)
+            if not np.array_equal(renamed := _named(graph, model, found), found):
+                points.append(run(renamed))
+        if any(point.consistent for point in points):
             break
     point = max(points, key=lambda point: (point.converged, point.log_evidence))
     beliefs = Beliefs(model.n_blocks, point.marginals)
@@ -131,13 +135,4 @@ def _starts(graph: Graph, model: SBM, seed: int, threads: int) -> Iterator[Integ
 
 def _named(graph: Graph, model: SBM, clusters: Integers) -> Integers:
     """The clusters, renumbered as the model's blocks that they resemble."""
-    sizes = np.bincount(clusters, minlength=model.n_blocks)
-    ordered = 1 + np.eye(model.n_blocks)
-    cluster_of_block = _core.belief.name_blocks(
-        sizes,
-        graph._core.block_edges(clusters, model.n_blocks) * ordered,
-        pair_counts(sizes) * ordered,
-        model.sizes / model.n_nodes,
-        model.probabilities,
-    )
-    return np.argsort(cluster_of_block)[clusters]
+    return _core.belief.name_blocks(graph._core, model._core, clusters)[clusters]
