@@ -114,7 +114,7 @@ void BlockCounts::find_best_names(const LogTerms& terms, Random& random, Control
     best = origin_;
     best_score = score;
   }
-  origin_ = best;
+  origin_ = std::move(best);
 }
 
 Renaming BlockCounts::renaming() const {

@@ -60,9 +60,17 @@ struct TableCounter {
     bytes += reinterpret_cast<Shorts>(low) + reinterpret_cast<Shorts>(high);
   }
 };
-#else
-using TableCounter = PlainCounter;
 #endif
+
+// As `vectorised`, for a kernel that takes the counter of its instruction set.
+template <class Kernel>
+void with_best_counter(Kernel kernel) {
+#ifdef __x86_64__
+  auto by_table = [&]() SBMKIT_LAMBDA { kernel(TableCounter{}); };
+  if (uses_avx2()) return detail::run_with_avx2(by_table);
+#endif
+  kernel(PlainCounter{});
+}
 
 SBMKIT_INLINE Shorts add_bytes(const Shorts& counts) {
   return (counts & 0xff) + (counts >> 8);

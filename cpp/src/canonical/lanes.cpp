@@ -53,14 +53,16 @@ SBMKIT_INLINE Floats draw_uniform(std::array<Words, 4>& state) {
 template <std::size_t Size>
 SBMKIT_INLINE void take_logits(std::array<Floats, Size>& values) {
   std::array<Floats, Size> ratios;
+#pragma GCC unroll 1
   for (std::size_t at = 0; at < Size; ++at) {
     const auto bits = reinterpret_cast<Ints>(values[at]);
     const Floats rest = 1 - values[at];
-    const Ints power = (bits - reinterpret_cast<Ints>(rest) + (1 << 22)) & -(1 << 23);
+    const Ints power = (bits - reinterpret_cast<Ints>(rest) + 0x400000) & -0x800000;
     const auto scaled = reinterpret_cast<Floats>(bits - power);
     ratios[at] = (scaled - rest) / (scaled + rest);
     values[at] = __builtin_convertvector(power, Floats) * (0.693147181F * 0x1p-23F);
   }
+#pragma GCC unroll 1
   for (std::size_t at = 0; at < Size; ++at) {
     const Floats s = ratios[at];
     values[at] = (values[at] + (s + s)) + (s * s * s) * (0.66654F + s * s * 0.41267F);
@@ -186,9 +188,7 @@ void Lanes::sweep_with() {
       }
     }
   }
-  const bool avx2 = uses_avx2();
-  vectorised([&]() SBMKIT_LAMBDA {
-    const bool by_table = avx2;
+  with_best_counter([&](auto counter) SBMKIT_LAMBDA {
     const std::size_t words = words_;
     const std::size_t n = n_nodes_;
     const Shorts* rows = rows_.data();
@@ -202,9 +202,8 @@ void Lanes::sweep_with() {
     const auto measure = [&](std::size_t place) SBMKIT_LAMBDA {
       std::array<Shorts, Blocks> counts{};
       for (int block = 1; block < Blocks; ++block) {
-        const Shorts* row = rows + place * words;
-        counts[block] = by_table ? distance<TableCounter>(row, members + block * words, words)
-                                 : distance<PlainCounter>(row, members + block * words, words);
+        counts[block] =
+            distance<decltype(counter)>(rows + place * words, members + block * words, words);
       }
       return counts;
     };
@@ -215,6 +214,7 @@ void Lanes::sweep_with() {
       std::array<std::array<Floats, word_bits>, 2> noise;
       for (int half = 0; half < 2; ++half) {
         std::array<Words, 4> state = generators_[half];
+#pragma GCC unroll 2
         for (Floats& value : noise[half]) value = draw_uniform(state);
         generators_[half] = state;
         if (Blocks == 2) take_logits(noise[half]);
@@ -295,10 +295,11 @@ void Lanes::realign() {
   std::vector<double> table(q * q);
   Renaming columns(q);
   for (int lane = 0; lane < width; ++lane) {
-    if (doubtful[lane % 2][lane / 2] == 0 || places_[lane].empty()) continue;
+    const int element = lane / 2;
+    if (doubtful[lane % 2][element] == 0 || places_[lane].empty()) continue;
     for (std::size_t r = 0; r < q; ++r) {
       columns[r] = columns_[r][lane];
-      for (std::size_t s = 0; s < q; ++s) table[r * q + s] = agreement[r][s][lane % 2][lane / 2];
+      for (std::size_t s = 0; s < q; ++s) table[r * q + s] = agreement[r][s][lane % 2][element];
     }
     columns = symmetry_.best(table, columns);
     for (std::size_t r = 0; r < q; ++r) columns_[r][lane] = columns[r];

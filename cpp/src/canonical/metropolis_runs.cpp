@@ -86,7 +86,7 @@ double share(Count part, Count whole) {
 }  // namespace
 
 void Sampling::check() const {
-  constexpr Count most_steps = Count{1} << 60U;
+  constexpr Count most_steps = std::uint64_t{1} << 60U;
   if (burn_in < 0 || samples < 1 || frequency < 1) {
     throw std::invalid_argument("sampling needs at least one sample, at least one step apart");
   }

@@ -16,7 +16,7 @@ DenseCounts::DenseCounts(const Posterior& posterior, const Labels& labels, Contr
 
 bool SparseCounts::suits(const Posterior& posterior) {
   const Count entries = Count{posterior.n_nodes()} * posterior.n_blocks();
-  if (entries > (Count{1} << 24U) + 16 * posterior.graph.n_edges()) return false;
+  if (entries > 16'000'000 + 16 * posterior.graph.n_edges()) return false;
   for (Node node = 0; node < posterior.n_nodes(); ++node) {
     if (posterior.adjacency.degree(node) > UINT16_MAX) return false;
   }

@@ -6,8 +6,8 @@
 namespace sbmkit::canonical {
 namespace {
 
-const Graph& matching(const Graph& graph, const Model& model) {
-  if (graph.n_nodes() == model.n_nodes()) return graph;
+const Adjacency& checked_adjacency(const Graph& graph, const Model& model, Control& control) {
+  if (graph.n_nodes() == model.n_nodes()) return graph.adjacency(control);
   throw std::invalid_argument("the graph has " + std::to_string(graph.n_nodes()) +
                               " nodes, but the model's block sizes sum to " +
                               std::to_string(model.n_nodes()));
@@ -42,10 +42,10 @@ Prior prior_named(const std::string& name) {
 }
 
 Posterior::Posterior(const Graph& graph, const Model& model, Prior prior, Control& control)
-    : graph(matching(graph, model)),
+    : graph(graph),
       model(model),
       prior(prior),
-      adjacency(graph.adjacency(control)),
+      adjacency(checked_adjacency(graph, model, control)),
       matrix(to_bits(adjacency, model.n_blocks(), control)),
       terms(model, prior),
       symmetry(model, prior) {}

@@ -19,7 +19,8 @@ struct BitMatrix {
 
   const Shorts* row(Node node) const { return &bits[node * packs]; }
   bool connected(Node a, std::size_t b) const {
-    return ((row(a)[b / 256][b % 16] >> (b / 16 % 16)) & 1U) != 0;
+    const unsigned element = row(a)[b / 256][b % 16];
+    return ((element >> (b / 16 % 16)) & 1U) != 0;
   }
 };
 
