@@ -50,9 +50,17 @@ def test_random_graphs_have_no_structure(n, degree, graphs):
         free, forced = sk.fit(graph, seed=seed), sk.fit(graph, n_blocks=2, seed=seed, sweeps=10)
         assert (free.structured, free.n_blocks) == (False, 1)
         assert (forced.structured, forced.n_blocks) == (False, 2)
-    threshold = sk.SBM.modular([n // 2] * 2, density=graph.density, contrast=free.unseen_contrast)
-    assert sk.theory.snr(threshold) == pytest.approx(1, rel=0.05)
     assert "could go unseen" in " ".join(free.summary().split())
+
+
+def test_the_contrast_that_could_go_unseen_is_where_detection_sets_in():
+    unseen = sk.fit(sk.SBM([200], [[0.08]]).sample(seed=1), seed=1).unseen_contrast
+    found = []
+    for share in (0.7, 1):
+        model = sk.SBM.modular([100, 100], density=0.08, contrast=share * unseen)
+        fits = (sk.fit(model.sample(seed=s), seed=s, effort=0, sweeps=8) for s in range(20))
+        found.append(sum(result.structured for result in fits))
+    assert found[0] <= 8 < 17 <= found[1]
 
 
 def test_triangles_neither_make_blocks_nor_hide_them():

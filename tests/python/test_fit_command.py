@@ -60,6 +60,14 @@ def test_bad_input_gets_one_line(arguments, message):
     assert done.stderr.count("\n") == 1
 
 
+def test_an_ambiguous_truth_file_names_an_option_that_settles_it(tmp_path):
+    network, truth = tmp_path / "edges.txt", tmp_path / "truth.txt"
+    network.write_text("a b\nb c\nc d\nd e\ne f\n")
+    truth.write_text("who side\na x\nb x\nc x\nd y\ne y\nf y\n")
+    assert "--truth-header" in run("fit", network, "--truth", truth).stderr
+    assert "on 6 nodes" in run("fit", network, "--truth", truth, "--truth-header").stdout
+
+
 def test_plots_of_large_and_oddly_named_networks():
     from sbmkit.plot._style import new_figure
 

@@ -7,15 +7,30 @@ import pkgutil
 import sys
 import warnings
 from importlib import import_module
+from typing import Annotated
 
 import typer
+
+from sbmkit import __version__
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"sbmkit {__version__}")
+        raise typer.Exit
+
+
+_VersionOption = Annotated[
+    bool,
+    typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True),
+]
 
 
 def build_app() -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
     @app.callback()
-    def describe() -> None:
+    def describe(version: _VersionOption = False) -> None:
         """Draw stochastic block models, find blocks, and learn when they can be found."""
 
     for module in pkgutil.iter_modules(__path__):

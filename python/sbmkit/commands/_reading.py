@@ -40,3 +40,9 @@ LabelColumnOption = Annotated[
     str | None,
     _reading_option("--label-column", "The column of labels, by title or from 1.", "COLUMN"),
 ]
+TruthHeaderOption = Annotated[
+    bool | None, _reading_option("--truth-header/--no-truth-header", "As --header, for --truth.")
+]
+TruthDelimiterOption = Annotated[
+    str | None, _reading_option("--truth-delimiter", "As --delimiter, for --truth.", "MARK")
+]

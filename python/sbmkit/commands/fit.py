@@ -75,6 +75,8 @@ def fit(
     text_names: reading.TextNamesOption = False,
     encoding: reading.EncodingOption = None,
     label_column: reading.LabelColumnOption = None,
+    truth_header: reading.TruthHeaderOption = None,
+    truth_delimiter: reading.TruthDelimiterOption = None,
 ) -> None:
     """Find a network's blocks, each node's certainty, and a verdict.
 
@@ -121,7 +123,12 @@ def fit(
     )
     known = None
     if truth is not None:
-        known = resolve_truth(graph, truth, column=label_column, encoding=encoding)
+        layout = {"column": label_column, "header": truth_header, "delimiter": truth_delimiter}
+        try:
+            known = resolve_truth(graph, truth, encoding=encoding, **layout)
+        except ValueError as error:  # Its hints name options that here belong to the network.
+            hint = re.sub(r"--(no-)?(header|delimiter)", r"--\1truth-\2", str(error))
+            raise ValueError(hint) from None
     result: sk.Fit | sk.Inference
     if model is None:
         result = sk.fit(graph, n_blocks=n_blocks, **options, **unknown_only)

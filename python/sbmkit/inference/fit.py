@@ -54,7 +54,8 @@ def fit(
         threads: None uses every processor.
     """
     one_of(method, "method", METHODS)
-    one_of(operator, "operator", OPERATORS)
+    if one_of(operator, "operator", OPERATORS) != OPERATORS[0] and method != "spectral":
+        raise ValueError("operator is an option of the method 'spectral'")
     if one_of(objective, "objective", OBJECTIVES) == "likelihood":
         if n_blocks is None:
             raise ValueError("the likelihood always prefers more blocks: give n_blocks")

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats
 from sbmkit.inference.result import Result
-
-_BLOCKS_SHOWN = 20
-_NODES_SHOWN = 5
+from sbmkit.inference.summary import against_threshold, summarise
+from sbmkit.theory.thresholds import snr
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,46 +35,12 @@ class Inference(Result):
 
     def summary(self) -> str:
         """A few lines on the blocks found, the least certain nodes, and how the run went."""
-        lines = [
-            f"{self.graph.n_nodes:,} nodes, {self.graph.n_edges:,} edges, "
-            f"{self.n_blocks:,} block{'s' * (self.n_blocks != 1)} with known parameters",
-            "",
-            *self._block_table(),
-            "",
-            *self._doubts(),
-            self._verdict(),
-            f"Method {self.method}, {self.prior} prior, seed {self.seed}",
-        ]
-        return "\n".join(lines)
+        limit = {"Limit": f"The model is {against_threshold(self.model, snr(self.model))}"}
+        facts = ", ".join([*self._diagnostics(), f"{self.prior} prior"])
+        run = {"Converged" if self.converged else "Not converged": facts} if self.sweeps else {}
+        return summarise(self, "block", limit, run)
 
-    def __repr__(self) -> str:
-        return (
-            f"<Inference: {self.graph.n_nodes:,} nodes in {self.n_blocks:,} blocks by "
-            f"{self.method}, {'converged' if self.converged else 'not converged'}>"
-        )
-
-    def _block_table(self) -> list[str]:
-        sizes = np.bincount(self.labels, minlength=self.n_blocks)
-        certainty = np.bincount(self.labels, self.certainty, self.n_blocks)
-        weighed = self.method != "anneal"  # One best partition says nothing of certainty.
-        lines = ["Block      Nodes   In model" + "  Mean certainty" * weighed]
-        for block, size in enumerate(sizes[:_BLOCKS_SHOWN]):
-            line = f"{block:>5} {size:>10,} {self.model.sizes[block]:>10,}"
-            lines.append(f"{line} {certainty[block] / size:>15.3f}" if weighed and size else line)
-        if self.n_blocks > _BLOCKS_SHOWN:
-            lines.append(f"and {self.n_blocks - _BLOCKS_SHOWN:,} more")
-        return lines
-
-    def _doubts(self) -> list[str]:
-        nodes = np.argsort(self.certainty, kind="stable")[:_NODES_SHOWN]
-        doubts = [
-            f"{self.graph.names[node]!r} ({self.certainty[node]:.2f})"
-            for node in nodes.tolist()
-            if self.certainty[node] < 0.995
-        ]
-        return [f"Least certain: {', '.join(doubts)}"] if doubts else []
-
-    def _verdict(self) -> str:
+    def _diagnostics(self) -> list[str]:
         facts = [f"{self.sweeps:,} sweeps"]
         if self.chains is not None:
             facts.append(f"{self.agreeing_chains} of {self.chains} chains found the best mode")
@@ -83,4 +48,4 @@ class Inference(Result):
             facts.append(f"R-hat {self.r_hat:.3f}")
         if self.effective_samples is not None:
             facts.append(f"{self.effective_samples:,.0f} effective samples")
-        return f"{'Converged' if self.converged else 'Not converged'}: {', '.join(facts)}"
+        return facts

@@ -36,6 +36,10 @@ class BeliefInference(Inference):
         """The Bethe free energy for each node: −log_evidence / n."""
         return -self.log_evidence / self.graph.n_nodes
 
+    def _diagnostics(self) -> list[str]:
+        facts = [f"last change {self.change:.1e}", f"free energy {self.free_energy:.4f}"]
+        return super()._diagnostics() + facts
+
 
 def propagate_beliefs(
     graph: Graph,

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
-from sbmkit._text import counted, listing, preformatted
+from sbmkit._text import preformatted
 from sbmkit.graph import Graph
+from sbmkit.inference.summary import summarise
 from sbmkit.model import SBM
 
 if TYPE_CHECKING:
@@ -138,12 +139,7 @@ class Result:
 
     def summary(self) -> str:
         """A few lines of plain text, which the terminal and notebooks show for this result."""
-        sizes = np.bincount(self.labels, minlength=self.n_blocks).tolist()
-        return (
-            f"{counted(self.n_blocks, 'block')} in a graph of {counted(self.graph.n_nodes, 'node')}"
-            f" and {counted(self.graph.n_edges, 'edge')} ({self.method}, seed {self.seed})\n"
-            f"{listing(sizes, 'size', most=12)}; mean certainty {self.certainty.mean():.3f}"
-        )
+        return summarise(self, "block", {}, {})
 
     def __repr__(self) -> str:
         return self.summary()

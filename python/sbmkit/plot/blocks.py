@@ -21,11 +21,18 @@ _MOST_EDGES_DRAWN = 20_000
 _MOST_CELLS = 400
 
 
-def network(result: Result, *, labels: LabelsLike | None = None, ax: Axes | None = None) -> Axes:
+def network(
+    result: Result,
+    *,
+    labels: LabelsLike | None = None,
+    names: bool | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """Nodes coloured by block, and paler where they are less certain.
 
     A large network is drawn as a disc for each block, from a sample of its nodes and edges.
     `labels`, such as a fit's `mode`, are drawn in place of the result's own, in full colour.
+    `names` says whether to write the nodes' names; by default only in a small network.
     """
     _require_result(result)
     caption = "block (paler nodes are less certain)"
@@ -56,7 +63,7 @@ def network(result: Result, *, labels: LabelsLike | None = None, ax: Axes | None
     rim_width = 1.5 if graph.n_nodes <= _MOST_NODES_NAMED else 0.4
     x, y = places[nodes].T
     ax.scatter(x, y, s=area, c=fills, linewidths=rim_width, zorder=2).set(edgecolor=rims)
-    if graph.n_nodes <= _MOST_NODES_NAMED:
+    if names or (names is None and graph.n_nodes <= _MOST_NODES_NAMED):
         _name_nodes(ax, result, places, fills)
     if result.n_blocks <= 8:
         marks = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]

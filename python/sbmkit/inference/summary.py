@@ -1,0 +1,103 @@
+"""The parts of a summary that all results share."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from sbmkit._text import counted, printable
+from sbmkit.model import SBM, pair_counts
+
+if TYPE_CHECKING:
+    from sbmkit.inference.result import Result
+
+_WIDTH = 96
+_MOST_ROWS = 12
+_MOST_MATRIX_COLUMNS = 6
+_WITHOUT_CERTAINTY = ("anneal", "spectral", "largest-gaps")
+
+
+def summarise(result: "Result", kind: str, verdict: dict[str, str], details: dict[str, str]) -> str:
+    """A headline, a table of blocks, and labelled lines with the least certain nodes among them."""
+    graph = result.graph
+    parts = [
+        f"{counted(result.n_blocks, kind)} in a network of "
+        f"{counted(graph.n_nodes, 'node')} and {counted(graph.n_edges, 'edge')}"
+    ]
+    doubts = {}
+    if result.n_blocks > 1:
+        sampled = result.method not in _WITHOUT_CERTAINTY
+        parts.append(_block_table(result, with_certainty=sampled))
+        doubts["Least certain"] = (
+            _least_certain(result) if sampled else "This method gives no certainties."
+        )
+    run = {"Run": f"method {result.method}, seed {result.seed}"}
+    return "\n\n".join([*parts, _labelled_lines(verdict | doubts | details | run)])
+
+
+def against_threshold(model: SBM, snr: float) -> str:
+    text = (
+        f"{'above' if snr > 1 else 'below'} the detectability threshold: its Kesten-Stigum ratio "
+        f"is {snr:.3g}, against 1."
+    )
+    degrees = model.mean_degrees[model.sizes > 0]
+    if snr <= 1 and np.ptp(degrees) > 0.02 * degrees.mean():
+        text += " But its blocks differ in mean degree, which reveals them in part at any ratio."
+    return text
+
+
+def _labelled_lines(facts: dict[str, str]) -> str:
+    indent = max(map(len, facts)) + 2
+    return "\n".join(
+        textwrap.fill(
+            text,
+            _WIDTH,
+            initial_indent=label.ljust(indent),
+            subsequent_indent=" " * indent,
+            break_on_hyphens=False,
+        )
+        for label, text in facts.items()
+    )
+
+
+def _block_table(result: "Result", *, with_certainty: bool) -> str:
+    """A row for each of the largest blocks, with the model's edge probabilities."""
+    n_blocks, densities = result.n_blocks, result.model.probabilities
+    sizes = np.bincount(result.labels, minlength=n_blocks)
+    pairs = pair_counts(sizes)
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_ROWS])
+
+    def column(values: np.ndarray, present: np.ndarray, form: str = ".3g") -> list[str]:
+        return [format(values[block], form) if present[block] else "-" for block in shown]
+
+    columns = {"block": [str(block) for block in shown], "nodes": [f"{sizes[r]:,}" for r in shown]}
+    if with_certainty:
+        certainty = np.bincount(result.labels, result.certainty, n_blocks) / np.maximum(sizes, 1)
+        columns["certainty"] = column(certainty, sizes, ".2f")
+    if n_blocks <= _MOST_MATRIX_COLUMNS:
+        for other in shown:
+            title = f"density to {other}" if other == 0 else f"to {other}"
+            columns[title] = column(densities[other], pairs[other])
+    else:
+        outside = result.graph.n_nodes - sizes
+        between = (densities @ sizes - densities.diagonal() * sizes) / np.maximum(outside, 1)
+        columns["density inside"] = column(densities.diagonal(), pairs.diagonal())
+        columns["to the rest"] = column(between, sizes * outside)
+    cells = [[title, *values] for title, values in columns.items()]
+    padded = [[cell.rjust(max(map(len, texts))) for cell in texts] for texts in cells]
+    lines = ["  " + "   ".join(row) for row in zip(*padded, strict=True)]
+    if hidden := n_blocks - len(shown):
+        nodes = counted(int(sizes.sum() - sizes[shown].sum()), "node")
+        lines.append(f"  and {counted(hidden, 'smaller block')} with {nodes}")
+    return "\n".join(lines)
+
+
+def _least_certain(result: "Result") -> str:
+    certainty = result.certainty
+    lowest = np.argpartition(certainty, min(5, len(certainty) - 1))[:5]
+    nodes = [node for node in sorted(lowest, key=certainty.__getitem__) if certainty[node] < 0.995]
+    if not nodes:
+        return "Every node is at least 0.995 certain."
+    names = result.graph.names
+    listed = ", ".join(f"{printable(names[node])[:30]} ({certainty[node]:.2f})" for node in nodes)
+    return f"{listed}. The mean certainty is {certainty.mean():.2f}."
