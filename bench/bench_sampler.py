@@ -19,20 +19,20 @@ from sampler_cases import (
 
 PROPOSALS = 10**7
 
-# The model, the target, and the proposals that the reference makes in about a second.
+# The model, the target, and the proposals that the reference makes in about half a second.
 CASES = {
-    "small": (planted(100, 2, 0.31, 0.19), 20, 4_000_000),
-    "medium": (planted(500, 2, 0.275, 0.225), 80, 1_000_000),
-    "dense": (planted(2000, 4, 0.23, 0.19), 400, 100_000),
-    "sparse": (planted(100_000, 10, 8e-4, 1.33e-4), 30, 2_000_000),
+    "small": (planted(100, 2, 0.31, 0.19), 20, 2_000_000),
+    "medium": (planted(500, 2, 0.275, 0.225), 80, 400_000),
+    "dense": (planted(2000, 4, 0.23, 0.19), 400, 50_000),
+    "sparse": (planted(100_000, 10, 8e-4, 1.33e-4), 30, 1_000_000),
 }
 UNTUNED = {
     "unequal, n = 1,000, q = 3": (
         sk.SBM([100, 300, 600], [[0.2, 0.05, 0.02], [0.05, 0.03, 0.06], [0.02, 0.06, 0.04]]),
-        1_000_000,
+        500_000,
     ),
-    "weak, n = 20,000, mean degree 6": (planted(20_000, 2, 4e-4, 2e-4), 1_000_000),
-    "strong, n = 3,000, q = 30": (planted(3000, 30, 0.5, 0.02), 1_000_000),
+    "weak, n = 20,000, mean degree 6": (planted(20_000, 2, 4e-4, 2e-4), 500_000),
+    "strong, n = 3,000, q = 30": (planted(3000, 30, 0.5, 0.02), 500_000),
 }
 
 
@@ -79,7 +79,7 @@ def run(peers):
                 ("swaps", two_valued, each_sweep, few),
                 ("general P", [*general, "-s"], each_sweep, few),
                 ("general P, swaps", general, each_sweep, few),
-                ("-f 1", [*two_valued, "-s"], sampling(1), 2 * 10**8 // model.n_nodes),
+                ("-f 1", [*two_valued, "-s"], sampling(1), 10**8 // model.n_nodes),
             ):
                 yield compare(peers, f"{name}, {variant}", flags, lengths, target, proposals)[0]
             flags = [*two_valued, "-s"]
