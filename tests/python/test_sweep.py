@@ -224,3 +224,8 @@ def test_memory_is_little_more_than_the_results():
 def test_bad_arguments_are_named(changes, message):
     with pytest.raises((ValueError, TypeError, MemoryError), match=message):
         small(**changes)
+
+
+def test_the_sampler_and_other_methods_see_the_same_noisy_graphs():
+    sampled, clustered = (small(method=method, noise=30).llr for method in ("mcmc", "spectral"))
+    np.testing.assert_allclose(sampled, clustered, atol=1e-12)

@@ -112,7 +112,8 @@ class Experiment {
     control_.check();
     Graph graph = sample_graph(drawn_, random, quiet);
     if (protocol_.edits > 0) {
-      graph = perturb(graph, protocol_.edits, protocol_.add_probability, random, quiet);
+      Random noise(~seeds_[index]);
+      graph = perturb(graph, protocol_.edits, protocol_.add_probability, noise, quiet);
     }
     scores_.llr[index] = planted_llr(graph, assumed_, planted_, control_);
     return graph;
