@@ -240,8 +240,11 @@ Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t see
     }
     steady = settled && informative == embedding.informative ? steady + 1 : 0;
     embedding.informative = informative;
-    const bool surfaced = informative == width && steady > 0 &&
-                          std::pow(embedding.growth.back(), step) > std::sqrt(n);
+    // With every coordinate in use, there is no count to settle: the last one only has to surface.
+    const double latest = history.back().back() / radius;
+    const bool surfaced = informative == width && step > 1 &&
+                          std::pow(latest, step - 1) > std::sqrt(n) &&
+                          latest < 1.1 * history[step - 2].back() / radius;
     if (surfaced || (informative > 0 && step > affordable_steps && steady >= window)) break;
   }
   embedding.coordinates = iteration.release();

@@ -27,7 +27,7 @@ std::uint64_t sort_key(Edge edge) {
 void sort_by_end(Buffer<Edge>& edges, Buffer<Edge>& spare, Node Edge::* end, Node n_nodes,
                  Control& control) {
   unsigned bits = 1;
-  while ((Count{1} << bits) < n_nodes) ++bits;
+  while ((1U << bits) < static_cast<unsigned>(n_nodes)) ++bits;
   const unsigned passes = (bits + 10) / 11;
   const unsigned width = (bits + passes - 1) / passes;
   for (unsigned shift = 0; shift < bits; shift += width) {

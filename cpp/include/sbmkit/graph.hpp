@@ -34,6 +34,14 @@ struct Adjacency {
     return {neighbours.data() + offsets[node], neighbours.data() + offsets[node + 1]};
   }
   bool connected(Node a, Node b) const;
+
+  /// For a pass over scattered nodes: starts to load the rows of those a little after `nodes[at]`.
+  void prefetch_rows(const std::vector<Node>& nodes, std::size_t at) const {
+    if (at + 16 >= nodes.size()) return;
+    __builtin_prefetch(&offsets[nodes[at + 16]]);
+    __builtin_prefetch(row(nodes[at + 8]).first);
+    __builtin_prefetch(row(nodes[at + 8]).last);
+  }
 };
 
 /// Immutable, and safe to share between threads.

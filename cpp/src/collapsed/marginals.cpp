@@ -98,6 +98,7 @@ class ChainRecord {
       vectorised([&]() SBMKIT_LAMBDA {
         for (std::size_t index = 0; index < nodes.size(); ++index) {
           if (index % 256 == 0) control.report(done);
+          start_.graph().prefetch_rows(nodes, index);
           const Block own = chain.partition().labels()[nodes[index]];
           if (chain.partition().size(own) == 1) {
             if (sweep >= 0) tally.add(nodes[index], names_[own], 1);

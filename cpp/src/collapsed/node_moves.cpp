@@ -113,6 +113,7 @@ Count NodeMover::sweep(Partition& partition, const std::vector<Node>& nodes, dou
     Count moved = 0;
     for (std::size_t index = 0; index < nodes.size(); ++index) {
       if (index % nodes_per_piece == nodes_per_piece - 1) control_.check();
+      partition.graph().prefetch_rows(nodes, index);
       moved += offer_move(partition, nodes[index], static_cast<float>(temperature), random) ? 1 : 0;
     }
     return moved;

@@ -52,6 +52,7 @@ Splitter::Splitter(const Partition& partition, const Objective& objective,
   std::size_t filled = 0;
   for (const Node node : members) {
     if (places[node] % nodes_per_piece == 0) control.check();
+    partition.graph().prefetch_rows(members, inner_.offsets.size());
     for (const Node neighbour : partition.graph().row(node)) {
       inner_.items[filled] = neighbour;
       filled += partition.labels()[neighbour] == block_ ? 1 : 0;
