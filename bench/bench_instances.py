@@ -30,7 +30,7 @@ CASES = {
     "n = 400, q = 4, general P": (uneven(planted(400, 4, 0.36, 0.21)), LANES, 2),
     "n = 1,500, mean degree 9": (planted(1500, 2, 0.009, 0.003), LANES, 2),
     "n = 400, q = 8": (planted(400, 8, 0.45, 0.2), 4, 2),
-    "n = 10,000, mean degree 10": (planted(10_000, 2, 1.45e-3, 5.5e-4), 1, 2),
+    "n = 10,000, mean degree 10": (planted(10_000, 2, 1.45e-3, 5.5e-4), LANES, 2),
 }
 
 

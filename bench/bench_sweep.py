@@ -58,7 +58,7 @@ def beside_a_loop():
         "n = 150, q = 3": (sk.SBM.planted([50] * 3, p_in=0.35, p_out=0.2), 96),
         "n = 400, q = 8": (sk.SBM.planted([50] * 8, p_in=0.4, p_out=0.15), 32),
         "n = 150, general P": (sk.SBM([30, 50, 70], general), 96),
-        "n = 10,000, mean degree 10": (sk.SBM.planted([5000] * 2, p_in=15e-4, p_out=5e-4), 4),
+        "n = 10,000, mean degree 10": (sk.SBM.planted([5000] * 2, p_in=15e-4, p_out=5e-4), 8),
     }
     for case, (model, instances) in cases.items():
         options = {"method": "mcmc", "burn_in": 200, "sweeps": SWEEPS}

@@ -29,6 +29,9 @@ py::dict run(const Model& drawn, const Model& assumed, const Array<std::uint64_t
 
 void bind_sweep(py::module_& module) {
   module.attr("lanes") = Lanes::width;
+  module.def("suit_lanes", [](const Model& model, const std::string& prior, Count sweeps) {
+    return Lanes::suit(model, prior_named(prior), sweeps);
+  });
   module.def("run_instances", &run);
 }
 

@@ -68,3 +68,36 @@ TEST_CASE("aligned scores from lanes agree with those of plain chains") {
     CHECK(aligned > mean_overlap(true, false) + 0.03);
   }
 }
+
+TEST_CASE("lanes over lists give the marginals of a plain chain") {
+  const std::vector<Model> models{
+      Model({1000, 1600}, {5e-3, 1e-3, 1e-3, 2e-3}),
+      Model({700, 900, 1000}, {7e-3, 1e-3, 2e-3, 1e-3, 3e-3, 5e-4, 2e-3, 5e-4, 1e-3})};
+  Control control;
+  for (const Model& model : models) {
+    Random random(1);
+    const Graph graph = sample_graph(model, random, control);
+    const Posterior posterior(graph, model, Prior::proportional, control);
+    REQUIRE(Lanes::suit(model, posterior.prior, 1000));
+    constexpr int sweeps = 200;
+    Chain chain(posterior, model.labels(), Random(2), control);
+    Average plain(posterior, false);
+    for (int sweep = 0; sweep < 4 * sweeps; ++sweep) plain.add_sweep(chain);
+
+    Lanes lanes(model.n_nodes(), posterior.terms, posterior.symmetry);
+    constexpr int used = Lanes::width - 1;
+    for (int lane = 0; lane < used; ++lane) lanes.load(lane, graph, model.labels(), random);
+    for (int sweep = 0; sweep < sweeps; ++sweep) {
+      lanes.sweep();
+      lanes.sample(true);
+    }
+    std::vector<double> errors(plain.table().begin(), plain.table().end());
+    for (int lane = 0; lane < used; ++lane) {
+      const std::vector<std::int32_t> counts = lanes.counts(lane);
+      for (std::size_t at = 0; at < errors.size(); ++at) errors[at] -= counts[at] * 4.0 / used;
+    }
+    double total = 0;
+    for (const double error : errors) total += std::abs(error) / (4 * sweeps);
+    CHECK(total / static_cast<double>(errors.size()) < 0.015);
+  }
+}

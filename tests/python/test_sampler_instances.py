@@ -12,6 +12,7 @@ GENERAL = sk.SBM([20, 30, 45], [[0.5, 0.2, 0.3], [0.2, 0.4, 0.25], [0.3, 0.25, 0
 MODELS = [
     sk.SBM.modular([50, 50], density=0.25, contrast=0.1),
     GENERAL,
+    sk.SBM.planted([1300, 1400], p_in=0.005, p_out=0.001),
     sk.SBM.planted([8] * 10, p_in=0.7, p_out=0.1),
     sk.SBM.planted([20, 20, 20], p_in=0, p_out=0.2),
 ]

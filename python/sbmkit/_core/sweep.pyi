@@ -7,6 +7,7 @@ from sbmkit._core.graphs import Model
 
 lanes: int
 
+def suit_lanes(model: Model, prior: str, sweeps: int, /) -> bool: ...
 def run_instances(
     drawn: Model,
     assumed: Model,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import sbmkit
+from sbmkit import _core
 from sbmkit._arguments import Integers, one_of, whole_number
 from sbmkit.graph import Graph
 from sbmkit.model import SBM
@@ -36,6 +37,12 @@ class Method:
     def is_sampler(self) -> bool:
         """Whether whole batches of instances run in the core."""
         return self.function is None and self.name == "mcmc"
+
+    def runs_in_lanes(self, model: SBM) -> bool:
+        """Whether a batch of this model's instances takes little longer than one."""
+        return self.is_sampler and _core.sweep.suit_lanes(
+            model._core, self.options["prior"], self.options["sweeps"]
+        )
 
     def labels(self, graph: Graph, model: SBM, seed: int, planted: Integers) -> LabelsLike:
         if self.function is not None:

@@ -13,8 +13,6 @@ from sbmkit.experiments.sampler_instances import LANES
 
 _MOST_CHUNKS_A_SECOND = 100
 _QUEUED_PER_WORKER = 3
-# The sampler takes larger graphs one by one, so a batch of them would only delay their results.
-_MOST_NODES_IN_LANES = 3000
 
 
 class Schedule:
@@ -63,8 +61,7 @@ class Schedule:
     def _chunks(self, executor: Executor) -> Iterator[Chunk]:
         cost_left = self._total_cost
         for place, point in self._points.items():
-            in_lanes = self._method.is_sampler and point.model.n_nodes <= _MOST_NODES_IN_LANES
-            batch = LANES if in_lanes else 1
+            batch = LANES if self._method.runs_in_lanes(point.model) else 1
             for instances in self._results.missing(place):
                 while len(instances):
                     # Towards the end chunks get smaller, so that all workers finish together.

@@ -36,19 +36,31 @@ class Lanes {
   std::vector<std::int32_t> counts(int lane) const;
 
  private:
+  struct List {
+    std::vector<std::uint32_t> offsets;
+    std::vector<std::uint16_t> neighbours;
+  };
+
+  void load_bit_rows(int lane, const Graph& graph);
   template <int Blocks>
   void sweep_with();
+  void load_lists(int lane, const Graph& graph);
+  void sweep_lists();
+  template <int Blocks>
+  void sweep_lists_with();
   void realign();
 
   // Shorts hold all the lanes. Wider packs hold a half: the even lanes, or the odd ones.
   Node n_nodes_;
   int n_blocks_;
-  std::size_t words_;  // of 16 nodes, in a row of bits
+  std::size_t words_;  // of 16 nodes, in a row of bits; 0 where lists hold the graphs
   const LogTerms& terms_;
   const Symmetry& symmetry_;
   std::array<std::vector<Node>, width> places_;  // of each lane's nodes in the order of visits
   Buffer<Shorts> rows_;                          // places by words
   Buffer<Shorts> members_;                       // blocks by words; that of block 0 is not read
+  std::array<List, width> lists_;                // by places
+  Buffer<Shorts> neighbour_counts_;              // with lists: places by blocks
   Buffer<Floats> offsets_;  // what degree adds to a log weight: places by blocks from 1 by halves
   Buffer<Shorts> labels_;
   Buffer<Ints> tally_;  // columns from 1 on, by places, by halves
