@@ -35,6 +35,22 @@ def test_a_fit_does_as_well_as_knowing_the_model(model):
     assert 0.75 < right[abs(result.certainty - 0.8) < 0.05].mean() < 0.85
 
 
+def test_a_large_graph_is_read_closer_still_to_the_threshold():
+    model = by_ratio(50_000, 2, 1.3, degree=5)
+    result = sk.fit(model.sample(seed=1), seed=1)
+    assert result.n_blocks == 2
+    assert accuracy(result.labels, model.labels) > 0.68
+
+
+def test_faint_blocks_are_found_inside_clear_ones():
+    inside = np.array([[14.5, 5.5], [5.5, 14.5]])
+    model = sk.SBM([2000] * 4, np.kron(np.eye(2), inside) / 4000)
+    graph, truth = draw(model, 1)
+    result = sk.fit(graph, seed=1)
+    assert (result.n_blocks, result.mode.max() + 1) == (4, 2)
+    assert accuracy(result.labels, truth) > 0.84
+
+
 def test_the_summary_says_what_the_verdict_rests_on():
     graph, _ = draw(by_ratio(10_000, 2, 1.5), 2)
     result = sk.fit(graph, seed=1)

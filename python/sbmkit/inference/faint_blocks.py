@@ -1,8 +1,7 @@
 """Blocks too faint for any one partition to show, found by summing over all partitions.
 
 The embedding says how many there might be. Belief propagation learns them and estimates their
-evidence. An exact Gibbs chain then has to stay with them, which it does not when they are an
-artefact of short loops.
+evidence.
 """
 
 import math
@@ -26,8 +25,6 @@ class FaintBlocks:
     estimate: Estimate
     log_odds: float
     """The evidence against one block, less an allowance for the learnt parameters."""
-    confirmed: bool
-    """Whether the exact chain agrees with the marginals."""
 
 
 def allowance(n_blocks: int) -> float:
@@ -47,8 +44,15 @@ def find_beyond(
     unexplained = _unexplained_directions(problem, known)
     if unexplained <= 0 or has_excess_triangles(problem, labels):
         return None
-    to_beat = _log_odds(problem, _learn(problem, labels, n_known))
-    return _find(problem, n_known, unexplained, counts, max(to_beat, 0))
+    to_beat = max(0, _log_odds(problem, _learn(problem, labels, n_known)))
+    # Upwards, since hubs also stand out in the embedding, and one block more is quick to rule out.
+    best = None
+    for count in _counts_between(n_known, n_known + unexplained, counts):
+        point = _learn_from_embedding(problem, count)
+        if _log_odds(problem, point) <= to_beat + STRUCTURED_LOG_ODDS:
+            break
+        best, to_beat = point, _log_odds(problem, point)
+    return None if best is None else _with_spread(problem, best)
 
 
 def _find_first(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks | None:
@@ -56,10 +60,10 @@ def _find_first(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks |
     if problem.embedding.informative == 0:
         return None
     if not has_excess_triangles(problem, np.zeros(graph.n_nodes, dtype=np.int64)):
-        return _find(problem, 1, problem.embedding.informative, counts, 0)
+        return _find(problem, counts)
     # Many small blocks would explain the triangles better than none, and yet mean nothing.
     thinned = replace(problem, graph=without_triangles(graph))
-    found = _find(thinned, 1, thinned.embedding.informative, counts, 0)
+    found = _find(thinned, counts)
     if found is None:
         return None
     scale = graph.n_edges / thinned.graph.n_edges
@@ -68,41 +72,43 @@ def _find_first(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks |
     return replace(found, estimate=Estimate(estimate.beliefs, means, variances))
 
 
-def _find(
-    problem: Problem, n_known: int, more: int, counts: Sequence[int] | None, to_beat: float
-) -> FaintBlocks | None:
-    point = _best_count(problem, n_known + more, counts, above=n_known) if more else None
-    if point is None or _log_odds(problem, point) <= to_beat + STRUCTURED_LOG_ODDS:
+def _find(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks | None:
+    candidates = _counts_between(1, 1 + problem.embedding.informative, counts)
+    if problem.embedding.informative == 0 or not candidates:
         return None
-    found = _check(problem, point)
-    return found if found.confirmed else None
+    point = _best_downwards(problem, candidates)
+    return _with_spread(problem, point) if _log_odds(problem, point) > STRUCTURED_LOG_ODDS else None
 
 
 def find_with_propagation(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks:
     """The best that belief propagation can do, however little that is."""
-    point = _best_count(problem, 1 + problem.embedding.informative, counts, above=0)
-    assert point is not None
-    return _check(problem, point)
+    guess = min(1 + problem.embedding.informative, problem.graph.n_nodes)
+    return _with_spread(problem, _best_downwards(problem, _counts_between(0, guess, counts)))
 
 
-def _best_count(
-    problem: Problem, guess: int, counts: Sequence[int] | None, *, above: int
-) -> FixedPoint | None:
-    """Starts from the allowed count nearest the guess, and goes down while little is lost."""
-    allowed = [k for k in counts or range(1, problem.graph.n_nodes + 1)[:guess] if k > above]
-    if not allowed:
-        return None
-    best = None
-    for count in reversed([k for k in allowed if k <= guess] or allowed[:1]):
-        dimensions = max(1, min(count - 1, problem.embedding.informative))
-        points = problem.embedding.coordinates[:, :dimensions]
-        start = _core.fit.k_means(points, count, 4, problem.stream(3), problem.threads)
-        point = _learn(problem, start, count)
-        if best is None or _log_odds(problem, point) > _log_odds(problem, best):
+def _counts_between(above: int, guess: int, counts: Sequence[int] | None) -> list[int]:
+    """The allowed numbers of blocks up to the guess or, failing that, the next one after it."""
+    allowed = [count for count in counts or range(1, guess + 1) if count > above]
+    return [count for count in allowed if count <= guess] or allowed[:1]
+
+
+def _best_downwards(problem: Problem, candidates: list[int]) -> FixedPoint:
+    """From the largest number of blocks, until one fewer loses evidence that is worth having."""
+    best = _learn_from_embedding(problem, candidates[-1])
+    for count in reversed(candidates[:-1]):
+        point = _learn_from_embedding(problem, count)
+        if _log_odds(problem, point) > _log_odds(problem, best):
             best = point
         elif _log_odds(problem, best) > 0:
             break
     return best
+
+
+def _learn_from_embedding(problem: Problem, n_blocks: int) -> FixedPoint:
+    dimensions = max(1, min(n_blocks - 1, problem.embedding.informative))
+    points = problem.embedding.coordinates[:, :dimensions]
+    start = _core.fit.k_means(points, n_blocks, 4, problem.stream(3), problem.threads)
+    return _learn(problem, start, n_blocks)
 
 
 def _learn(problem: Problem, labels: Integers, n_blocks: int) -> FixedPoint:
@@ -138,21 +144,15 @@ def _null_evidence(graph: Graph, degree_corrected: bool) -> float:
     return float((degrees * np.log(degrees)).sum()) + edges * (math.log(edges / weighted_pairs) - 1)
 
 
-def _check(problem: Problem, point: FixedPoint) -> FaintBlocks:
-    n_blocks = len(point.proportions)
-    # A draw, unlike the likeliest labels, is where the chain would be if the beliefs were right.
-    uniform = np.random.default_rng(problem.stream(5)).random((len(point.marginals), 1))
-    draw = (point.marginals.cumsum(axis=1)[:, :-1] < uniform).sum(axis=1)
-    chain = problem.sample_around(draw, n_blocks, 48)
-    leaning = point.marginals - point.marginals.mean(axis=0)
-    sampled = chain.beliefs.probabilities
-    if chain.beliefs.blocks is None:
-        kept = (leaning * sampled).sum()
-    else:
-        kept = (np.take_along_axis(leaning, chain.beliefs.blocks, axis=1) * sampled).sum()
-    means = chain.means if problem.degree_corrected else point.probabilities
-    estimate = Estimate(Beliefs(n_blocks, point.marginals), means, chain.variances)
-    return FaintBlocks(estimate, _log_odds(problem, point), kept >= 0.7 * (leaning**2).sum())
+def _with_spread(problem: Problem, point: FixedPoint) -> FaintBlocks:
+    """Adds the variances of the probabilities, from a short Gibbs chain."""
+    beliefs = Beliefs(len(point.proportions), point.marginals)
+    variances = problem.sample_around(beliefs.likeliest, beliefs.n_blocks, 100).variances
+    mean_weights = ((problem.weights[:, None] * point.marginals).sum(axis=0) + 0.5) / (
+        point.marginals.sum(axis=0) + 0.5
+    )
+    means = np.minimum(point.probabilities * np.outer(mean_weights, mean_weights), 1)
+    return FaintBlocks(Estimate(beliefs, means, variances), _log_odds(problem, point))
 
 
 def _unexplained_directions(problem: Problem, known: Estimate) -> int:
@@ -161,13 +161,14 @@ def _unexplained_directions(problem: Problem, known: Estimate) -> int:
     n_blocks = known.beliefs.n_blocks
     if embedding.informative in (0, len(embedding.growth)) or n_blocks > len(embedding.growth):
         return 0
-    roots = np.sqrt(np.bincount(known.beliefs.likeliest, minlength=n_blocks))
-    graph, density = problem.graph, problem.graph.density
-    signal = np.abs(np.linalg.eigvalsh((known.means - density) * np.outer(roots, roots)))
+    graph, labels = problem.graph, known.beliefs.likeliest
+    rates = problem.rates_given(labels, n_blocks) if problem.degree_corrected else known.means
+    roots = np.sqrt(np.bincount(labels, problem.weights**2, n_blocks))
+    signal = np.abs(np.linalg.eigvalsh((rates - graph.density) * np.outer(roots, roots)))
     # The embedding takes its noise from the degrees alone; dense blocks make more than that.
-    noise = np.linalg.eigvalsh(known.means * (1 - known.means) * np.outer(roots, roots))[-1]
+    noise = np.linalg.eigvalsh(rates * (1 - known.means) * np.outer(roots, roots))[-1]
     degrees = graph.degrees.astype(float)
-    assumed = ((degrees**2).sum() / degrees.sum() - 1) * (1 - density)
+    assumed = ((degrees**2).sum() / degrees.sum() - 1) * (1 - graph.density)
     growth = np.array(embedding.growth[: embedding.informative])
     standing_out = (growth**2 * assumed > 1.1 * noise).sum()
     return int(standing_out - (signal**2 > 0.8 * noise).sum())

@@ -163,8 +163,7 @@ def _evidence_of(problem: Problem, mode: modes.Mode) -> Evidence:
 
 
 def _evidence_of_faint(faint: faint_blocks.FaintBlocks) -> Evidence:
-    log_odds = faint.log_odds if faint.confirmed else 0.0
-    return Evidence("all partitions", faint.estimate.beliefs.n_blocks, log_odds)
+    return Evidence("all partitions", faint.estimate.beliefs.n_blocks, max(faint.log_odds, 0))
 
 
 def _second_opinion(problem: Problem, evidence: Evidence) -> Evidence:
