@@ -12,4 +12,6 @@ def run(peers):
         note = f"{result.log_joint:.2f}, K = {result.n_blocks}"
         if partitions:
             note += f"; theirs {max(sk.log_joint(graph, labels) for labels in partitions):.2f}"
+        quick, hasty = timed(sk.fit, graph, effort=0.1)
+        note += f"; effort=0.1 reaches {hasty.log_joint:.2f} in {1000 * quick:.0f} ms"
         yield Row(name, "Python", seconds, "graph-tool, 10 runs", theirs, 2, note=note)

@@ -159,6 +159,17 @@ class Walker {
   double other_work_ = 0;
 };
 
+// The work to spend without a gain before giving up. Where nearly every node stands firm in its
+// block, there are few rival optima.
+double patience_for(const Partition& partition, const Objective& objective, Control& control) {
+  const auto edges = static_cast<double>(partition.graph().n_edges());
+  if (edges >= 1e4) return 6e7;
+  const auto loose =
+      static_cast<double>(NodeMover(objective, 1, control).loose_nodes(partition, 4).size());
+  return std::clamp(1e4 * edges * partition.occupied(), 8e6, 3e8) *
+         std::min(1.0, 0.25 + 3 * loose / partition.n_nodes());
+}
+
 class Exploration {
  public:
   Exploration(Partition& best, const Objective& objective, BlockRange blocks, double effort,
@@ -168,8 +179,7 @@ class Exploration {
         control_(control),
         edges_(static_cast<double>(best.graph().n_edges())),
         budget_(effort * std::max(2e9, 4e3 * edges_)),
-        patience_(effort *
-                  std::clamp(1e4 * edges_ * best.occupied(), 8e6, edges_ < 1e4 ? 4e8 : 6e7)),
+        patience_(effort * patience_for(best, objective, control)),
         worthwhile_(0.01 + 1e-4 * edges_) {
     walkers_.reserve(walks_per_round);
     for (int walk = 0; walk < walks_per_round; ++walk) {

@@ -19,7 +19,7 @@ constexpr int n_chains = 2;
 struct Schedule {
   std::vector<Node> loose;  // redrawn in every sweep
   std::vector<Node> all;    // redrawn in every `period`th
-  Count period = 8;
+  Count period = 0;
   Count sweeps = 0;
   bool collapsed = false;
 };
@@ -33,6 +33,8 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
   const double doubtful = static_cast<double>(schedule.loose.size()) / start.n_nodes();
   const bool small = start.n_nodes() <= 500;
   if (small) schedule.loose = schedule.all;
+  // Where nearly all nodes are firm, so are their neighbours, and a second look tells little.
+  schedule.period = doubtful < 0.03 ? 32 : 8;
 
   // Costs in nanoseconds, roughly, so that the length depends on the graph and not on the clock.
   const double blocks = start.n_blocks();
@@ -43,7 +45,8 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
       visits * (60 + 3 * blocks + 4 * edges / start.n_nodes()) + 60 * blocks * blocks;
   const double collapsed_cost = blocked_cost + visits * 15 * blocks * blocks;
   // Where many nodes are in doubt, their errors add up and the chain also forgets slowly.
-  const double budget = 1.2e7 + std::min(3e8, 2e4 * edges) * doubtful * doubtful;
+  const double budget =
+      1e6 + 1.2e7 * std::min(1.0, 2 * doubtful) + std::min(3e8, 2e4 * edges) * doubtful * doubtful;
   schedule.collapsed = options.kernel == GibbsKernel::automatic
                            ? small && budget / collapsed_cost > 100
                            : options.kernel == GibbsKernel::collapsed;
