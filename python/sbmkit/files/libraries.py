@@ -97,7 +97,7 @@ def read_matrix_market(text: bytes) -> Network:
     try:
         if scipy.io.mminfo(io.BytesIO(text))[2] > len(text):
             raise ValueError("it has fewer entries than its size line says")
-        matrix = scipy.io.mmread(io.BytesIO(text))
+        matrix = scipy.io.mmread(io.BytesIO(text), spmatrix=False)
     except (ValueError, OverflowError, RuntimeError) as error:
         raise ValueError(f"this is not valid Matrix Market: {printable(error)}") from None
     network = from_sparse(scipy.sparse.coo_array(matrix))
