@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import sbmkit as sk
@@ -44,6 +44,7 @@ def test_saving_keeps_names_order_and_isolated_nodes(tmp_path, graph, suffix):
     seed=st.integers(0, 99),
     suffix=st.sampled_from(["txt", "csv", "tsv"]),
 )
+@example(names=["1", "\r", ";"], seed=0, suffix="txt")
 def test_any_names_survive_an_edge_list(tmp_path_factory, names, seed, suffix):
     path = tmp_path_factory.getbasetemp() / f"names.{suffix}"
     edges = sk.SBM([len(names) + 1], [[0.7]]).sample(seed=seed).edges
@@ -67,7 +68,9 @@ def test_other_tools_read_what_we_write(tmp_path):
     assert set(igraph.Graph.Read_Edgelist(str(tmp_path / "g.txt"), False).get_edgelist()) == edges
     assert set(nx.read_graphml(tmp_path / "g.graphml", node_type=int).edges) == edges
     assert {(int(a), int(b)) for a, b, _ in nx.read_pajek(tmp_path / "g.net").edges} == edges
-    assert np.array_equal(scipy.io.mmread(tmp_path / "g.mtx").toarray(), graph.to_numpy())
+    assert np.array_equal(
+        scipy.io.mmread(tmp_path / "g.mtx", spmatrix=False).toarray(), graph.to_numpy()
+    )
 
 
 @pytest.mark.parametrize("kind", ["gml", "graphml", "gexf", "pajek", "igraph graphml"])

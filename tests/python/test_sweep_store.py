@@ -217,10 +217,18 @@ def test_files_that_are_no_stores_are_left_alone(path):
     cases = [
         (lambda: path.write_text("1 2\n"), "not a store"),
         (lambda: path.write_bytes(VERSION_1.read_bytes()[:5000]), "damaged"),
-        (lambda: xr.Dataset({"x": 1}).to_netcdf(path), "not a store"),
-        (lambda: newer.to_netcdf(path), "format version 2"),
-        (lambda: open_store(VERSION_1).isel(instance=[0]).to_netcdf(path), "only a part"),
-        (lambda: open_store(VERSION_1).isel(contrast=[1, 0, 2]).to_netcdf(path), "only a part"),
+        (lambda: xr.Dataset({"x": 1}).to_netcdf(path, engine="h5netcdf"), "not a store"),
+        (lambda: newer.to_netcdf(path, engine="h5netcdf"), "format version 2"),
+        (
+            lambda: open_store(VERSION_1).isel(instance=[0]).to_netcdf(path, engine="h5netcdf"),
+            "only a part",
+        ),
+        (
+            lambda: (
+                open_store(VERSION_1).isel(contrast=[1, 0, 2]).to_netcdf(path, engine="h5netcdf")
+            ),
+            "only a part",
+        ),
     ]
     for write, message in cases:
         write()

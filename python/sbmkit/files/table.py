@@ -80,7 +80,8 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
         return split_by(_NAMED_DELIMITERS.get(delimiter, delimiter))
 
     blanks = split_by(_BLANKS)
-    candidates = [split_by(mark) for mark in "\t;,|" if mark.encode() in text[: 1 << 16]]
+    unquoted = re.sub(rb'"[^"]*"', b"", text[: 1 << 16])
+    candidates = [split_by(mark) for mark in "\t;,|" if mark.encode() in unquoted]
     headed = [table for table in candidates if any(map(_is_header, table.rows))]
     best = max(headed or candidates, key=_rows_split, default=blanks)
     if not headed and (
