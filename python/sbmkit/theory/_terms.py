@@ -21,8 +21,10 @@ def log_ratio(value: Floats, base: Floats, gap: Floats) -> Floats:
     """log(value / base), given gap = value − base; large and negative, not −inf, at value = 0."""
     base = np.maximum(base, _TINY)
     relative = gap / base
-    logs = np.log(np.maximum(value / base, _TINY))
     near = np.abs(relative) < _NEAR
+    if near.all():
+        return np.log1p(relative)
+    logs = np.log(np.maximum(value / base, _TINY))
     logs[near] = np.log1p(relative[near])
     return logs
 
@@ -31,12 +33,22 @@ def excess(value: Floats, base: Floats, gap: Floats) -> Floats:
     """value·log(value / base) − gap, which is never negative."""
     base = np.maximum(base, _TINY)
     relative = gap / base
-    result = value * np.log(np.maximum(value / base, _TINY)) - gap
     near = np.abs(relative) < _NEAR
-    u = relative[near]
-    series = 1 / 2 - u * (1 / 6 - u * (1 / 12 - u * (1 / 20 - u * (1 / 30 - u / 42))))
-    result[near] = gap[near] * u * series
+    if near.all():
+        return _excess_series(gap, relative)
+    result = value * np.log(np.maximum(value / base, _TINY)) - gap
+    result[near] = _excess_series(gap[near], relative[near])
     return result
+
+
+def _excess_series(gap: Floats, u: Floats) -> Floats:
+    """Horner's rule, in place: on a large map the temporaries would cost more than the sums."""
+    series = u * (-1 / 42)
+    for coefficient in (1 / 30, -1 / 20, 1 / 12, -1 / 6, 1 / 2):
+        series += coefficient
+        series *= u
+    series *= gap
+    return series
 
 
 @dataclass(frozen=True)
