@@ -20,6 +20,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for language, code in code_blocks(page):
+        if re.search(r"store=|--store", code):
+            pytest.importorskip("h5py")
         if language == "python":
             with warnings.catch_warnings(action="ignore", category=sk.DataWarning):
                 exec(compile(code, page.name, "exec"), names)

@@ -58,6 +58,7 @@ def test_a_function_that_cannot_travel_is_named(client):
 
 
 def test_a_worker_killed_mid_run_loses_nothing(client, tmp_path):
+    pytest.importorskip("h5py")
     workers, calls, grave = (
         set(client.run(os.getpid).values()),
         tmp_path / "calls",

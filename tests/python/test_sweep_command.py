@@ -31,6 +31,7 @@ def legend(ax):
 
 
 def test_table_store_and_plot(tmp_path):
+    pytest.importorskip("h5py")
     store, picture = tmp_path / "s.nc", tmp_path / "s.png"
     table = run(f"{SWEEP} --density 0.3 --contrast -0.3:0.9:5 -o", store, "--plot", picture)
     data = sk.sweep(**QUICK, density=0.3, contrast=[-0.3, 0, 0.3, 0.6, 0.9])
@@ -101,6 +102,7 @@ def test_phase_diagram_colours_the_means():
 
 
 def test_figure_4(tmp_path, monkeypatch):
+    pytest.importorskip("h5py")
     monkeypatch.setitem(fig4._GRIDS["a"], "density", [0.2, 0.5])
     line = "reproduce fig4 --instances 2 --panels a,b --store"
     printed = run(line, tmp_path / "runs", "--output", tmp_path / "fig4.svg")

@@ -16,6 +16,8 @@ import sweep_methods
 from sbmkit.experiments import open_store, schedule
 from sbmkit.experiments.fingerprint import fingerprint
 
+pytest.importorskip("h5py")
+
 SMALL = {"sizes": [15, 15], "density": 0.3, "contrast": [0.2, 0.4, 0.9], "instances": 12}
 VERSION_1 = Path(__file__).with_name("sweep_format_1.nc")
 
