@@ -12,7 +12,6 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
-from sbmkit.graph import Graph
 from sbmkit.inference.fit_result import STRUCTURED_LOG_ODDS
 from sbmkit.inference.problem import Estimate, Problem
 from sbmkit.inference.propagation import FixedPoint, propagate
@@ -129,19 +128,7 @@ def _learn(problem: Problem, labels: Integers, n_blocks: int) -> FixedPoint:
 def _log_odds(problem: Problem, point: FixedPoint) -> float:
     if point.change > 0.01:  # Away from a fixed point the free energy means nothing.
         return -math.inf
-    null = _null_evidence(problem.graph, problem.degree_corrected)
-    return point.log_evidence - null - allowance(len(point.proportions))
-
-
-def _null_evidence(graph: Graph, degree_corrected: bool) -> float:
-    edges, pairs = graph.n_edges, graph.n_nodes * (graph.n_nodes - 1) // 2
-    if edges == 0:
-        return 0.0
-    if not degree_corrected:
-        return sum(count * math.log(count / pairs) for count in (edges, pairs - edges) if count)
-    degrees = graph.degrees[graph.degrees > 0].astype(float)
-    weighted_pairs = (4.0 * edges**2 - (degrees**2).sum()) / 2
-    return float((degrees * np.log(degrees)).sum()) + edges * (math.log(edges / weighted_pairs) - 1)
+    return point.log_evidence - problem.null_log_likelihood - allowance(len(point.proportions))
 
 
 def _with_spread(problem: Problem, point: FixedPoint) -> FaintBlocks:

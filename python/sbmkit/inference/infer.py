@@ -10,6 +10,7 @@ from sbmkit.inference import known_model, sampler
 from sbmkit.inference.infer_result import Inference
 from sbmkit.model import SBM
 from sbmkit.partition import LabelsLike, block_indices
+from sbmkit.theory._checks import require_sbm
 
 PRIORS = ("proportional", "uniform", "fixed")
 MOST_SWEEPS = 10**9
@@ -56,8 +57,7 @@ def infer(
             For "spectral", `operator`.
     """
     run = METHODS[one_of(method, "method", METHODS)]
-    if not isinstance(model, SBM):
-        raise TypeError(f"model must be an SBM, not a {type(model).__name__}")
+    require_sbm(model)
     accepted = inspect.signature(run).parameters
     if unknown := sorted(options.keys() - accepted.keys()):
         raise TypeError(f"method {method!r} has no option {unknown[0]!r}")

@@ -1,5 +1,6 @@
 """One graph, one objective and one seed: what every step of a fit works on."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -63,6 +64,20 @@ class Problem:
     @cached_property
     def null_log_joint(self) -> float:
         return self.posterior.score(np.zeros(self.graph.n_nodes, dtype=np.int64), 1)
+
+    @cached_property
+    def null_log_likelihood(self) -> float:
+        """Of one block at its best parameters, which is what a Bethe estimate compares with."""
+        graph = self.graph
+        edges, pairs = graph.n_edges, graph.n_nodes * (graph.n_nodes - 1) // 2
+        if edges == 0:
+            return 0.0
+        if not self.degree_corrected:
+            return sum(count * math.log(count / pairs) for count in (edges, pairs - edges) if count)
+        degrees = graph.degrees[graph.degrees > 0].astype(float)
+        weighted_pairs = (4.0 * edges**2 - (degrees**2).sum()) / 2
+        of_degrees = float((degrees * np.log(degrees)).sum())
+        return of_degrees + edges * (math.log(edges / weighted_pairs) - 1)
 
     def stream(self, step: int) -> int:
         """A seed for each step, so that no two steps share their random numbers."""

@@ -1,6 +1,5 @@
 """The methods "mcmc" and "anneal" of `infer`."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit import _core
@@ -82,7 +81,6 @@ def anneal(
         found = _core.canonical.anneal(
             graph._core, model._core, prior, team, schedule, parameters, steps, threads, progress
         )
-    labels = found.pop("labels")[:, None]
     return Inference(
         graph=graph,
         model=model,
@@ -91,6 +89,6 @@ def anneal(
         prior=prior,
         chains=chains,
         converged=found["agreeing_chains"] >= min(2, chains),
-        beliefs=Beliefs(model.n_blocks, np.ones(labels.shape), labels),
+        beliefs=Beliefs.certain(found.pop("labels"), model.n_blocks),
         **found,
     )

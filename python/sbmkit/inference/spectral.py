@@ -37,14 +37,9 @@ def spectral_labels(
 
 class _Spectra:
     def __init__(self, graph: Graph, seed: int) -> None:
-        from scipy.sparse import csr_array
-
-        offsets, neighbours = graph._core.adjacency()
         self.n = graph.n_nodes
-        self.adjacency = csr_array(
-            (np.ones(len(neighbours)), neighbours, offsets), shape=(self.n, self.n)
-        )
-        self.degrees = np.diff(offsets).astype(float)
+        self.adjacency = graph.to_scipy()
+        self.degrees = graph.degrees.astype(float)
         self.start = np.random.default_rng(seed).normal(size=self.n)
 
     def modularity(self, count: int) -> Floats:

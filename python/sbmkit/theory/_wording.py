@@ -4,6 +4,8 @@ import textwrap
 from decimal import ROUND_UP, Context
 from typing import TYPE_CHECKING
 
+from sbmkit._text import counted
+
 if TYPE_CHECKING:
     from sbmkit.theory.assessment import Assessment, Needs
 
@@ -45,7 +47,7 @@ def describe(found: "Assessment") -> str:
 def _model(found: "Assessment") -> list[str]:
     sizes = [str(size) for size in found.sizes[:_SIZES_SHOWN]]
     sizes += ["..."] * (len(found.sizes) > _SIZES_SHOWN)
-    blocks = f"{len(found.sizes):,} block{'s' * (len(found.sizes) > 1)} ({', '.join(sizes)})"
+    blocks = f"{counted(len(found.sizes), 'block')} ({', '.join(sizes)})"
     degree = found.density * (found.n_nodes - 1)
     lines = [
         f"{found.n_nodes:,} nodes in {blocks}; density {found.density:.4g}, "
