@@ -14,7 +14,7 @@ def scores(result: Fit, *, ax: Axes | None = None) -> Axes:
     ax = axes_or_new(ax)
     ax.plot(list(result.scores), list(result.scores.values()), "o-", color=BLUE, markersize=4)
     ax.axvline(result.n_blocks, color=GREY, linestyle=":", label=f"chosen: {result.n_blocks}")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     ax.set(xlabel="number of blocks $K$", ylabel=r"best $\log p(A, e \mid K)$")
     ax.legend(frameon=False)
     open_frame(ax)

@@ -14,6 +14,7 @@ from sbmkit import theory
 from sbmkit._arguments import Floats, one_of
 from sbmkit.experiments.grid import scaled_sizes
 from sbmkit.plot import _style
+from sbmkit.plot._lettering import as_text
 from sbmkit.plot._style import BLACK, BLUE, GREY, ORANGE, PALETTE, VERMILION
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def transition(
         along = next(dim for dim in ("contrast", *reversed(dims)) if dim in dims)
     across = [dim for dim in dims if dim != one_of(along, "along", dims)]
     ax = _style.axes_or_new(ax)
-    prefix = "" if label is None else _as_text(str(label))
+    prefix = "" if label is None else as_text(str(label))
     if across:
         for place, held in enumerate(data[across[0]].to_numpy()):
             name = f"{_SYMBOLS.get(across[0], across[0])} = {held:g}"
@@ -139,11 +140,6 @@ def _prepared(
         )
     held = {dim: 0 for dim in _AXES if data.sizes.get(dim) == 1}
     return data.isel(held).sortby(dims), dims
-
-
-def _as_text(text: str) -> str:
-    """A label that Matplotlib neither reads as a formula nor hides."""
-    return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
 def _curve(

@@ -1,0 +1,11 @@
+from .block_counts import scores as scores
+from .curves import eta_by_size as eta_by_size
+from .curves import noise_decay as noise_decay
+from .distribution import llr_distribution as llr_distribution
+from .experiments import phase_diagram as phase_diagram
+from .experiments import transition as transition
+from .maps import eta_map as eta_map
+from .maps import llr_map as llr_map
+from .matrix import adjacency as adjacency
+from .matrix import density_matrix as density_matrix
+from .nodes import network as network
