@@ -140,28 +140,29 @@ class SubspaceIteration {
         for (int s = 0; s < width; ++s) gram[r][s] += sums.gram[r][s] / static_cast<double>(n_);
       }
     }
-    const auto product = [&](const Vector& a, const Vector& b) {
-      double total = 0;
-      for (int r = 0; r < width; ++r) {
-        for (int s = 0; s < width; ++s) total += a[r] * gram[r][s] * b[s];
-      }
-      return total;
-    };
     std::array<Vector, width> basis{};
+    std::array<Vector, width> overlaps{};  // of each basis vector with each coordinate
     Vector norms{};
     Square transform{};
     for (int column = 0; column < width; ++column) {
       Vector& mix = basis[column];
+      Vector& overlap = overlaps[column];
       mix[column] = 1;
+      overlap = gram[column];
       for (int earlier = 0; earlier < column; ++earlier) {
-        const double share = product(mix, basis[earlier]);
-        for (int r = 0; r <= earlier; ++r) mix[r] -= share * basis[earlier][r];
+        const double share = overlaps[earlier][column];
+        for (int r = 0; r < width; ++r) {
+          mix[r] -= share * basis[earlier][r];
+          overlap[r] -= share * overlaps[earlier][r];
+        }
       }
-      const double square = product(mix, mix);
+      const double square = overlap[column];
       norms[column] = square > 1e-6 * gram[column][column] + 1e-12 ? std::sqrt(square) : 0;
+      const double scale = norms[column] > 0 ? 1 / norms[column] : 0;
       double sum = 0;
-      for (int r = 0; r <= column; ++r) {
-        mix[r] = norms[column] > 0 ? mix[r] / norms[column] : 0;
+      for (int r = 0; r < width; ++r) {
+        mix[r] *= scale;
+        overlap[r] *= scale;
         transform[r][column] = static_cast<float>(mix[r]);
         sum += weighted[r] * mix[r];
       }

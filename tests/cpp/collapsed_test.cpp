@@ -69,6 +69,10 @@ TEST_CASE("each predicted gain equals the recomputed change") {
         partition.gather(node, neighbours);
         const double predicted =
             recounted() + objective->move_gain(partition, from, to, neighbours);
+        std::vector<double> gains(4);
+        objective->move_gains(partition, from, neighbours, gains.data());
+        CHECK(gains[from] == 0);
+        CHECK(std::abs(predicted - recounted() - gains[to]) < 1e-7);
         partition.move(node, to, neighbours);
         CHECK(std::abs(predicted - recounted()) < 1e-7);
       }
@@ -110,7 +114,7 @@ TEST_CASE("both Gibbs kernels match the enumerated posterior") {
     });
     for (const GibbsKernel kernel : {GibbsKernel::collapsed, GibbsKernel::blocked}) {
       const Posterior sampled =
-          sample_marginals(adjacency, *objective, pivot, {2, 30'000, kernel, 5}, control);
+          sample_marginals(adjacency, *objective, pivot, {2, 80'000, kernel, 5}, control);
       CHECK(std::abs(sampled.parameters[0].mean - inner_density / total) < 0.006);
       CHECK(std::abs(sampled.parameters[1].mean - between_density / total) < 0.003);
     }

@@ -18,13 +18,9 @@ class CollapsedChain {
   void begin_sweep(Random& /*random*/) {}
 
   double* weigh(Node node) {
-    const Block own = partition_.labels()[node];
     partition_.gather(node, neighbours_);
     weights_.resize(n_blocks());
-    for (int block = 0; block < n_blocks(); ++block) {
-      weights_[block] =
-          block == own ? 0 : objective_.move_gain(partition_, own, block, neighbours_);
-    }
+    objective_.move_gains(partition_, partition_.labels()[node], neighbours_, weights_.data());
     return weights_.data();
   }
   void place(Node node, Block block) {

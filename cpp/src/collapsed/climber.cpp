@@ -1,6 +1,7 @@
 #include "climber.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -103,6 +104,15 @@ void Climber::refine(Partition& partition, Random& random) {
     if (gain > 0) partition = std::move(trial);
     if (gain < worthwhile_gain(partition)) return;
   }
+}
+
+void Climber::finish(Partition& partition, Random& random) {
+  mover_.settle(partition, 20, random);
+  if (is_small(partition.graph()) &&
+      partition.n_nodes() * std::pow(partition.occupied(), 2) < 3e6) {
+    mover_.polish(partition);
+  }
+  partition.compact();
 }
 
 }  // namespace sbmkit::collapsed

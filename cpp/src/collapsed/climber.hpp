@@ -9,6 +9,11 @@ namespace sbmkit::collapsed {
 /// Score differences below this are rounding.
 inline constexpr double least_improvement = 1e-5;
 
+/// Whether the graph can afford the steps that are slow and seldom gain.
+inline bool is_small(const Adjacency& graph) {
+  return graph.n_edges() + graph.n_nodes() < 30'000;
+}
+
 class Climber {
  public:
   Climber(const Objective& objective, BlockRange blocks, Control& control)
@@ -25,6 +30,8 @@ class Climber {
   void coarsen(Partition& partition, Random& random);
   /// Splits and coarsens for as long as that raises the score.
   void refine(Partition& partition, Random& random);
+  /// Makes the last single moves that raise the score. Leaves the partition compact.
+  void finish(Partition& partition, Random& random);
 
   double work() const { return mover_.work() + split_work_; }
 

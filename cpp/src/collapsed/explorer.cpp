@@ -12,6 +12,7 @@ namespace {
 
 // Each round runs this many walks from the same partition, whatever the number of threads.
 constexpr int walks_per_round = 4;
+constexpr int most_trials = 4;  // in one walk
 
 class Walker {
  public:
@@ -188,14 +189,18 @@ class Exploration {
   }
 
   void run() {
-    // On a graph with large blocks that all stand firm, one melt is all that is spent.
-    while (melt() && spent() < (edges_ < 1e5 ? 0.2 : 0.7) * budget_) {
-    }
+    melt_while_it_pays();
     const double trial_cost = (30.0 / best_.occupied() + 1) * (50.0 * best_.n_nodes() + 6 * edges_);
-    const int trials =
-        static_cast<int>(std::min(4.0, allowance() / (walks_per_round * trial_cost)));
+    const int trials = static_cast<int>(
+        std::min<double>(most_trials, allowance() / (walks_per_round * trial_cost)));
     Partition present = best_;
     while (trials > 0 && spent() < allowance()) walk(present, trials);
+  }
+
+  void run_briefly() {
+    melt_while_it_pays();
+    Partition present = best_;
+    walk(present, most_trials);
   }
 
  private:
@@ -214,6 +219,12 @@ class Exploration {
     if (gain > least_improvement) best_ = partition;
     if (gain > worthwhile_) spent_at_gain_ = spent();
     return gain > worthwhile_;
+  }
+
+  // On a graph with large blocks that all stand firm, one melt is all that is spent.
+  void melt_while_it_pays() {
+    while (melt() && spent() < (edges_ < 1e5 ? 0.2 : 0.7) * budget_) {
+    }
   }
 
   bool melt() {
@@ -265,6 +276,11 @@ class Exploration {
 void explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
              Random& random, Control& control) {
   if (effort > 0) Exploration(best, objective, blocks, effort, random, control).run();
+}
+
+void explore_briefly(Partition& best, const Objective& objective, BlockRange blocks, Random& random,
+                     Control& control) {
+  Exploration(best, objective, blocks, 1, random, control).run_briefly();
 }
 
 }  // namespace sbmkit::collapsed

@@ -9,4 +9,8 @@ namespace sbmkit::collapsed {
 void explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
              Random& random, Control& control);
 
+/// The same for one round of trials.
+void explore_briefly(Partition& best, const Objective& objective, BlockRange blocks, Random& random,
+                     Control& control);
+
 }  // namespace sbmkit::collapsed

@@ -32,7 +32,7 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
   schedule.loose = NodeMover(objective, 1, control).loose_nodes(start, 6);
   const double doubtful = static_cast<double>(schedule.loose.size()) / start.n_nodes();
   const bool small = start.n_nodes() <= 500;
-  if (small) schedule.loose = schedule.all;
+  if (small && doubtful > 0.2) schedule.loose = schedule.all;
   // Where nearly all nodes are firm, so are their neighbours, and a second look tells little.
   schedule.period = doubtful < 0.03 ? 32 : 8;
 
@@ -43,17 +43,17 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
                         start.n_nodes() / static_cast<double>(schedule.period);
   const double blocked_cost =
       visits * (60 + 3 * blocks + 4 * edges / start.n_nodes()) + 60 * blocks * blocks;
-  const double collapsed_cost = blocked_cost + visits * 15 * blocks * blocks;
+  const double collapsed_cost = blocked_cost + visits * 7 * blocks * blocks;
   // Where many nodes are in doubt, their errors add up and the chain also forgets slowly.
   const double budget =
-      1e6 + 1.2e7 * std::min(1.0, 2 * doubtful) + std::min(3e8, 2e4 * edges) * doubtful * doubtful;
+      1e6 + 8e6 * std::min(1.0, 2 * doubtful) + std::min(3e8, 2e4 * edges) * doubtful * doubtful;
   schedule.collapsed = options.kernel == GibbsKernel::automatic
                            ? small && budget / collapsed_cost > 100
                            : options.kernel == GibbsKernel::collapsed;
   const double affordable = budget / (schedule.collapsed ? collapsed_cost : blocked_cost);
   const double fewest = 32 + 64 * doubtful;
   schedule.sweeps = options.sweeps > 0 ? options.sweeps
-                                       : static_cast<Count>(std::clamp(affordable, fewest, 1000.0));
+                                       : static_cast<Count>(std::clamp(affordable, fewest, 800.0));
   return schedule;
 }
 
@@ -86,7 +86,7 @@ class ChainRecord {
   template <class Chain>
   void run(const Schedule& schedule, Random random, Control& control) {
     Chain chain(start_, objective_);
-    const Count burn_in = schedule.sweeps / 4;
+    const Count burn_in = std::min(schedule.sweeps / 4, 40 + schedule.sweeps / 32);
     std::vector<Node> strayed = schedule.loose;  // all nodes that may differ from the start
     for (Count sweep = -burn_in; sweep < schedule.sweeps; ++sweep) {
       const bool whole = sweep % schedule.period == 0;

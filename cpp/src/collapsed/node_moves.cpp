@@ -1,5 +1,6 @@
 #include "node_moves.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -22,16 +23,18 @@ const std::vector<float>& gumbel_noise() {
 }
 
 // About the most by which the linear score understates a move. It ignores that the parameters
-// follow the node, which matters where the node makes up much of a block's edges.
+// follow the node, which matters where the node stands out in a block of few edges.
 SBMKIT_INLINE double self_influence(const Partition& partition, Block block,
                                     const Neighbourhood& neighbours) {
   const auto size = static_cast<float>(partition.size(block));
-  float influence = (1 + static_cast<float>(partition.degree_sum(block)) / size) / size;
+  const float mean_degree = static_cast<float>(partition.degree_sum(block)) / size;
+  // With the loop, this sums (count - expected count)^2 / edges over all blocks.
+  float influence = (1 + mean_degree - 2 * static_cast<float>(neighbours.degree())) / size;
   for (const Block other : neighbours) {
     const auto count = static_cast<float>(neighbours[other]);
     influence += count * count / (static_cast<float>(partition.edges(block)[other]) + 0.5F);
   }
-  return influence;
+  return std::max(influence, 1 / size);
 }
 
 SBMKIT_INLINE double slack(const Partition& partition, Block from, Block to,
@@ -52,6 +55,7 @@ void NodeMover::prepare(const Partition& partition) {
   control_.check();
   linear_.refresh(partition);
   weights_.resize(linear_.length());
+  firmness_.resize(partition.n_nodes());
   work_ += partition.n_blocks() * (200.0 + 2 * partition.n_blocks());
 }
 
@@ -91,6 +95,7 @@ bool NodeMover::offer_move(Partition& partition, Node node, float temperature, R
   const Choice choice = choose(partition, node, neighbours_, weights_.data(), noise, temperature);
   work_ += visit_cost(partition, 1, neighbours_.degree());
   const double doubt = slack(partition, from, choice.block, neighbours_);
+  firmness_[node] = static_cast<float>(-choice.gain - doubt);
   if (choice.gain + doubt <= 0) return false;
 
   // The objective is asked when it could disagree. Among large blocks it is also too slow.
@@ -101,6 +106,7 @@ bool NodeMover::offer_move(Partition& partition, Node node, float temperature, R
     gain = exact_gain(partition, from, choice.block);
     if (noise != nullptr) gain += temperature * (noise[choice.block] - noise[from]);
   }
+  firmness_[node] = static_cast<float>(-gain);
   if (gain < least_gain) return false;
   apply(partition, node, choice.block);
   return true;
@@ -122,10 +128,23 @@ Count NodeMover::sweep(Partition& partition, const std::vector<Node>& nodes, dou
 
 void NodeMover::anneal(Partition& partition, const std::vector<Node>& nodes, double temperature,
                        int sweeps, Random& random) {
-  for (int left = sweeps; left > 0; --left) {
-    sweep(partition, nodes, temperature * left / sweeps, random);
-  }
-  for (int quench = 0; quench < 6 && sweep(partition, nodes, 0, random) > 0;) ++quench;
+  // A node that stood firm rests, until others may have worn its lead down by this much a sweep.
+  constexpr float erosion = 2;
+  std::vector<Node> due = nodes;
+  const auto sweep_due = [&](double heat) {
+    const Count moved = sweep(partition, due, heat, random);
+    due.resize(nodes.size());
+    std::size_t count = 0;
+    for (const Node node : nodes) {
+      due[count] = node;
+      count += static_cast<std::size_t>((firmness_[node] -= erosion) < 0);
+    }
+    due.resize(count);
+    work_ += 2.0 * static_cast<double>(nodes.size());
+    return moved;
+  };
+  for (int left = sweeps; left > 0; --left) sweep_due(temperature * left / sweeps);
+  for (int quench = 0; quench < 6 && sweep_due(0) > 0;) ++quench;
 }
 
 template <class Visit>

@@ -21,7 +21,7 @@ class NodeMover {
   /// Offers each of the nodes one move, uphill only at temperature 0. Returns how many moved.
   Count sweep(Partition& partition, const std::vector<Node>& nodes, double temperature,
               Random& random);
-  /// Sweeps while the temperature falls from `temperature` to 0, then until the nodes rest.
+  /// Sweeps while the temperature falls from `temperature` to 0, then until no node moves.
   void anneal(Partition& partition, const std::vector<Node>& nodes, double temperature, int sweeps,
               Random& random);
   /// The nodes whose best move might cost less than `margin`.
@@ -62,6 +62,7 @@ class NodeMover {
   Count cost_per_block_;
   Neighbourhood neighbours_;
   std::vector<float> weights_;
+  std::vector<float> firmness_;  // of each node: by how much its latest offer lost
   double work_ = 0;
 };
 

@@ -50,6 +50,33 @@ class ObjectiveOf : public Objective {
            pair_terms(source, target, source.edges[to]);
   }
 
+  // Takes the node out of the counts, and then adds it to each block.
+  void move_gains(const Partition& partition, Block from, const Neighbourhood& neighbours,
+                  double* gains) const final {
+    const Count degree = neighbours.degree();
+    for (int r = 0; r < partition.n_blocks(); ++r) {
+      const Count in_r = r == from ? 1 : 0;
+      const Count to_r = neighbours[r];
+      const Group rest{partition.size(r) - in_r, partition.degree_sum(r) - in_r * degree,
+                       partition.edges(r)[r] - in_r * to_r, partition.edges(r)};
+      double gain =
+          own_terms({rest.size + 1, rest.degree_sum + degree, rest.inner_edges + to_r, nullptr}) -
+          own_terms(rest);
+      for (int s = 0; s < r; ++s) {
+        const Count in_s = s == from ? 1 : 0;
+        const Count size = partition.size(s) - in_s;
+        const Count edges = rest.edges[s] - in_r * neighbours[s] - in_s * to_r;
+        const Count pairs = rest.size * size;
+        const double without = terms().between(edges, pairs);
+        gain += terms().between(edges + neighbours[s], pairs + size) - without;
+        gains[s] += terms().between(edges + to_r, pairs + rest.size) - without;
+      }
+      gains[r] = gain;
+    }
+    const double staying = gains[from];
+    for (int r = 0; r < partition.n_blocks(); ++r) gains[r] -= staying;
+  }
+
   double separation(const Partition& partition, Block r, Block s, const Group& first,
                     const Group& second, Count between) const final {
     const Group both{first.size + second.size, first.degree_sum + second.degree_sum,
@@ -74,7 +101,7 @@ class ObjectiveOf : public Objective {
   friend Terms;
 
   const Terms& terms() const { return static_cast<const Terms&>(*this); }
-  double own_terms(const Group& group) const {
+  SBMKIT_INLINE double own_terms(const Group& group) const {
     return terms().inner(group.inner_edges, group.size) +
            terms().block(group.size, group.degree_sum);
   }

@@ -9,6 +9,7 @@
 
 #include "climber.hpp"
 #include "explorer.hpp"
+#include "restarts.hpp"
 
 namespace sbmkit::collapsed {
 namespace {
@@ -26,16 +27,15 @@ class Search {
 
   Found run(const Embedding& embedding) {
     climb_from_starts(embedding);
+    const bool confirmed = restart(embedding);
     Partition partition = best_;
-    improve(partition, options_.blocks, options_.effort);
+    improve(partition, options_.blocks, confirmed ? 0 : options_.effort);
     score_other_counts();
     best_.compact();
     return {best_.labels(), best_score_, std::move(scores_)};
   }
 
  private:
-  bool small() const { return graph_.n_edges() + graph_.n_nodes() < 30'000; }
-
   void record(const Partition& partition) {
     const double score = objective_.score(partition);
     double& kept = scores_.try_emplace(partition.occupied(), score).first->second;
@@ -55,19 +55,29 @@ class Search {
                                 clusters, random_));
     }
     const Labels one_block(graph_.n_nodes(), 0);
-    if (scores_.empty() || small()) record(climber.climb_from(graph_, one_block, 1, random_));
+    if (scores_.empty() || is_small(graph_))
+      record(climber.climb_from(graph_, one_block, 1, random_));
     if (options_.blocks.least == 1) record(Partition(graph_, one_block, 1, control_));
   }
 
+  bool has_choice(BlockRange blocks) const {
+    return blocks.most > 1 && blocks.least < graph_.n_nodes();
+  }
+
+  // Returns whether the restarts, which only a tiny graph gets, leave no need to explore.
+  bool restart(const Embedding& embedding) {
+    const bool tiny = graph_.n_nodes() <= 600 && graph_.n_edges() < 10'000;
+    if (!tiny || !has_choice(options_.blocks) || options_.effort == 0) return false;
+    const Restarts restarts =
+        restart_repeatedly(graph_, objective_, embedding, options_, random_, control_);
+    for (const Partition& optimum : restarts.optima) record(optimum);
+    return restarts.confirmed;
+  }
+
   void improve(Partition& partition, BlockRange blocks, double effort) {
-    if (blocks.most > 1 && blocks.least < graph_.n_nodes()) {
+    if (has_choice(blocks)) {
       explore(partition, objective_, blocks, effort, random_, control_);
-      NodeMover mover(objective_, blocks.least, control_);
-      mover.settle(partition, 20, random_);
-      if (graph_.n_nodes() * std::pow(partition.occupied(), 2) < 3e6 && small()) {
-        mover.polish(partition);
-      }
-      partition.compact();
+      Climber(objective_, blocks, control_).finish(partition, random_);
     }
     record(partition);
   }
@@ -83,15 +93,15 @@ class Search {
       // In a small graph the optimum for one block more or fewer may still come out on top.
       const bool rival = graph_.n_edges() < 2000 && std::abs(count - start.occupied()) == 1 &&
                          objective_.score(partition) > objective_.score(start) - 6;
-      const double effort = options_.effort * (options_.every_count ? 1.0 / counts
-                                               : rival              ? 0.3
-                                                                    : 0);
-      if (effort > 0) climber.refine(partition, random_);
-      if (effort > 0) improve(partition, {count, count}, effort);
+      if (options_.effort > 0 && (options_.every_count || rival)) {
+        climber.refine(partition, random_);
+        if (rival) explore_briefly(partition, objective_, {count, count}, random_, control_);
+        improve(partition, {count, count}, options_.every_count ? options_.effort / counts : 0);
+      }
       record(partition);
     };
     // Unasked, a large graph gets merges alone, and only a few where each costs much.
-    const bool thorough = options_.every_count || small();
+    const bool thorough = options_.every_count || is_small(graph_);
     const int reach = options_.every_count ? counts : 1 + 4000 / start.occupied();
     const int lowest = std::max(blocks.least, start.occupied() - reach);
     Partition partition = start;

@@ -30,6 +30,7 @@ Partition run_tabu(Partition partition, const Objective& objective, Random& rand
   double above_best = 0;
   std::vector<Count> free_from(n, 0);
   Neighbourhood neighbours;
+  std::vector<double> gains(partition.n_blocks());
   for (Count step = 0, last_record = 0; step < last_record + Count{3} * candidates; ++step) {
     Node mover_node = -1;
     Block target = 0;
@@ -40,10 +41,11 @@ Partition run_tabu(Partition partition, const Objective& objective, Random& rand
       if (partition.size(from) == 1) continue;
       if (index % 8 == 0) control.check();
       partition.gather(node, neighbours);
+      objective.move_gains(partition, from, neighbours, gains.data());
       for (int block = 0; block < partition.n_blocks(); ++block) {
         const auto to = static_cast<Block>(block);
         if (to == from) continue;
-        const double gain = objective.move_gain(partition, from, to, neighbours);
+        const double gain = gains[to];
         const bool allowed = step >= free_from[node] || above_best + gain > least_improvement;
         if (!allowed || gain <= top) continue;
         mover_node = node;

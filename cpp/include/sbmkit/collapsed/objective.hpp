@@ -38,6 +38,9 @@ class Objective {
   /// The gain from moving a node with these neighbours to another block.
   virtual double move_gain(const Partition& partition, Block from, Block to,
                            const Neighbourhood& neighbours) const = 0;
+  /// Writes `move_gain` for every block, 0 for `from`, at a third of the cost of asking for each.
+  virtual void move_gains(const Partition& partition, Block from, const Neighbourhood& neighbours,
+                          double* gains) const = 0;
   /// The gain from keeping two groups, with `between` edges between them, as separate blocks.
   /// Together they must make up blocks `r` and `s`, which may be the same.
   virtual double separation(const Partition& partition, Block r, Block s, const Group& first,
