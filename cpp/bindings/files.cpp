@@ -1,10 +1,12 @@
 #include <pybind11/stl.h>
 
+#include <algorithm>
 #include <optional>
 #include <string_view>
 
 #include "common.hpp"
 #include "sbmkit/edge_list.hpp"
+#include "sbmkit/text_rows.hpp"
 
 namespace sbmkit::bindings {
 namespace {
@@ -15,11 +17,20 @@ py::str to_str(std::string_view text) {
   return py::reinterpret_steal<py::str>(decoded);
 }
 
-template <class Texts>
-py::list to_list(const Texts& texts) {
-  py::list list;
-  for (const auto& text : texts) list.append(to_str(text));
+template <class Values, class Convert>
+py::list to_list(const Values& values, Convert convert) {
+  py::list list(values.size());
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (index % 65536 == 65535 && PyErr_CheckSignals() != 0) throw py::error_already_set();
+    PyList_SET_ITEM(list.ptr(), index, convert(values[index]).release().ptr());
+  }
   return list;
+}
+
+py::list to_ids_or_texts(const std::vector<std::string_view>& fields) {
+  const auto is_id = [](std::string_view field) { return plain_id(field) >= 0; };
+  if (!std::all_of(fields.begin(), fields.end(), is_id)) return to_list(fields, to_str);
+  return to_list(fields, [](std::string_view field) { return py::int_(plain_id(field)); });
 }
 
 // For loops that make Python objects, and so keep the GIL.
@@ -30,18 +41,19 @@ Control interruptible() {
 }
 
 // Stops quietly at a bad row: the dialect may be a wrong guess, and a full reading will report it.
-py::list first_rows(const py::bytes& text, const Dialect& dialect, std::size_t limit) {
+py::tuple first_rows(const py::bytes& text, const Dialect& dialect, std::size_t limit) {
   Control control = interruptible();
   RowReader rows(text, dialect, control);
-  py::list found;
+  py::list lines;
+  py::list fields;
   try {
-    while (found.size() < limit && rows.next()) {
-      found.append(py::make_tuple(rows.line(), to_list(rows.fields())));
+    while (lines.size() < limit && rows.next()) {
+      lines.append(rows.line());
+      fields.append(to_list(rows.fields(), to_str));
     }
-  } catch (const BadRow&) {
-    return found;
+  } catch (const BadRow&) {  // NOLINT(bugprone-empty-catch)
   }
-  return found;
+  return py::make_tuple(lines, fields);
 }
 
 Count count_rows(const py::bytes& text, const Dialect& dialect, Count limit) {
@@ -57,17 +69,18 @@ py::tuple read_columns(const py::bytes& text, const Dialect& dialect, Count skip
   Control control = interruptible();
   RowReader rows(text, dialect, control);
   for (Count row = 0; row < skipped_rows && rows.next(); ++row) rows.forget_comments();
-  py::list firsts;
-  py::list seconds;
+  std::vector<std::string_view> firsts;
+  std::vector<std::string_view> seconds;
   std::vector<Count> lines;
   std::vector<Count> widths;
   while (rows.next()) {
-    firsts.append(to_str(rows.field(first)));
-    seconds.append(to_str(rows.field(second)));
+    firsts.push_back(rows.field(first));
+    seconds.push_back(rows.field(second));
     lines.push_back(rows.line());
     widths.push_back(static_cast<Count>(rows.fields().size()));
   }
-  return py::make_tuple(firsts, seconds, to_array(std::move(lines)), to_array(std::move(widths)),
+  return py::make_tuple(to_ids_or_texts(firsts), to_ids_or_texts(seconds),
+                        to_array(std::move(lines)), to_array(std::move(widths)),
                         rows.doubtful_comment());
 }
 
@@ -103,18 +116,42 @@ EdgeLayout make_layout(Count skipped_rows, bool header, std::size_t source, std:
           width.value_or(EdgeLayout::absent)};
 }
 
+// Valid while the string lives.
+std::string_view view_utf8(const py::handle& text) {
+  Py_ssize_t size = 0;
+  const char* bytes = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  if (bytes == nullptr) throw py::error_already_set();
+  return {bytes, static_cast<std::size_t>(size)};
+}
+
+RowPart to_row_part(const py::handle& part) {
+  if (py::isinstance<py::str>(part)) return view_utf8(part);
+  if (py::isinstance<py::list>(part)) {
+    std::vector<std::string_view> texts;
+    for (const py::handle text : py::reinterpret_borrow<py::list>(part)) {
+      texts.push_back(view_utf8(text));
+    }
+    return texts;
+  }
+  if (part.cast<py::array>().dtype().kind() == 'f') return to_vector(part.cast<Array<double>>());
+  return to_vector(part.cast<Array<Count>>());
+}
+
+py::bytes spell_rows(const py::list& given, std::size_t n_rows, int digits) {
+  std::vector<RowPart> parts;
+  for (const py::handle part : given) parts.push_back(to_row_part(part));
+  return format_rows(parts, n_rows, digits);
+}
+
 }  // namespace
 
 void bind_files(py::module_& module) {
-  py::class_<Dialect>(module, "Dialect")
-      .def(py::init<std::string, std::string>())
-      .def_readonly("separators", &Dialect::separators)
-      .def_readonly("comments", &Dialect::comments);
+  py::class_<Dialect>(module, "Dialect").def(py::init<std::string, std::string>());
   py::class_<EdgeLayout>(module, "EdgeLayout").def(py::init(&make_layout));
   py::class_<ListedEdges>(module, "ListedEdges")
       .def("ends", &view_ends)
       .def("ids", [](const ListedEdges& listed) { return to_array(listed.ids); })
-      .def("names", [](const ListedEdges& listed) { return to_list(listed.names); })
+      .def("names", [](const ListedEdges& listed) { return to_list(listed.names, to_str); })
       .def_readonly("n_weights", &ListedEdges::n_weights)
       .def_readonly("n_zero_weights", &ListedEdges::n_zero_weights)
       .def_readonly("doubtful_comment", &ListedEdges::doubtful_comment);
@@ -126,9 +163,7 @@ void bind_files(py::module_& module) {
   module.def("read_matrix", &read_matrix);
   module.def("is_number",
              [](std::string_view field) { return sign_of(field) != Sign::not_a_number; });
-  module.def("format_pairs", [](const Array<Count>& numbers, char separator) {
-    return py::bytes(format_pairs(numbers.data(), numbers.size() / 2, separator));
-  });
+  module.def("format_rows", &spell_rows);
 }
 
 }  // namespace sbmkit::bindings

@@ -279,15 +279,4 @@ ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count sk
   return listed;
 }
 
-std::string format_pairs(const Count* numbers, Count n_pairs, char separator) {
-  constexpr int longest = 20;
-  Buffer<char> text(2 * n_pairs * (longest + 1));
-  char* end = text.data();
-  for (Count index = 0; index < 2 * n_pairs; ++index) {
-    end = std::to_chars(end, end + longest, numbers[index]).ptr;
-    *end++ = index % 2 == 0 ? separator : '\n';
-  }
-  return {text.data(), end};
-}
-
 }  // namespace sbmkit

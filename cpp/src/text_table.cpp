@@ -135,9 +135,21 @@ void RowReader::finish_line() {
   ++line_;
 }
 
+// A shortcut through a matrix, where most fields are one digit. It stops before a field.
+void RowReader::skim_digits() {
+  const char* cell = position_;
+  while (end_ - cell > 2 && is_digit(cell[0]) && is(cell[1], separator) && is_digit(cell[2]) &&
+         !(blanks_separate_ && cell[1] == ',')) {
+    fields_.emplace_back(cell, 1);
+    cell += 2;
+  }
+  position_ = cell;
+}
+
 void RowReader::split_line() {
   bool has_commas = false;
   while (position_ != end_ && !at(line_end)) {
+    skim_digits();
     // Names may start with a comment mark, so before the third field it must stand alone.
     if (blanks_separate_ && at(comment) &&
         (fields_.size() >= 2 || position_ + 1 == end_ || is(position_[1], blank | line_end))) {

@@ -13,6 +13,7 @@ _SOURCE_WORDS = ("source", "from", "src", "origin", "sender")
 _SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
 _TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
 _NODE_TITLE = re.compile(rf"(?P<stem>({_NODE})s?{_QUALIFIER})(\d+|[ab])?")
+_PUNCTUATION = re.compile(r"[\W_]+")
 _WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "count", "strength", "sign", "rating")
 _ROW_NUMBERS = ("", "id", "index", "edge", "edgeid", "row", "unnamed0")
 # Best first: a table from Gephi has both Label, which is a name, and modularity_class.
@@ -25,11 +26,11 @@ _GROUPS = (
 
 def key(title: object) -> str:
     """A title without its letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(title)).casefold()
+    return _PUNCTUATION.sub("", str(title)).casefold()
 
 
 def may_name_ends(text: str) -> bool:
-    """A quick look at a stretch of text, which spares `named_ends` most rows of data."""
+    """False if no title in this text can be one that `named_ends` looks for."""
     return any(map(text.casefold().__contains__, _SOURCE_WORDS))
 
 
@@ -47,7 +48,8 @@ def end_columns(titles: Sequence[object]) -> tuple[int, int] | None:
     """The named ends, or else the first two columns that hold neither weights nor row numbers."""
     if ends := named_ends(titles):
         return ends
-    columns = [column for column in range(len(titles)) if column != weight_column(titles)]
+    weight = weight_column(titles)
+    columns = [column for column in range(len(titles)) if column != weight]
     while len(columns) > 2 and key(titles[columns[0]]) in _ROW_NUMBERS:
         del columns[0]
     nodes = [column for column in columns if node_stem(titles[column])]

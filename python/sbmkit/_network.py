@@ -13,7 +13,7 @@ from sbmkit._columns import weight_column
 from sbmkit._notes import note
 from sbmkit._text import counted, quoted
 from sbmkit.graph import Graph
-from sbmkit.partition import is_missing
+from sbmkit.partition import missing
 
 WEIGHTS_UNUSED = "weights are not used"
 
@@ -80,7 +80,7 @@ def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64] | None:
     """NaN where a value is missing; None if the column holds something other than numbers."""
     try:
         if values.dtype == object:
-            values = np.array([np.nan if is_missing(value) else float(value) for value in values])
+            return np.where(missing(values), np.nan, values).astype(np.float64)
         return values.astype(np.float64, casting="same_kind", copy=False)
     except (TypeError, ValueError):
         return None

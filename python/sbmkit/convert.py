@@ -75,19 +75,23 @@ def from_igraph(network: Any) -> Network:
         if can_name_nodes(attributes.get(title)):
             names = attributes.pop(title)
             break
-    pairs = chain.from_iterable(network.get_edgelist())
     return Network(
         names,
-        np.fromiter(pairs, dtype=np.int32, count=2 * network.ecount()).reshape(-1, 2),
+        igraph_ends(network),
         attributes,
         {title: _objects(network.es[title]) for title in network.es.attributes()},
         directed=network.is_directed(),
     )
 
 
+def igraph_ends(network: Any) -> NDArray[np.int32]:
+    ends = chain.from_iterable(network.get_edgelist())
+    return np.fromiter(ends, dtype=np.int32, count=2 * network.ecount()).reshape(-1, 2)
+
+
 def can_name_nodes(values: Sequence[Any] | None) -> bool:
     """Whether every node has a value, and no two the same."""
-    if values is None or not all(isinstance(value, Hashable) for value in values):
+    if values is None or not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
         return False
     return len(set(values) - {None, ""}) == len(values)
 
@@ -100,7 +104,7 @@ def from_sparse(matrix: Any) -> Network:
         )
         matrix.sum_duplicates()
     cells = matrix.tocoo(copy=False)
-    return _from_cells(matrix.shape[0], cells.row, cells.col, cells.data)
+    return from_cells(matrix.shape, cells.row, cells.col, cells.data)
 
 
 def _from_dense(matrix: NDArray[Any]) -> Network:
@@ -112,7 +116,7 @@ def _from_dense(matrix: NDArray[Any]) -> Network:
         except (TypeError, ValueError):
             raise ValueError("an adjacency matrix must hold real numbers") from None
     rows, columns = np.divmod(np.flatnonzero(matrix != 0), len(matrix))
-    return _from_cells(len(matrix), rows, columns, matrix[rows, columns])
+    return from_cells(matrix.shape, rows, columns, matrix[rows, columns])
 
 
 def _require_square(shape: tuple[int, ...]) -> None:
@@ -122,9 +126,13 @@ def _require_square(shape: tuple[int, ...]) -> None:
         raise ValueError(f"a graph has at most {_core.graphs.max_nodes:,} nodes")
 
 
-def _from_cells(
-    size: int, rows: NDArray[np.integer], columns: NDArray[np.integer], values: NDArray[Any]
+def from_cells(
+    shape: tuple[int, ...],
+    rows: NDArray[np.integer],
+    columns: NDArray[np.integer],
+    values: NDArray[Any],
 ) -> Network:
+    _require_square(shape)
     if values.dtype.kind == "c":
         raise ValueError("an adjacency matrix must hold real numbers")
     remarks = []
@@ -138,7 +146,9 @@ def _from_cells(
             remarks.append(WEIGHTS_UNUSED)
         if not kept.all():
             rows, columns = rows[kept], columns[kept]
-    return Network(range(size), np.column_stack([rows, columns]), is_matrix=True, remarks=remarks)
+    return Network(
+        range(shape[0]), np.column_stack([rows, columns]), is_matrix=True, remarks=remarks
+    )
 
 
 def _from_array(array: NDArray[Any]) -> Network:

@@ -149,6 +149,8 @@ class Graph:
         for title, values in self.attributes.items():
             network.vs[title] = list(values)
         if self.names != range(self.n_nodes):
+            if "name" in self.attributes:
+                network.vs["node_name"] = network.vs["name"]
             network.vs["name"] = list(self.names)
         for title, values in self._edge_lists().items():
             network.es[title] = values

@@ -1,6 +1,7 @@
 """Labels as users give them, in node order or by node name, turned into block indices."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -62,11 +63,10 @@ def named_labels(labels: Any) -> Mapping[Any, Hashable] | None:
     return by_name
 
 
-def look_up(labels: Mapping[Any, Hashable], names: Iterable[Hashable]) -> list[Any]:
+def look_up(labels: Mapping[Any, Hashable], names: Collection[Hashable]) -> list[Any]:
     """The label of each name, or None. Files do not tell 7 from "7", so either finds the other."""
-    names = list(names)
     found = list(map(labels.get, names))
-    if any(label is None for label in found):
+    if type(None) in map(type, found):
         exact = set(names)
         by_text = {
             same_spelling(name): label for name, label in labels.items() if name not in exact
@@ -85,8 +85,18 @@ def is_missing(label: Any) -> bool:
     return label is None or type(label).__name__ in ("NAType", "NaTType")
 
 
-def unlabelled(names: Iterable[Hashable], labels: Iterable[Any]) -> list[Hashable]:
-    return [name for name, label in zip(names, labels, strict=True) if is_missing(label)]
+def missing(values: Collection[Any]) -> NDArray[np.bool_]:
+    """`is_missing` of each value; quick where their types tell."""
+    kinds = set(map(type, values))
+    if kinds <= {int, str, bool}:
+        return np.zeros(len(values), dtype=bool)
+    if kinds <= {float, type(None)}:
+        return np.isnan(np.array(list(values), dtype=np.float64))
+    return np.fromiter(map(is_missing, values), dtype=bool, count=len(values))
+
+
+def unlabelled(names: Iterable[Hashable], labels: Collection[Any]) -> list[Hashable]:
+    return list(compress(names, missing(labels).tolist()))
 
 
 def label_array(labels: Any) -> NDArray[Any]:
@@ -111,7 +121,7 @@ def number_labels(values: NDArray[Any]) -> Integers:
         distinct = list(dict.fromkeys(items))
     except TypeError as error:
         raise TypeError(f"each label must be a number or a text ({error})") from None
-    if any(map(is_missing, distinct)):
+    if missing(distinct).any():
         absent = unlabelled(range(len(items)), items)
         raise ValueError(f"there is no label at {listing(absent, 'position')}")
     try:

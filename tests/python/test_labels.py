@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 import sbmkit as sk
-from sbmkit.files import DataWarning, printable, resolve_truth
+from sbmkit._text import printable
+from sbmkit.files import DataWarning, resolve_truth
 from sbmkit.inference.result import Beliefs, Result
 
 

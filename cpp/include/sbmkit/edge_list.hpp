@@ -51,7 +51,4 @@ ListedEdges parse_edge_list(std::string_view text, const Dialect& dialect, const
 ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count skipped_rows,
                          std::size_t first_column, Node size, Control& control);
 
-/// One line of two numbers for each of `n_pairs` pairs.
-std::string format_pairs(const Count* numbers, Count n_pairs, char separator);
-
 }  // namespace sbmkit

@@ -72,6 +72,7 @@ class RowReader {
   void skip_blanks();
   void skip_comment();
   void finish_line();
+  void skim_digits();
   void split_line();
   std::string_view quoted_field();
   std::string_view bare_field(bool keeps_commas);

@@ -8,19 +8,18 @@ from sbmkit.inference.fit_result import Fit
 from sbmkit.inference.infer_result import Inference
 
 
-def report(result: Fit | Inference) -> dict[str, Any]:
-    names = [str(name) for name in result.graph.names]
+def report(result: Fit | Inference, threads: int | None) -> dict[str, Any]:
     return {
         "n_nodes": result.graph.n_nodes,
         "n_edges": result.graph.n_edges,
         "n_blocks": result.n_blocks,
-        **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result)),
+        **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result, threads)),
         "method": result.method,
         "seed": result.seed,
         "sizes": result.model.sizes,
         "probabilities": result.model.probabilities,
-        "labels": dict(zip(names, result.labels.tolist(), strict=True)),
-        "certainty": dict(zip(names, result.certainty.round(4).tolist(), strict=True)),
+        "labels": result.to_dict(),
+        "certainty": dict(zip(result.graph.names, result.certainty.round(4).tolist(), strict=True)),
     }
 
 
@@ -38,10 +37,11 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
     }
 
 
-def _of_known_model(result: Inference) -> dict[str, Any]:
+def _of_known_model(result: Inference, threads: int | None) -> dict[str, Any]:
+    # The verdict is about the graph, so it may not lean on a model that could be wrong.
+    free = sk.fit(result.graph, effort=0.1, sweeps=16, seed=result.seed, threads=threads)
     return {
-        # The verdict is about the graph, so it may not lean on a model that could be wrong.
-        "structured": sk.fit(result.graph, effort=0.1, sweeps=16, seed=result.seed).structured,
+        "structured": free.structured,
         "log_joint": sk.log_joint(result.graph, result.labels),
         "snr": sk.theory.snr(result.model),
         "converged": result.converged,

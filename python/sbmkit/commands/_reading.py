@@ -46,3 +46,6 @@ TruthHeaderOption = Annotated[
 TruthDelimiterOption = Annotated[
     str | None, _reading_option("--truth-delimiter", "As --delimiter, for --truth.", "MARK")
 ]
+TruthEncodingOption = Annotated[
+    str | None, _reading_option("--truth-encoding", "Of --truth, if it is not --encoding.", "NAME")
+]

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -104,12 +105,16 @@ def print_json(value: Any) -> None:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, int | str):
-        return value
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not (_are_plain(value) and _are_plain(value.values())):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and not _are_plain(value):
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _are_plain(items: Collection[Any]) -> bool:
+    """Spares a column of a million values a call for each."""
+    kinds = set(map(type, items))
+    return kinds <= {int, str} or (kinds == {float} and math.isfinite(sum(items)))

@@ -77,6 +77,7 @@ def fit(
     label_column: reading.LabelColumnOption = None,
     truth_header: reading.TruthHeaderOption = None,
     truth_delimiter: reading.TruthDelimiterOption = None,
+    truth_encoding: reading.TruthEncodingOption = None,
 ) -> None:
     """Find a network's blocks, each node's certainty, and a verdict.
 
@@ -123,11 +124,18 @@ def fit(
     )
     known = None
     if truth is not None:
-        layout = {"column": label_column, "header": truth_header, "delimiter": truth_delimiter}
         try:
-            known = resolve_truth(graph, truth, encoding=encoding, **layout)
+            known = resolve_truth(
+                graph,
+                truth,
+                column=label_column,
+                header=truth_header,
+                delimiter=truth_delimiter,
+                comments=comments,
+                encoding=truth_encoding or encoding,
+            )
         except ValueError as error:  # Its hints name options that here belong to the network.
-            hint = re.sub(r"--(no-)?(header|delimiter)", r"--\1truth-\2", str(error))
+            hint = re.sub(r"--(no-)?(header|delimiter|encoding)", r"--\1truth-\2", str(error))
             raise ValueError(hint) from None
     result: sk.Fit | sk.Inference
     if model is None:
@@ -141,7 +149,7 @@ def fit(
     if as_json:
         from sbmkit.commands._fit_report import report
 
-        shared.print_json(report(result) | _given(truth=scores))
+        shared.print_json(report(result, threads) | _given(truth=scores))
     else:
         print(result.summary())
         if scores:

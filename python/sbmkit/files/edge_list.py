@@ -87,7 +87,7 @@ def _parse(table: Table, layout: Layout, declared: Sequence[Hashable] | None) ->
     if listed.n_weights > listed.n_zero_weights:
         network.remarks.append(WEIGHTS_UNUSED)
     if (line := listed.doubtful_comment) and (texts or not table.blank_separated):
-        if any(name[0] in table.dialect.comments for name in texts):
+        if any(name[0] in table.comments for name in texts):
             raise ValueError(f"line {line}: this could be a comment or an edge; {_KEEP_COMMENTS}")
         if table.rows and line > table.rows[0].line:
             network.remarks.append(f"took line {line} as a comment (see --comments)")
@@ -161,13 +161,14 @@ def _adopt_declared(network: Network, declared: Sequence[Hashable]) -> None:
     """Orders the nodes as declared. Any that were added to the file since then come last."""
     used = network.names
     if isinstance(declared, range):
+        if used == declared:
+            return
         ids = used
         if used and isinstance(used[0], str):
             ids = whole_values(list(map(str, used))) or ()
         numbers = np.asarray(ids)
         if not used or (ids and declared.start <= numbers.min() <= numbers.max() < declared.stop):
-            if used != declared:
-                network.ends = (numbers - declared.start).astype(np.int32)[network.ends]
+            network.ends = (numbers - declared.start).astype(np.int32)[network.ends]
             network.names = declared
             return
     _core.graphs.require_memory(200.0 * len(declared), "the list of nodes")

@@ -1,8 +1,8 @@
-"""Reading and writing the group of each node."""
+"""Reading the group of each node."""
 
-import os
+import io
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,10 @@ from sbmkit._columns import group_column, key, node_stem
 from sbmkit._notes import note
 from sbmkit._text import counted, listing, quoted
 from sbmkit.files.layout import SETTLE_THE_HEADER, find_column, is_id
-from sbmkit.files.names import as_field, merge_spellings, name_texts, unguarded, whole_values
+from sbmkit.files.names import merge_spellings, unguarded, whole_values
 from sbmkit.files.output import PathLike
 from sbmkit.files.source import describe, errors_naming, read_text
 from sbmkit.files.table import Row, Table, is_number, open_table
-from sbmkit.files.writing import ROWS_AT_ONCE, format_suffix, write_pieces
-from sbmkit.graph import Graph
-from sbmkit.partition import is_missing, look_up
 
 _CHOOSE_COLUMN = "choose the labels with --label-column (column=)"
 
@@ -68,7 +65,14 @@ def _check_spaces(rows: list[Row]) -> None:
         )
 
 
-def _typed_labels(texts: list[str], remarks: list[str]) -> list[Hashable]:
+def _are_texts(column: list[Any]) -> bool:
+    """False for a column that the reader has already turned into integers."""
+    return bool(column) and isinstance(column[0], str)
+
+
+def _typed_labels(texts: list[Any], remarks: list[str]) -> list[Hashable]:
+    if not _are_texts(texts):
+        return texts
     distinct = list(dict.fromkeys(texts))
     values: Sequence[Hashable] = whole_values(distinct) or merge_spellings(
         distinct, "label", remarks
@@ -76,7 +80,7 @@ def _typed_labels(texts: list[str], remarks: list[str]) -> list[Hashable]:
     return list(map(dict(zip(distinct, values, strict=True)).__getitem__, texts))
 
 
-def _read_column(table: Table, header: bool | None) -> list[str]:
+def _read_column(table: Table, header: bool | None) -> list[Any]:
     if header is None and table.rows:
         first, *rest = (row.at(0) for row in table.rows)
         numbers_below = bool(rest) and all(map(is_id, rest)) and not is_id(first)
@@ -113,19 +117,21 @@ def _read_named(
         )
     if comment > table.rows[0].line:
         remarks.append(f"took line {comment} as a comment (see --comments)")
-    if "" in names:
+    if _are_texts(names) and "" in names:
         raise ValueError(f"line {lines[names.index('')]}: a label has no node")
     if header is None and not has_header:
         _check_first_row(body[0], labels)
     if not table.blank_separated:
-        names, labels = unguarded(names), unguarded(labels)
-    if n_empty := labels.count(""):
+        names, labels = (unguarded(part) if _are_texts(part) else part for part in (names, labels))
+    if n_empty := _are_texts(labels) and labels.count(""):
         kept = [row for row, label in enumerate(labels) if label]
         remarks.append(f"left out {counted(n_empty, 'node')} with no label")
         names, labels, lines = [names[r] for r in kept], [labels[r] for r in kept], lines[kept]
     if not labels:
         raise ValueError("there are no labels in it")
-    return _by_name(whole_values(names) or names, _typed_labels(labels, remarks), lines)
+    if _are_texts(names):
+        names = whole_values(names) or names
+    return _by_name(names, _typed_labels(labels, remarks), lines)
 
 
 def _by_name(
@@ -154,8 +160,8 @@ def _find_header(table: Table, column: str | int | None, header: bool | None) ->
         if header or _is_likely_header(rows[top], rows[top + 1 :], table.margin):
             return top, True
     # A first node that has no label is not a title.
-    first_line = table.text.partition(b"\n")[0].rstrip(b"\r ")
-    return 0 if first_line.endswith(table.dialect.separators.encode()) else top, False
+    first_line = io.BytesIO(table.text).readline().rstrip(b"\r\n ")
+    return 0 if first_line.endswith(table.separators.encode()) else top, False
 
 
 def _is_surely_header(row: Row, column: str | int | None) -> bool:
@@ -203,85 +209,10 @@ def _find_columns(
     return name, others[0]
 
 
-def _check_first_row(first: Row, labels: list[str]) -> None:
+def _check_first_row(first: Row, labels: list[Any]) -> None:
     if len(labels) < 6 or any(map(is_id, first.filled)) or labels.count(labels[0]) > 1:
         return
     if sum(count == 1 for count in Counter(labels).values()) == 1:
         raise ValueError(
             f"{first} could be a header, as no other node has its label; {SETTLE_THE_HEADER}"
         )
-
-
-def resolve_truth(graph: Graph, truth: PathLike, **options: Any) -> dict[Hashable, Hashable]:
-    """Known labels by node name, from a node attribute or else a file; some nodes may have none.
-
-    The keys are the graph's own names, in its order. `options` go to `read_labels`.
-    """
-    origin = describe(truth)
-    remarks = []
-    if isinstance(truth, str) and truth in graph.attributes:
-        origin, labels = f"attribute {quoted(truth)}", list(graph.attributes[truth])
-    elif truth != "-" and not os.path.exists(truth):
-        known = listing(list(graph.attributes), "attribute", most=20)
-        raise ValueError(
-            f"{origin} is neither a file nor a node attribute; the graph has "
-            + (f"the {known}" if graph.attributes else "no attributes")
-        )
-    elif isinstance(given := read_labels(truth, **options), list):
-        if len(labels := given) != graph.n_nodes:
-            raise ValueError(f"{origin} has {len(given):,} labels for {graph.n_nodes:,} nodes")
-    else:
-        _refuse_shift(graph, given, origin)
-        labels = look_up(given, graph.names)
-        if strangers := len(given) - (len(labels) - labels.count(None)):
-            remarks.append(f"ignored {counted(strangers, 'node')} that the graph lacks")
-    found = {
-        name: label
-        for name, label in zip(graph.names, labels, strict=True)
-        if not is_missing(label)
-    }
-    if not found:
-        raise ValueError(f"{origin} labels none of the graph's {listing(graph.names, 'node')}")
-    if len(found) < graph.n_nodes:
-        remarks.append(f"no label for {counted(graph.n_nodes - len(found), 'node')}")
-    note(origin, remarks)
-    return found
-
-
-def _refuse_shift(graph: Graph, labels: Mapping[Hashable, Hashable], origin: str) -> None:
-    names = graph.names
-    if isinstance(names, range) and names.start in (0, 1) and len(labels) == len(names):
-        other = 1 - names.start
-        if all(name in labels for name in range(other, other + len(names))):
-            raise ValueError(
-                f"{origin} numbers the nodes from {other}, and the graph from {names.start}"
-            )
-
-
-def save_labels(path: PathLike, names: Sequence[Hashable], columns: Mapping[str, Any]) -> None:
-    """Write a row for each node, atomically: its name under "node", then the given columns.
-
-    The file is CSV, or tab-separated if it ends in .tsv or .txt, and gzipped if it ends in .gz.
-    """
-    separator = "\t" if format_suffix(path) in (".tsv", ".txt") else ","
-    arrays = [np.asarray(values) for values in columns.values()]
-    if any(array.shape != (len(names),) for array in arrays):
-        raise ValueError(f"each column must have one value for each of the {len(names):,} nodes")
-    if not isinstance(names, range):
-        names = [as_field(text, separator) for text in name_texts(names)]
-
-    def fields(values: NDArray[Any]) -> Iterator[str]:
-        if values.dtype.kind in "iu":
-            return map(str, values.tolist())
-        if values.dtype.kind == "f":
-            return map("{:.6g}".format, values.tolist())
-        return ("" if is_missing(v) else as_field(str(v), separator) for v in values.tolist())
-
-    def pieces() -> Iterator[str]:
-        yield separator.join(as_field(title, separator) for title in ("node", *columns)) + "\n"
-        for start in range(0, len(names), ROWS_AT_ONCE):
-            part = slice(start, start + ROWS_AT_ONCE)
-            cells = (map(str, names[part]), *(fields(array[part]) for array in arrays))
-            yield "\n".join(map(separator.join, zip(*cells, strict=True))) + "\n"
-
-    write_pieces(path, pieces())

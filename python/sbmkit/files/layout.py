@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
-from sbmkit._columns import end_columns, key, may_name_ends, named_ends, node_stem, weight_column
+from sbmkit._columns import end_columns, key, named_ends, node_stem, weight_column
 from sbmkit._text import listing, quoted
 from sbmkit.files.table import Row, Table, is_number
 
@@ -28,7 +29,7 @@ class Layout:
 
 def find_layout(table: Table, header: bool | None, columns: Columns | None) -> Layout:
     rows = table.rows
-    top = None if header is False else _find_header(rows, columns)
+    top = None if header is False else _find_header(table, columns)
     guessed = False
     if top is not None:
         has_header = True
@@ -49,7 +50,7 @@ def find_layout(table: Table, header: bool | None, columns: Columns | None) -> L
     elif columns is not None:
         _use_columns(layout, [], columns)
     else:
-        _use_positions(layout, body, table.blank_separated)
+        _use_positions(layout, body, table)
     return layout
 
 
@@ -58,14 +59,15 @@ def is_id(text: str) -> bool:
     return is_number(text) and not (text[0] == "0" and text[1:2].isdecimal())
 
 
-def _find_header(rows: list[Row], columns: Columns | None) -> int | None:
+def _find_header(table: Table, columns: Columns | None) -> int | None:
+    rows = table.rows
     wanted = {key(column) for column in columns or () if isinstance(column, str)}
-    if not wanted and not may_name_ends(" ".join(" ".join(row.fields) for row in rows)):
+    if not wanted and not table.may_name_ends():
         return None
     for index, row in enumerate(rows):
         if not (wanted <= set(map(key, row.fields)) if wanted else named_ends(row.fields)):
             continue
-        nodes = {name for below in rows[index + 1 :] for name in below.filled}
+        nodes = set(chain.from_iterable(table.cells[index + 1 :]))
         for above in rows[:index]:
             if len(above.fields) >= len(row.fields) and (
                 nodes & set(above.filled[:2]) or all(map(is_id, above.filled))
@@ -105,8 +107,8 @@ def _looks_like_header(first: Row, body: list[Row], margin: int) -> bool:
         return True
     ends = end_columns(first.fields[margin:]) or (0, 1)
     stems = {node_stem(first.at(margin + column)) for column in ends}
-    others = {node_stem(name) for row in body for name in row.filled}
-    return None not in stems and not stems & others
+    others = (node_stem(name) for row in body for name in row.fields)
+    return None not in stems and stems.isdisjoint(others)
 
 
 def _use_header(layout: Layout, header: Row, body: list[Row], columns: Columns | None) -> None:
@@ -158,18 +160,19 @@ def _use_columns(layout: Layout, titles: list[str], columns: Columns) -> None:
     layout.weight = chosen[2] if len(chosen) == 3 else None
 
 
-def _use_positions(layout: Layout, body: list[Row], blank_separated: bool) -> None:
+def _use_positions(layout: Layout, body: list[Row], table: Table) -> None:
     third = layout.target + 1
     layout.weight, layout.width = third, third + 1
+    if max(table.widths) <= third:
+        return
     plain = [row for row in body if not row.at(third).startswith("{")]
-    wide = [row for row in plain if len(row.fields) > third]
-    if not wide:
+    if not (wide := [row for row in plain if len(row.fields) > third]):
         return
     worded = not any(is_number(row.at(third)) for row in wide)
     numbered = all(is_id(name) for row in body for name in row.filled[:2])
     widest = max(wide, key=lambda row: len(row.fields))
     uneven = any(len(row.fields) != len(widest.fields) for row in plain)
-    if (worded and not numbered and (blank_separated or uneven)) or (
+    if (worded and not numbered and (table.blank_separated or uneven)) or (
         uneven and len(widest.fields) > third + 1 and not worded
     ):
         raise ValueError(

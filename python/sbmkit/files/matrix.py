@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._columns import named_ends
 from sbmkit._network import WEIGHTS_UNUSED, Network
 from sbmkit._progress import Progress
 from sbmkit._text import listing
@@ -33,6 +32,8 @@ class Shape:
 
 def read_matrix(table: Table, *, required: bool) -> Network | None:
     """The network if the table is an adjacency matrix; otherwise None, unless it must be one."""
+    if not required and max(table.widths, default=0) < 3:
+        return None
     shape = _find_shape(table, required)
     if shape is None:
         if required:
@@ -78,7 +79,7 @@ def _find_shape(table: Table, required: bool) -> Shape | None:
         return None
     first, *body = (row.fields[margin:] for row in table.rows[top:])
     width = max(map(len, [first, *body]))
-    if not required and (width < 3 or any(named_ends(row.fields[:_WIDEST]) for row in table.rows)):
+    if not required and (width < 3 or table.has_named_ends()):
         return None
     # Two cells may hold a mark for the diagonal or a slip, which the full reading will name.
     words = [sum(bool(cell) and not is_number(cell) for cell in row[1:_WIDEST]) for row in body[:5]]
@@ -119,7 +120,7 @@ def _refuse_misshapen(table: Table) -> None:
     if len(table.rows) < 3 or len(table.rows[-2].fields) < 4:
         return
     rows = [row.fields[table.margin :][:_WIDEST] for row in table.rows[table.n_titles :]]
-    if len(rows) < 3 or len(rows[1]) < 4 or any(map(named_ends, rows)):
+    if len(rows) < 3 or len(rows[1]) < 4 or table.has_named_ends():
         return
     cells = [cell for row in rows[1:] for cell in row[1:]]
     seconds = [row[1] for row in rows[1:] if len(row) > 1]

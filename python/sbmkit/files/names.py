@@ -74,17 +74,28 @@ def name_texts(names: Iterable[Hashable]) -> list[str]:
     return texts
 
 
-def as_field(text: str, separator: str) -> str:
+def as_fields(texts: list[str], separator: str) -> list[str]:
     """In quotes if need be. In CSV and TSV, an apostrophe keeps a formula from being run."""
-    if separator != " " and _FORMULA.match(text):
-        text = "'" + text
-    if not text or (_BARE if separator == " " else _BARE_IN_CSV).fullmatch(text):
-        return text
-    return '"' + text.replace('"', '""') + '"'
+    is_bare = (_BARE if separator == " " else _BARE_IN_CSV).fullmatch
+
+    def as_field(text: str) -> str:
+        if separator != " " and _FORMULA.match(text):
+            text = "'" + text
+        return text if not text or is_bare(text) else '"' + text.replace('"', '""') + '"'
+
+    return [text if text.isalnum() else as_field(text) for text in texts]
+
+
+def escaped(texts: list[str], special: str) -> list[str]:
+    """With a numbered entity, such as &#38;, for each character that the pattern matches."""
+    pattern = re.compile(special)
+    if not pattern.search("".join(texts)):
+        return texts
+    return [pattern.sub(lambda mark: f"&#{ord(mark[0])};", text) for text in texts]
 
 
 def unguarded(fields: list[str]) -> list[str]:
-    """Fields without the apostrophes that `as_field` added."""
+    """Fields without the apostrophes that `as_fields` added."""
     if "'" not in "".join(fields):
         return fields
     return [field[1:] if field[:1] == "'" and _FORMULA.match(field) else field for field in fields]
@@ -102,9 +113,8 @@ def declaration(names: Sequence[Hashable]) -> str:
 
 def declared_names(text: bytes) -> Sequence[Hashable] | None:
     """The nodes that a declaration near the top of a file lists."""
-    near_top = _DECLARATION.search(text, 0, 1 << 14)
-    match = near_top and _DECLARATION.match(text, near_top.start())
-    if match is None:
+    place = text.find(b" sbmkit: node", 0, 1 << 14)
+    if place < 0 or not (match := _DECLARATION.search(text, max(place - 2, 0))):
         return None
     if match[3] is None:
         names = range(int(match[1]), int(match[2]) + 1)

@@ -24,17 +24,24 @@ _LIBRARY_READERS = {
 FORMATS = ("edgelist", "matrix", *_LIBRARY_READERS)
 
 _OPENINGS = {
-    "mtx": rb"(?i)\s*%+matrixmarket",
-    "graphml": rb"(?s)\s*<.*?(?<=<)graphml\b",
-    "gexf": rb"(?s)\s*<.*?(?<=<)gexf\b",
-    "pajek": rb"(?i)(?:\s|%[^\r\n]*+)*+\*(?:vertices|network)\b",
-    "gml": rb"(?:\s|(?:#|Creator\s|Version\s)[^\r\n]*+)*+graph\s*\[",
+    "mtx": r"(?i:%+matrixmarket)",
+    "graphml": r"(?s:<.*?(?<=<)graphml\b)",
+    "gexf": r"(?s:<.*?(?<=<)gexf\b)",
+    "pajek": r"(?:\s|%[^\r\n]*+)*+\*(?i:vertices|network)\b",
+    "gml": r"(?:\s|(?:#|Creator\s|Version\s)[^\r\n]*+)*+graph\s*\[",
+    "xml": r"<\?xml|<!DOCTYPE|<html",
+    "json": r'\{\s*"|\[\s*[\[{]',
+    "dot": r"(?:strict\s+)?(?:di)?graph\b[^\n{]*\s*\{",
+    "bipartite": r"% bip\b",
 }
-_OTHER_OPENINGS = {
-    rb"\s*(<\?xml|<!DOCTYPE|<html)": "this is XML or HTML, but neither GraphML nor GEXF",
-    rb'\s*(\{\s*"|\[\s*[\[{])': "JSON is not supported; load it with networkx and pass the graph",
-    rb"\s*(strict\s+)?(di)?graph\b[^\n{]*\s*\{": "Graphviz files are not supported",
-    rb"% bip\b": "a bipartite KONECT file gives nodes of both kinds the same numbers",
+_OPENING = re.compile(
+    rb"\s*+(?:%b)" % "|".join(f"(?P<{name}>{text})" for name, text in _OPENINGS.items()).encode()
+)
+_REFUSALS = {
+    "xml": "this is XML or HTML, but neither GraphML nor GEXF",
+    "json": "JSON is not supported; load it with networkx and pass the graph",
+    "dot": "Graphviz files are not supported",
+    "bipartite": "a bipartite KONECT file gives nodes of both kinds the same numbers",
 }
 
 
@@ -83,13 +90,10 @@ def read_graph(
 
 def _detect_format(text: bytes, path: PathLike) -> str | None:
     """None for a table, which may be an edge list or a matrix."""
-    opening = text[: 1 << 16]
-    for name, pattern in _OPENINGS.items():
-        if re.match(pattern, opening):
-            return name
-    for pattern, reason in _OTHER_OPENINGS.items():
-        if re.match(pattern, opening):
+    if opening := _OPENING.match(text, 0, 1 << 16):
+        if reason := _REFUSALS.get(str(opening.lastgroup)):
             raise ValueError(f"{reason}; to read it as it stands, use --format edgelist (format=)")
+        return opening.lastgroup
     suffix = format_suffix(path)
     return suffix[1:] if suffix in (".gml", ".graphml", ".gexf") else None
 

@@ -36,24 +36,32 @@ def errors_naming(path: PathLike) -> Iterator[None]:
         raise ValueError(f"{origin}: {_NOT_UTF8}") from None
     except ValueError as error:
         joint = ", " if str(error).startswith("line ") else ": "
-        raise ValueError(f"{origin}{joint}{error}") from None
+        raise ValueError(f"{origin}{joint}{_with_letters(str(error))}") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{origin}: the gzip data is damaged ({error})") from None
     except OSError as error:
         raise type(error)(f"cannot read {origin}: {error.strerror or error}") from None
 
 
+def _with_letters(message: str) -> str:
+    """The C++ readers quote a field in ASCII, which spells an accented letter as its bytes."""
+
+    def letters(escapes: re.Match[str]) -> str:
+        data = bytes.fromhex(escapes[0].replace("\\x", ""))
+        return printable(data.decode(errors="backslashreplace"))
+
+    return re.sub(r"(\\x[89a-f][0-9a-f])+", letters, message)
+
+
 def read_text(path: PathLike, encoding: str | None) -> bytes:
     """The content as UTF-8 without a byte order mark. The path "-" is standard input."""
     if path == "-":
         data = _read_all(sys.stdin.buffer)
-    elif os.path.isfile(path):
-        _core.graphs.require_memory(_MEMORY_PER_BYTE * os.path.getsize(path), "this file")
-        with open(path, "rb") as file:
-            data = file.read()
     else:
-        with open(path, "rb") as file:
-            data = _read_all(file)
+        with open(path, "rb", buffering=0) as file:
+            if size := os.fstat(file.fileno()).st_size:
+                _core.graphs.require_memory(_MEMORY_PER_BYTE * size, "this file")
+            data = file.read() if size else _read_all(file)
     if data.startswith(b"\x1f\x8b"):
         data = _read_all(gzip.GzipFile(fileobj=io.BytesIO(data)))
     if data.startswith(b"PK\x03\x04"):

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from operator import itemgetter
+
+import numpy as np
 
 from sbmkit import _core
 from sbmkit._columns import may_name_ends, named_ends
@@ -15,10 +17,13 @@ _SAMPLE = 40
 _BLANKS = " \t"
 _ANY = " \t,;"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
+_COMMENT_MARKS = re.compile(r"[!#-~]*")
+_PAIR_OF_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
 _HALF_A_QUOTED_NAME = re.compile(r'\s"(?:[^"]|"")*$')
 
 
-class Row(NamedTuple):
+@dataclass(slots=True)
+class Row:
     line: int
     fields: list[str]
 
@@ -27,24 +32,33 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> list[str]:
-        return [field for field in self.fields if field]
+        return self.fields if all(self.fields) else list(filter(None, self.fields))
 
     def __str__(self) -> str:
         return f"line {self.line} ({quoted(', '.join(self.filled[:4]))})"
 
 
-@dataclass(frozen=True)
 class Table:
-    text: bytes
-    dialect: _core.files.Dialect
-    rows: list[Row]
-    """The first few."""
+    """A text as one choice of separators splits it, judged by its first rows."""
+
+    def __init__(self, text: bytes, separators: str, comments: str) -> None:
+        self.text, self.separators, self.comments = text, separators, comments
+        self.blank_separated = " " in separators
+        self.dialect = _core.files.Dialect(separators, comments)
+        lines, self.cells = _core.files.first_rows(text, self.dialect, _SAMPLE)
+        self.rows = list(map(Row, lines, self.cells))
+        self.widths = set(map(len, self.cells))
+
+    def may_name_ends(self) -> bool:
+        """A quick look for a header, which spares `named_ends` most rows of data."""
+        return may_name_ends(" ".join(chain.from_iterable(self.cells)))
+
+    def has_named_ends(self) -> bool:
+        return self.may_name_ends() and any(
+            _is_split(row) and named_ends(row[:_SAMPLE]) for row in self.cells
+        )
 
     @property
-    def blank_separated(self) -> bool:
-        return " " in self.dialect.separators
-
-    @cached_property
     def margin(self) -> int:
         """The number of empty columns to the left of the table."""
         if self.rows and self.rows[0].fields[0]:
@@ -66,63 +80,63 @@ class Table:
 
 
 def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
-    if not isinstance(comments, str) or not re.fullmatch(r"[!#-~]*", comments):
+    if not isinstance(comments, str) or not _COMMENT_MARKS.fullmatch(comments):
         raise ValueError(f"comments must be marks such as '#%', not {comments!r}")
-
-    def split_by(separators: str) -> Table:
-        dialect = _core.files.Dialect(separators, comments)
-        rows = _core.files.first_rows(text, dialect, _SAMPLE)
-        return Table(text, dialect, [Row(*row) for row in rows])
-
     if delimiter is not None:
         if delimiter not in _NAMED_DELIMITERS and not re.fullmatch(r"[\t!#-/:-~]", delimiter):
             raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
-        return split_by(_NAMED_DELIMITERS.get(delimiter, delimiter))
+        return Table(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
 
-    blanks = split_by(_BLANKS)
-    unquoted = re.sub(rb'"[^"]*"', b"", text[: 1 << 16])
-    candidates = [split_by(mark) for mark in "\t;,|" if mark.encode() in unquoted]
-    headed = [table for table in candidates if any(map(_is_header, table.rows))]
-    best = max(headed or candidates, key=_rows_split, default=blanks)
-    if not headed and (
-        2 * _rows_split(best) <= len(best.rows) - best.n_titles
-        or (best.dialect.separators == "," and _commas_are_in_weights(blanks))
-    ):
-        best = blanks
+    blanks = Table(text, _BLANKS, comments)
+    best = _best_mark(blanks) or blanks
     # Typed files mix their separators, and some published ones do so far below the sample.
-    if best.dialect.separators == "\t" and all(
-        row == other and all(map(is_number, row.fields[:3]))
-        for row, other in zip(best.rows, blanks.rows, strict=False)
+    if best.separators == "\t" and all(
+        row == other and all(map(is_number, row[:3]))
+        for row, other in zip(best.cells, blanks.cells, strict=False)
     ):
-        has_empty_cells = b"\t\t" in text or b"\n\t" in text or b"\r\t" in text
-        return best if has_empty_cells else blanks
-    if unsplit := [row.fields[0] for row in best.rows if len(row.fields) == 1]:
-        if any(re.fullmatch(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?", field) for field in unsplit):
-            return split_by(_ANY)
-        if best.dialect.separators == "\t" and len({len(row.fields) for row in blanks.rows}) == 1:
+        return best if _has_empty_cells(text) else blanks
+    if 1 in best.widths:
+        if any(len(row) == 1 and _PAIR_OF_NUMBERS.fullmatch(row[0]) for row in best.cells):
+            return Table(text, _ANY, comments)
+        if best.separators == "\t" and len(blanks.widths) == 1:
             return blanks
     return best
 
 
-def _is_header(row: Row) -> bool:
-    return (
-        may_name_ends("".join(row.fields))
-        and _is_split(row)
-        and named_ends(row.fields[:_SAMPLE]) is not None
-    )
+def _best_mark(blanks: Table) -> Table | None:
+    """The table as split by tabs, semicolons, commas or bars, if one of them suits it."""
+    opening = blanks.text[: 1 << 16]
+    if b'"' in opening:
+        opening = re.sub(rb'"[^"]*"', b"", opening)
+    marks = [chr(mark) for mark in b"\t;,|" if mark in opening]
+    tables = [Table(blanks.text, mark, blanks.comments) for mark in marks]
+    if not (tables := [table for table in tables if table.widths - {1}]):
+        return None
+    if headed := list(filter(Table.has_named_ends, tables)):
+        return headed[0] if len(headed) == 1 else max(headed, key=_rows_split)
+    n_split, best = max(((_rows_split(table), table) for table in tables), key=itemgetter(0))
+    if 2 * n_split <= len(best.rows) - best.n_titles:
+        return None
+    return None if best.separators == "," and _commas_are_in_weights(blanks) else best
 
 
-def _is_split(row: Row) -> bool:
+def _has_empty_cells(text: bytes) -> bool:
+    """Whether a tab follows another one, or starts a line."""
+    codes = np.frombuffer(text, dtype=np.uint8)
+    return bool(((codes[1:] == ord("\t")) & (codes[:-1] <= ord("\r"))).any())
+
+
+def _is_split(row: list[str]) -> bool:
     """False also where the delimiter only pads another one, or cuts a quoted name in two."""
     return (
-        len(row.fields) > 1
-        and not row.fields[0].endswith((",", ";"))
-        and not any(_HALF_A_QUOTED_NAME.search(field) for field in row.fields[:2])
+        len(row) > 1
+        and not row[0].endswith((",", ";"))
+        and not ('"' in row[0] + row[1] and any(map(_HALF_A_QUOTED_NAME.search, row[:2])))
     )
 
 
 def _rows_split(table: Table) -> int:
-    return sum(map(_is_split, table.rows))
+    return sum(map(_is_split, table.cells))
 
 
 def _commas_are_in_weights(blanks: Table) -> bool:
