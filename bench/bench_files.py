@@ -2,24 +2,29 @@
 
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import igraph
 import networkx
 import numpy as np
+import pandas
+import scipy.io
 import scipy.sparse
 
 import sbmkit as sk
 from harness import Row, best_time, installed
-from sbmkit import _core
 from sbmkit.files import DataWarning
+from sbmkit.files.rows import Rows
+from sbmkit.inference.result import Beliefs, Result
 
 
-def compare(case, ours, peers, target=2, note=""):
+def compare(case, ours, peers, target=2, note="", repeats=5):
     """`peers` maps a name to a function; the quickest one makes the row."""
-    times = {name: best_time(work, budget=2) for name, work in peers.items()}
+    times = {name: best_time(work, repeats=repeats, budget=1) for name, work in peers.items()}
     fastest = min(times, key=times.get)
-    return Row(case, "Python", best_time(ours), fastest, times[fastest], target, note=note)
+    seconds = best_time(ours, repeats=repeats, budget=1)
+    return Row(case, "Python", seconds, fastest, times[fastest], target, note=note)
 
 
 def with_networkit(peers, work):
@@ -34,9 +39,9 @@ def with_networkit(peers, work):
 def edge_lists(folder, n_edges):
     """Lines in random order, which is the slowest for a reader that sorts them."""
     path = folder / "edges.txt"
-    text = _core.files.format_pairs(
-        np.random.default_rng(1).integers(n_edges // 10, size=(n_edges, 2)), " "
-    )
+    sources, targets = np.random.default_rng(1).integers(max(n_edges // 10, 34), size=(2, n_edges))
+    repeats = 200 if n_edges <= 10_000 else 5
+    text = Rows(n_edges, [sources, " ", targets, "\n"]).spelled(slice(None))
     path.write_bytes(text)
     yield compare(
         f"read {n_edges:,} lines of integers",
@@ -45,12 +50,14 @@ def edge_lists(folder, n_edges):
             {"igraph": lambda: igraph.Graph.Read_Edgelist(str(path), directed=False)},
             lambda networkit: networkit.graphio.EdgeListReader(" ", 0).read(str(path)),
         ),
+        repeats=repeats,
     )
     path.write_bytes(b"user" + text.replace(b" ", b" user").replace(b"\n", b"\nuser")[:-4])
     yield compare(
         f"read {n_edges:,} lines of names",
         lambda: sk.read_graph(path),
         {"igraph NCOL": lambda: igraph.Graph.Read_Ncol(str(path), directed=False)},
+        repeats=repeats,
     )
 
 
@@ -82,33 +89,75 @@ def conversions(folder):
         {"igraph": lambda: other.write_edgelist(str(folder / "theirs.txt"))},
     )
     small = sk.SBM([10_000], [[2e-3]]).sample(seed=1)
-    network, other = small.to_networkx(), small.to_igraph()
+    network = small.to_networkx()
     yield compare(
         "take a networkx graph of 1e5 edges",
         lambda: sk.as_graph(network),
         {"igraph": lambda: igraph.Graph.from_networkx(network)},
     )
+
+
+def formats(folder):
+    """Formats that a library parses for us, so that reading cannot outrun that library."""
+    graph = sk.SBM([10_000], [[2e-3]]).sample(seed=1)
+    graph = sk.Graph(graph.edges, attributes={"club": [f"club {n % 7}" for n in graph.names]})
+    network, other, matrix = graph.to_networkx(), graph.to_igraph(), graph.to_scipy()
+    write_matrix = partial(scipy.io.mmwrite, a=matrix, field="pattern", symmetry="symmetric")
+    for title, suffix, peer, write, read in [
+        ("GraphML", "graphml", "igraph", other.write_graphml, igraph.Graph.Read_GraphML),
+        ("GML", "gml", "igraph", other.write_gml, igraph.Graph.Read_GML),
+        ("Pajek", "net", "igraph", other.write_pajek, igraph.Graph.Read_Pajek),
+        ("GEXF", "gexf", "networkx", partial(networkx.write_gexf, network), networkx.read_gexf),
+        ("Matrix Market", "mtx", "SciPy", write_matrix, partial(scipy.io.mmread, spmatrix=False)),
+    ]:
+        ours, theirs = str(folder / f"ours.{suffix}"), str(folder / f"theirs.{suffix}")
+        case = f"{title} of 1e5 edges"
+        yield compare(f"write {case}", partial(graph.save, ours), {peer: partial(write, theirs)})
+        yield compare(
+            f"read {case}",
+            partial(sk.read_graph, ours),
+            {peer: partial(read, ours)},
+            target=None,
+            note=f"{peer} parses it for us",
+        )
+
+
+def tables(folder):
+    path = folder / "table.csv"
+    cells = sk.SBM([1000], [[0.05]]).sample(seed=1).to_numpy()
+    np.savetxt(path, cells, fmt="%d", delimiter=",")
     yield compare(
-        "write GraphML of 1e5 edges",
-        lambda: small.save(folder / "ours.graphml"),
+        "read an adjacency CSV of 1e6 cells",
+        lambda: sk.read_graph(path),
         {
-            "igraph": lambda: other.write_graphml(str(folder / "theirs.graphml")),
-            "networkx": lambda: networkx.write_graphml(network, folder / "theirs.graphml"),
+            "NumPy": lambda: np.loadtxt(path, delimiter=",", dtype=np.int8).nonzero(),
+            "pandas": lambda: pandas.read_csv(path, header=None).to_numpy().nonzero(),
         },
-        target=None,
     )
-    yield compare(
-        "read GraphML of 1e5 edges",
-        lambda: sk.read_graph(folder / "ours.graphml"),
-        {"igraph": lambda: igraph.Graph.Read_GraphML(str(folder / "ours.graphml"))},
-        target=None,
-        note="igraph parses it for us",
-    )
+    n_nodes = 1_000_000
+    beliefs = Beliefs(4, np.random.default_rng(1).dirichlet([0.1] * 4, size=n_nodes))
+    model = sk.SBM([n_nodes], [[0]])
+    for kind, names in (("integers", None), ("names", [f"user_{n}" for n in range(n_nodes)])):
+        graph = sk.Graph([], n_nodes, names=names)
+        result = Result(graph=graph, model=model, method="none", seed=1, beliefs=beliefs)
+        write = partial(result.to_frame().to_csv, folder / "theirs.csv", float_format="%.6g")
+        yield compare(f"save 1e6 labels of {kind}", partial(result.save, path), {"pandas": write})
+        yield compare(
+            f"read 1e6 labels of {kind} as a dict",
+            lambda: sk.read_labels(path),
+            {"pandas": lambda: labels_through_pandas(path)},
+        )
+
+
+def labels_through_pandas(path):
+    table = pandas.read_csv(path, usecols=["node", "block"])
+    return dict(zip(table["node"].tolist(), table["block"].tolist(), strict=True))
 
 
 def run(peers):
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore", DataWarning)
-        for n_edges in (1_000, 100_000, 10_000_000):
+        for n_edges in (78, 1_000, 10_000, 100_000, 10_000_000):
             yield from edge_lists(Path(folder), n_edges)
-        yield from conversions(Path(folder))
+        for topic in (conversions, formats, tables):
+            yield from topic(Path(folder))

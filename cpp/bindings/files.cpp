@@ -27,7 +27,7 @@ py::list to_list(const Values& values, Convert convert) {
   return list;
 }
 
-py::list to_ids_or_texts(const std::vector<std::string_view>& fields) {
+py::list to_ids_or_texts(const Buffer<std::string_view>& fields) {
   const auto is_id = [](std::string_view field) { return plain_id(field) >= 0; };
   if (!std::all_of(fields.begin(), fields.end(), is_id)) return to_list(fields, to_str);
   return to_list(fields, [](std::string_view field) { return py::int_(plain_id(field)); });
@@ -69,10 +69,10 @@ py::tuple read_columns(const py::bytes& text, const Dialect& dialect, Count skip
   Control control = interruptible();
   RowReader rows(text, dialect, control);
   for (Count row = 0; row < skipped_rows && rows.next(); ++row) rows.forget_comments();
-  std::vector<std::string_view> firsts;
-  std::vector<std::string_view> seconds;
-  std::vector<Count> lines;
-  std::vector<Count> widths;
+  Buffer<std::string_view> firsts;
+  Buffer<std::string_view> seconds;
+  Buffer<Count> lines;
+  Buffer<Count> widths;
   while (rows.next()) {
     firsts.push_back(rows.field(first));
     seconds.push_back(rows.field(second));

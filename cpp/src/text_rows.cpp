@@ -30,7 +30,9 @@ std::size_t room_for(const std::vector<Value>& values, std::size_t n_rows) {
 }
 
 char* spell(char* out, std::string_view text) {
-  return std::copy(text.begin(), text.end(), out);
+  if (text.size() != 1) return std::copy(text.begin(), text.end(), out);
+  *out = text[0];  // Separators are too many for a call of memcpy each.
+  return out + 1;
 }
 
 char* spell_real(char* out, double value, int digits) {

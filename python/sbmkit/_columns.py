@@ -14,7 +14,10 @@ _SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
 _TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
 _NODE_TITLE = re.compile(rf"(?P<stem>({_NODE})s?{_QUALIFIER})(\d+|[ab])?")
 _PUNCTUATION = re.compile(r"[\W_]+")
-_WEIGHTS = ("weight", "weights", "edgeweight", "w", "value", "count", "strength", "sign", "rating")
+_WEIGHTS = (
+    *("weight", "weights", "edgeweight", "gewicht", "poids", "peso", "w", "value", "count"),
+    *("freq", "frequency", "strength", "sign", "rating"),
+)
 _ROW_NUMBERS = ("", "id", "index", "edge", "edgeid", "row", "unnamed0")
 # Best first: a table from Gephi has both Label, which is a name, and modularity_class.
 _GROUPS = (

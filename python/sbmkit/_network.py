@@ -82,5 +82,5 @@ def _as_numbers(values: NDArray[Any]) -> NDArray[np.float64] | None:
         if values.dtype == object:
             return np.where(missing(values), np.nan, values).astype(np.float64)
         return values.astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return None

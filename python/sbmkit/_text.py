@@ -23,8 +23,9 @@ def quoted(name: object) -> str:
 
 
 def same_spelling(name: object) -> str:
-    """One form for names that look the same: composed accents, and ordinary spaces."""
-    return unicodedata.normalize("NFC", str(name)).replace("\N{NO-BREAK SPACE}", " ")
+    """One form for names that look the same: composed accents, plain spaces and apostrophes."""
+    text = unicodedata.normalize("NFC", str(name))
+    return text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
 
 
 def counted(count: int, noun: str) -> str:

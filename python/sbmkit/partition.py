@@ -1,6 +1,7 @@
 """Labels as users give them, in node order or by node name, turned into block indices."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -101,7 +102,10 @@ def unlabelled(names: Iterable[Hashable], labels: Collection[Any]) -> list[Hasha
 
 def label_array(labels: Any) -> NDArray[Any]:
     """A flat array, without NumPy's habit of turning [1, "1"] into two equal strings."""
-    if isinstance(labels, list | tuple) and not set(map(type, labels)) <= {int, bool}:
+    if isinstance(labels, list | tuple):
+        if set(map(type, labels)) <= {int, bool}:
+            with suppress(OverflowError):
+                return np.fromiter(labels, dtype=np.int64, count=len(labels))
         return np.fromiter(labels, dtype=object, count=len(labels))
     values = np.asarray(labels)
     if values.ndim != 1:

@@ -178,3 +178,21 @@ TEST_CASE("fuzz: the parsers refuse or read any text, and the shortcut changes n
         [&] { return parse_matrix(text, dialect, skipped, random.below(2), 9, control); }, 9));
   }
 }
+
+TEST_CASE("fields of one digit are split as they are in quotes") {
+  Random random(7);
+  for (const char* separators : {",", " \t", " \t,;"}) {
+    const std::string_view marks = separators;
+    std::string bare;
+    std::string quoted;
+    for (int cell = 0; cell < 2000; ++cell) {
+      const std::string digits = std::to_string(random.below(12));
+      char mark = random.below(9) == 0 ? '\n' : marks[random.below(marks.size())];
+      if (mark == ',' && marks.size() > 1) mark = ';';  // It could be a decimal mark.
+      bare.append(digits) += mark;
+      quoted.append("\"").append(digits).append("\"") += mark;
+    }
+    const Dialect dialect{separators};
+    CHECK(tokens(bare, dialect, false) == tokens(quoted, dialect, false));
+  }
+}

@@ -95,6 +95,8 @@ NUMBERED = {
     "timestamps": "1 2 1 1700000\n2 3 1 1700001\n3 10 1 1700002\n",
     "kinds": "1 2 friend\n2 3 old foe\n3 10 friend\n",
     "networkx": "1 2 {}\n2 3 {'since': -4, 'weight': np.float64(2.0)}\n3 10 {'a': 'b c'}\n",
+    "R table": "Var1,Var2,Freq\n1,2,4\n1,3,0\n2,3,1\n3,10,2\n",
+    "German": "Büro;;\n;;\nVon;Nach;Gewicht\n1;2;0,5\n;;\n1;3;0\n2;3;1\n3;10;2\n",
     "pandas": ",0,1\n0,1,2\n1,2,3\n2,3,10\n",
     "R": '"from" "to"\n"1" 1 2\n"2" 2 3\n"3" 3 10\n',
     "joined files": "source,target\n1,2\n\ufeffsource,target\n2,3\n3,10\n",
@@ -141,6 +143,12 @@ def test_a_first_edge_is_not_taken_for_a_header(read, text):
     assert read(text)[0].n_nodes == 4
 
 
+def test_a_curly_apostrophe_makes_no_new_node(read):
+    graph, notes = read("O'Brien,Eve\nO’Brien,Dan\n")
+    assert graph.names == ("Dan", "Eve", "O'Brien")
+    assert notes == "merged 1 name with one that looks the same"
+
+
 def test_names_that_nearly_match_stay_apart_with_a_note(read):
     graph, notes = read("Dan,Eve\nDAN,Eve\n")
     assert (graph.n_nodes, notes) == (3, "kept similar names 'DAN', 'Dan' apart")
@@ -157,6 +165,7 @@ def test_a_space_far_down_a_tabbed_file(read):
         ("a b {'weight': -1}\n", "line 1: .*signed networks"),
         ("0,1,-1,0\n1,0,1,0\n-1,1,0,1\n0,0,1,0\n", "line 1: .*signed networks"),
         ("1 2\r\n\r\n3\r\n", "line 3: an edge needs two nodes"),
+        ("a,b\nb,c\nZoë\x9b,\n", r"line 3: .*'Zoë\\x9b' lacks one"),
         ("source,target\na,b\n,c\n", "line 3: an edge needs two nodes"),
         ("source,target,weight\na,b,1\nTotal,,1\n", "line 3: an edge needs two nodes"),
         ("source,target,weight\na,b,n/a\n", "line 2: the weight 'n/a' is not a number"),

@@ -68,6 +68,17 @@ def test_an_ambiguous_truth_file_names_an_option_that_settles_it(tmp_path):
     assert "on 6 nodes" in run("fit", network, "--truth", truth, "--truth-header").stdout
 
 
+def test_json_of_odd_names_against_a_truth_in_another_encoding(tmp_path):
+    network, truth = tmp_path / "edges.csv", tmp_path / "truth.csv"
+    network.write_text('source,target\n#a,Zoë\nZoë,"b""\\"\n', encoding="utf-8")
+    truth.write_text("node,block\n#a,0\nZoë,1\n", encoding="cp1252")
+    options = ["--truth", truth, "--comments", "", "--json"]
+    assert "--truth-encoding" in run("fit", network, *options).stderr
+    report = json.loads(run("fit", network, *options, "--truth-encoding", "cp1252").stdout)
+    assert list(report["labels"]) == list(report["certainty"]) == ["#a", "Zoë", 'b"\\']
+    assert report["truth"]["n_nodes"] == 2
+
+
 def test_plots_of_large_and_oddly_named_networks():
     from sbmkit.plot._style import new_figure
 

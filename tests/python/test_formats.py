@@ -60,6 +60,69 @@ def test_attributes_survive(tmp_path, suffix):
     assert sk.read_graph(tmp_path / f"g.{suffix}").attributes == attributes
 
 
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml"])
+def test_networkx_reads_back_every_kind_of_value(tmp_path, suffix):
+    reals = [1e-5, 1e22, 3.0, -np.inf, 0.1 + 0.2, -2.2250738585072014e-308]
+    network = nx.path_graph(AWKWARD)
+    for node, (name, record) in enumerate(network.nodes(data=True)):
+        record |= {"text": f"{name}😀]]>.", "count": np.int32(-node), "odd": node % 2 == 1}
+        record |= {"real": reals[node]} if node < len(reals) else {}
+    for edge, record in enumerate(network.edges.values()):
+        record |= {"weight": 1, "kind": "a&b"} if edge % 2 else {"span": edge / 3}
+    sk.as_graph(network).save(path := tmp_path / f"g.{suffix}")
+    found = getattr(nx, f"read_{suffix}")(path)
+    for record in (*found.nodes.values(), *found.edges.values()):
+        for added in ("label", "id"):
+            record.pop(added, None)
+    assert list(found.nodes(data=True)) == list(network.nodes(data=True))
+    assert nx.utils.edges_equal(found.edges(data=True), network.edges(data=True))
+    assert sk.read_graph(path).attributes["real"][: len(reals) + 1] == (*reals, None)
+
+
+@pytest.mark.parametrize("suffix", ["graphml", "gexf", "gml"])
+def test_no_title_displaces_another(tmp_path, suffix):
+    titles = ["id", "node_id", "a b", "a_b", "größe", "grüße", "1st", "R&D", "start"]
+    attributes = {title: [index, -1] for index, title in enumerate(titles)}
+    sk.Graph([[0, 1]], attributes=attributes).save(tmp_path / f"g.{suffix}")
+    found = sk.read_graph(tmp_path / f"g.{suffix}").attributes
+    assert sorted(values[0] for values in found.values()) == list(range(len(titles)))
+    assert found["R_D" if suffix == "gml" else "R&D"] == (7, -1)
+
+
+@pytest.mark.parametrize("suffix", ["txt", "graphml", "gml"])
+def test_a_graph_of_many_stretches(tmp_path, suffix):
+    edges = sk.SBM([300], [[0.5]]).sample(seed=1).edges
+    graph = sk.Graph(edges, names=[f"é{node}" for node in range(300)])
+    graph.save(tmp_path / f"g.{suffix}")
+    assert sk.read_graph(tmp_path / f"g.{suffix}") == graph
+
+
+def test_graphml_keeps_every_digit_of_a_long(tmp_path):
+    attributes = {"account": (2**53 + 1, None, 7), "age": (1, 2, 3), "mass": (1e30, 0.5, None)}
+    sk.Graph([], 3, attributes=attributes).save(tmp_path / "g.graphml")
+    assert sk.read_graph(tmp_path / "g.graphml").attributes == attributes
+
+
+def test_xml_refuses_a_control_character(tmp_path):
+    with pytest.raises(ValueError, match=r"control character in 'a\\x01'"):
+        sk.Graph([], 2, attributes={"x": ["b", "a\x01"]}).save(tmp_path / "g.gexf")
+
+
+def test_gexf_with_defaults_and_mixed_directions(tmp_path):
+    (tmp_path / "g").write_text(
+        '<gexf xmlns="http://www.gexf.net/1.2draft"><graph defaultedgetype="undirected">'
+        '<attributes class="node"><attribute id="0" title="club" type="string">'
+        '<default>x</default></attribute></attributes><nodes><node id="a"/><node id="b"/>'
+        '<node id="c"><attvalues><attvalue for="0" value="y"/></attvalues></node></nodes><edges>'
+        '<edge source="a" type="directed" target="b"/><edge source="b" target="c"/>'
+        "</edges></graph></gexf>"
+    )
+    with pytest.warns(DataWarning, match="directions are ignored"):
+        graph = sk.read_graph(tmp_path / "g")
+    assert graph == sk.Graph([[0, 1], [1, 2]], names=list("abc"))
+    assert graph.attributes == {"club": ("x", "x", "y")}
+
+
 def test_other_tools_read_what_we_write(tmp_path):
     graph = sk.SBM([30], [[0.4]]).sample(seed=1)
     edges = set(map(tuple, graph.edges.tolist()))
@@ -82,6 +145,11 @@ def test_we_read_what_other_tools_write_whatever_the_file_is_called(tmp_path, ki
     else:
         getattr(nx, f"write_{kind}")(graph.to_networkx(), path)
     assert sk.read_graph(path) == graph
+
+
+def test_igraph_gets_both_the_names_and_an_attribute_called_name():
+    network = sk.Graph([], names=["a"], attributes={"name": ["Ann"]}).to_igraph()
+    assert network.vs[0].attributes() == {"name": "a", "node_name": "Ann"}
 
 
 def test_csv_holds_no_formula(tmp_path):
@@ -135,12 +203,14 @@ MTX = "%%MatrixMarket matrix coordinate real general\n"
     [
         ("graph [ node [ id 1 ] edge [ source 1 target 2 ] ]", "not valid GML"),
         ("<graphml><graph><node id='a'>", "not valid GraphML"),
+        ("<graphml><graph><node id='a'><graph ></graph></node></graph></graphml>", "nested"),
         ("<gexf><graph>", "not valid GEXF"),
         ("*Vertices 2\n*Edges\n1 5\n", "not valid Pajek"),
         ("*Vertices 2\n*Edges\n1 2 -1\n", "signed networks"),
         ("*Vertices 999999999999\n", "memory"),
         ("*Network a\n*Vertices 1\n*Network b\n*Vertices 1\n", "several networks"),
         (MTX + "2 3 1\n1 2 1\n", "square"),
+        (MTX.replace("general", "symmetric") + "2 2 1\n2 1 -1\n", "signed networks"),
         (MTX + "2 2 1\n1 9 1\n", "not valid Matrix Market"),
         (MTX + "2 2 99999999999\n1 2 1\n", "fewer entries"),
         ("# sbmkit: nodes 0 to 99999999999\n", "at most"),

@@ -60,6 +60,18 @@ def test_labels_without_names_are_in_node_order(read, text):
     assert read(text) == [4, 4, 5]
 
 
+@pytest.mark.parametrize("gap", ["NA", "NaN", "#N/A"])
+def test_a_missing_value_among_numbers_is_no_group(read, gap):
+    assert read(f"node,block\na,0\nb,{gap}\nc,1\n") == {"a": 0, "c": 1}
+    assert read(f"{gap}\n0\n1\n", comments="") == [None, 0, 1]
+    assert read(f"side\n0\n{gap}\n", comments="") == [0, None]
+
+
+def test_most_nodes_may_lack_a_label(read):
+    assert read("node,club\n1,\n2,\n3,\n4,\n5,x\n") == {5: "x"}
+    assert read("Ann Lee\t\r\nBob Ray\t\r\nEve Fox\tx\r\n") == {"Eve Fox": "x"}
+
+
 def test_names_and_labels_that_look_missing_are_kept(read):
     assert read("NA,NA\nnull,EU\n007,NA\n7,EU\n") == {
         "NA": "NA",
@@ -77,14 +89,22 @@ def test_names_and_labels_that_look_missing_are_kept(read):
         ("node,block\n,1\n", "line 2: a label has no node"),
         ("node,east,west\na,1,2\n", "columns 'east', 'west'.*--label-column"),
         ("wolf,pack\n" + "".join(f"w{i},{'xy'[i % 2]}\n" for i in range(8)), "--header"),
+        ("Wolves,\nwolf,pack\n" + "".join(f"w{i},{'xy'[i % 2]}\n" for i in range(8)), "--header"),
         ("Mr. Hi\nMr. Hi\nMr. Hi\nOfficer\n", "--delimiter"),
         ("node,block\n", "no labels"),
+        ("node,block\n1,\n2,\n", "no labels"),
         ("", "no labels"),
     ],
 )
 def test_bad_label_files(read, text, message):
     with pytest.raises(ValueError, match=message):
         read(text)
+
+
+def test_an_unknown_header_below_a_title(read):
+    labels = {f"w{i}": "xy"[i % 2] for i in range(8)}
+    rows = "".join(f"{name};{label}\n" for name, label in labels.items())
+    assert read("Wölfe;\n;\nTier;Rudel\n" + rows) == read("Wölfe;\n;\n" + rows) == labels
 
 
 def test_labels_that_look_the_same_are_one(read):
@@ -213,3 +233,12 @@ def test_score_matches_by_name(tmp_path):
     scores = json.loads(sbmkit("score", "a", "b", "--shared", "--json", folder=tmp_path).stdout)
     assert (scores["n_nodes"], scores["nmi"]) == (3, 1)
     assert "AMI       1.0000" in sbmkit("score", "a", "a", folder=tmp_path).stdout
+
+
+def test_score_takes_options_for_each_file(tmp_path):
+    (tmp_path / "a").write_text("node,block\nZoë,0\nBob,1\n", encoding="utf-8")
+    (tmp_path / "b").write_text("Zoë:x\nBob:y\n", encoding="cp1252")
+    assert "give the option for each" in sbmkit("score", "a", "b", folder=tmp_path).stderr
+    each = "--encoding utf-8 --encoding cp1252 --delimiter , --delimiter : --header --no-header"
+    scores = json.loads(sbmkit("score", "a", "b", "--json", *each.split(), folder=tmp_path).stdout)
+    assert (scores["n_nodes"], scores["nmi"]) == (2, 1)

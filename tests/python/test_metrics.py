@@ -140,3 +140,7 @@ def test_a_signal_stops_a_long_score():
         assert time.process_time() - start < 1
     finally:
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_labels_past_64_bits_stay_apart():
+    assert nmi([2**63, 2**63 + 1, -1], [1, 2, 3]) == 1

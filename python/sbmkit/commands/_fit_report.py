@@ -1,9 +1,11 @@
 """What `sbmkit fit --json` prints."""
 
 from dataclasses import asdict
+from json.encoder import encode_basestring_ascii
 from typing import Any
 
 import sbmkit as sk
+from sbmkit.files.rows import Part, Rows
 from sbmkit.inference.fit_result import Fit
 from sbmkit.inference.infer_result import Inference
 
@@ -18,9 +20,22 @@ def report(result: Fit | Inference, threads: int | None) -> dict[str, Any]:
         "seed": result.seed,
         "sizes": result.model.sizes,
         "probabilities": result.model.probabilities,
-        "labels": result.to_dict(),
-        "certainty": dict(zip(result.graph.names, result.certainty.round(4).tolist(), strict=True)),
     }
+
+
+def by_node(result: Fit | Inference) -> dict[str, str]:
+    """The members that have a value for each node, as JSON; `json` takes several times as long."""
+    names = result.graph.names
+    keys: list[Part] = (
+        ['"', names, '"']
+        if isinstance(names, range)
+        else [list(map(encode_basestring_ascii, map(str, names)))]
+    )
+    members = {}
+    for title, values in (("labels", result.labels), ("certainty", result.certainty.round(4))):
+        text = Rows(len(names), [*keys, ": ", values, ", "]).spelled(slice(None)).decode()
+        members[title] = "{" + text.removesuffix(", ") + "}"
+    return members
 
 
 def _of_fit(fit: Fit) -> dict[str, Any]:

@@ -17,12 +17,16 @@ FormatOption = Annotated[
     str | None,
     _reading_option("--format", "edgelist, matrix, gml, graphml, gexf, pajek or mtx.", "NAME"),
 ]
-HeaderOption = Annotated[
-    bool | None, _reading_option("--header/--no-header", "Whether the first row names the columns.")
-]
-DelimiterOption = Annotated[
-    str | None, _reading_option("--delimiter", "One character, 'tab' or 'space'.", "MARK")
-]
+_HEADER = _reading_option("--header/--no-header", "Whether the first row names the columns.")
+_DELIMITER = _reading_option("--delimiter", "One character, 'tab' or 'space'.", "MARK")
+_ENCODING = _reading_option("--encoding", "Of a file that is not UTF-8.", "NAME")
+HeaderOption = Annotated[bool | None, _HEADER]
+DelimiterOption = Annotated[str | None, _DELIMITER]
+EncodingOption = Annotated[str | None, _ENCODING]
+# For a command that reads several files, and takes an option once for each.
+HeaderOptions = Annotated[list[bool] | None, _HEADER]
+DelimiterOptions = Annotated[list[str] | None, _DELIMITER]
+EncodingOptions = Annotated[list[str] | None, _ENCODING]
 ColumnsOption = Annotated[
     str | None,
     _reading_option("--columns", "Source, target and perhaps weight, by title or from 1.", "LIST"),
@@ -32,9 +36,6 @@ CommentsOption = Annotated[
 ]
 TextNamesOption = Annotated[
     bool, _reading_option("--text-names", "Take node names as text, even those that are numbers.")
-]
-EncodingOption = Annotated[
-    str | None, _reading_option("--encoding", "Of a file that is not UTF-8.", "NAME")
 ]
 LabelColumnOption = Annotated[
     str | None,

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -99,22 +98,22 @@ def parse_model(
     )
 
 
-def print_json(value: Any) -> None:
-    """Prints strict JSON: NumPy values become plain ones, and NaN and infinities null."""
-    print(json.dumps(_plain(value), allow_nan=False))
+def print_json(value: dict[Any, Any], **encoded: str) -> None:
+    """Prints strict JSON: NumPy values become plain ones, and NaN and infinities null.
+
+    `encoded` holds further members that are JSON already.
+    """
+    members = "".join(f', "{name}": {text}' for name, text in encoded.items())
+    print(json.dumps(_plain(value), allow_nan=False).removesuffix("}"), members, "}", sep="")
 
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "tolist"):
         value = value.tolist()
-    if isinstance(value, dict) and not (_are_plain(value) and _are_plain(value.values())):
+    if isinstance(value, dict):
         return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple) and not _are_plain(value):
+    if isinstance(value, list | tuple):
+        if set(map(type, value)) <= {int, float} and math.isfinite(sum(value)):
+            return value
         return [_plain(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _are_plain(items: Collection[Any]) -> bool:
-    """Spares a column of a million values a call for each."""
-    kinds = set(map(type, items))
-    return kinds <= {int, str} or (kinds == {float} and math.isfinite(sum(items)))

@@ -147,9 +147,9 @@ def fit(
         result.save(output, marginals=marginals)
     scores = known and sk.metrics.compare(result.to_dict(), known, shared=True)
     if as_json:
-        from sbmkit.commands._fit_report import report
+        from sbmkit.commands._fit_report import by_node, report
 
-        shared.print_json(report(result, threads) | _given(truth=scores))
+        shared.print_json(report(result, threads) | _given(truth=scores), **by_node(result))
     else:
         print(result.summary())
         if scores:

@@ -1,14 +1,16 @@
 """`sbmkit score`: compare two label files."""
 
-from typing import Annotated
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import typer
 
 from sbmkit.commands._reading import (
     CommentsOption,
-    DelimiterOption,
-    EncodingOption,
-    HeaderOption,
+    DelimiterOptions,
+    EncodingOptions,
+    HeaderOptions,
     LabelColumnOption,
 )
 from sbmkit.commands._shared import JsonOption, print_json
@@ -29,32 +31,35 @@ def score(
     ] = False,
     as_json: JsonOption = False,
     label_columns: LabelColumnOption = None,
-    header: HeaderOption = None,
-    delimiter: DelimiterOption = None,
+    header: HeaderOptions = None,
+    delimiter: DelimiterOptions = None,
     comments: CommentsOption = "#%",
-    encoding: EncodingOption = None,
+    encoding: EncodingOptions = None,
 ) -> None:
     """Compare two label files, matching their nodes by name.
 
-    To choose a different column in each file, give both, as in --label-column club,block.
+    For a different column in each file, give both: --label-column club,block.
+
+    Give --header, --delimiter or --encoding twice to set it for each file.
     """
     from sbmkit.files import read_labels
     from sbmkit.metrics import compare
 
-    columns = (label_columns or "").split(",")
-    if len(columns) > 2:
-        raise ValueError("--label-column takes one column, or one for each file")
-    a, b = (
-        read_labels(
-            path,
-            column=column.strip() or None,
-            header=header,
-            delimiter=delimiter,
-            comments=comments,
-            encoding=encoding,
+    columns = [column.strip() or None for column in (label_columns or "").split(",")]
+    options = {"column": columns, "header": header, "delimiter": delimiter, "encoding": encoding}
+    given: dict[str, Sequence[Any]] = {name: values for name, values in options.items() if values}
+    for name, values in given.items():
+        if len(values) > 2:
+            raise ValueError(f"give one {name} option for both files, or one for each")
+    try:
+        a, b = (
+            read_labels(path, comments=comments, **{name: given[name][end] for name in given})
+            for path, end in ((first, 0), (second, -1))
         )
-        for path, column in ((first, columns[0]), (second, columns[-1]))
-    )
+    except ValueError as error:
+        if not re.search("--(header|delimiter|encoding)", str(error)):
+            raise
+        raise ValueError(f"{error}; where the files differ, give the option for each") from None
     scores = compare(a, b, shared=shared)
     if as_json:
         print_json(scores)

@@ -19,6 +19,7 @@ from sbmkit.files.source import describe, errors_naming, read_text
 from sbmkit.files.table import Row, Table, is_number, open_table
 
 _CHOOSE_COLUMN = "choose the labels with --label-column (column=)"
+_NO_NUMBER = ("na", "n/a", "#n/a", "nan", "<na>", "null", "none")
 
 
 def read_labels(
@@ -71,19 +72,26 @@ def _are_texts(column: list[Any]) -> bool:
 
 
 def _typed_labels(texts: list[Any], remarks: list[str]) -> list[Hashable]:
+    """None for an empty label, and for NA or the like where all the others are numbers."""
     if not _are_texts(texts):
         return texts
-    distinct = list(dict.fromkeys(texts))
-    values: Sequence[Hashable] = whole_values(distinct) or merge_spellings(
-        distinct, "label", remarks
-    )
-    return list(map(dict(zip(distinct, values, strict=True)).__getitem__, texts))
+    distinct = list(filter(None, dict.fromkeys(texts)))
+    known = [text for text in distinct if text.casefold() not in _NO_NUMBER]
+    values: Sequence[Hashable] | None = whole_values(known)
+    if not values:
+        known, values = distinct, merge_spellings(distinct, "label", remarks)
+    labels = list(map(dict(zip(known, values, strict=True)).get, texts))
+    if n_missing := labels.count(None):
+        remarks.append(f"left out {counted(n_missing, 'node')} with no label")
+    return labels
 
 
 def _read_column(table: Table, header: bool | None) -> list[Any]:
     if header is None and table.rows:
         first, *rest = (row.at(0) for row in table.rows)
-        numbers_below = bool(rest) and all(map(is_id, rest)) and not is_id(first)
+        is_word = not is_id(first) and first.casefold() not in _NO_NUMBER
+        numbers = [text for text in rest if text.casefold() not in _NO_NUMBER]
+        numbers_below = is_word and bool(numbers) and all(map(is_id, numbers))
         header = numbers_below or (group_column([first]) is not None and first not in rest)
     labels, _, lines, widths, _ = _core.files.read_columns(
         table.text, table.dialect, bool(header), 0, 1
@@ -119,19 +127,18 @@ def _read_named(
         remarks.append(f"took line {comment} as a comment (see --comments)")
     if _are_texts(names) and "" in names:
         raise ValueError(f"line {lines[names.index('')]}: a label has no node")
-    if header is None and not has_header:
-        _check_first_row(body[0], labels)
     if not table.blank_separated:
         names, labels = (unguarded(part) if _are_texts(part) else part for part in (names, labels))
-    if n_empty := _are_texts(labels) and labels.count(""):
-        kept = [row for row, label in enumerate(labels) if label]
-        remarks.append(f"left out {counted(n_empty, 'node')} with no label")
+    if _are_texts(labels) and None in (labels := _typed_labels(labels, remarks)):
+        kept = [row for row, label in enumerate(labels) if label is not None]
         names, labels, lines = [names[r] for r in kept], [labels[r] for r in kept], lines[kept]
     if not labels:
         raise ValueError("there are no labels in it")
+    if header is None and not has_header:
+        _check_first_row(Row(lines[0], [str(names[0]), str(labels[0])]), labels)
     if _are_texts(names):
         names = whole_values(names) or names
-    return _by_name(names, _typed_labels(labels, remarks), lines)
+    return _by_name(names, labels, lines)
 
 
 def _by_name(
@@ -151,17 +158,18 @@ def _by_name(
 def _find_header(table: Table, column: str | int | None, header: bool | None) -> tuple[int, bool]:
     """The number of title rows, and whether a header follows them."""
     rows, top = table.rows, table.n_titles
+    set_apart = top > 0 and rows[top].line > rows[top - 1].line + 1
     if header is not False:
         for index, row in enumerate(rows[:10]):
             if _is_surely_header(row, column):
                 return index, True
             if is_id(row.filled[0]) and index >= top:
                 break
-        if header or _is_likely_header(rows[top], rows[top + 1 :], table.margin):
+        if header or _is_likely_header(rows[top], rows[top + 1 :], table.margin, set_apart):
             return top, True
-    # A first node that has no label is not a title.
+    # A first node that has no label is not a title, unless an empty row sets it apart.
     first_line = io.BytesIO(table.text).readline().rstrip(b"\r\n ")
-    return 0 if first_line.endswith(table.separators.encode()) else top, False
+    return 0 if first_line.endswith(table.separators.encode()) and not set_apart else top, False
 
 
 def _is_surely_header(row: Row, column: str | int | None) -> bool:
@@ -172,12 +180,15 @@ def _is_surely_header(row: Row, column: str | int | None) -> bool:
     return group is not None and any(key(title) == node_stem(title) for title in others)
 
 
-def _is_likely_header(row: Row, below: list[Row], margin: int) -> bool:
+def _is_likely_header(row: Row, below: list[Row], margin: int, below_title: bool) -> bool:
     if not row.at(margin):
         return True  # pandas and R give the names no title.
     label = row.at(margin + 1)
-    if is_id(row.at(margin)) or any(label == other.at(margin + 1) for other in below):
+    labels = {other.at(margin + 1) for other in below}
+    if is_id(row.at(margin)) or label in labels:
         return False
+    if below_title and not is_id(label) and 0 < 4 * len(labels) <= len(below):
+        return True
     if key(row.at(margin)) == node_stem(row.at(margin)) or group_column([label]) is not None:
         return True
     return (len(below) > 1 and not any(map(is_id, row.filled))) and any(

@@ -83,6 +83,8 @@ def _find_header(table: Table, columns: Columns | None) -> int | None:
 def _count_titles(table: Table) -> int:
     """Rows of words above a list of numbers, or else rows of a single text."""
     rows = table.rows
+    if not any(map(is_number, chain.from_iterable(table.cells))):
+        return table.n_titles
     top = next((i for i, row in enumerate(rows) if any(map(is_id, row.filled[:2]))), 0)
     if not top:
         return table.n_titles
@@ -105,8 +107,9 @@ def _looks_like_header(first: Row, body: list[Row], margin: int) -> bool:
     telling = [c for c, title in enumerate(first.fields) if c >= start or key(title) == "weight"]
     if any(all(is_id(row.at(column)) for row in body) for column in telling):
         return True
-    ends = end_columns(first.fields[margin:]) or (0, 1)
-    stems = {node_stem(first.at(margin + column)) for column in ends}
+    titles = first.fields[margin:]
+    ends = end_columns(titles) if len(titles) > 2 else None
+    stems = {node_stem(titles[column]) for column in ends or (0, 1)}
     others = (node_stem(name) for row in body for name in row.fields)
     return None not in stems and stems.isdisjoint(others)
 

@@ -17,7 +17,6 @@ from sbmkit._text import listing, printable
 from sbmkit.convert import can_name_nodes, from_cells, from_networkx, from_sparse, igraph_ends
 from sbmkit.files.names import declared_names, typed
 
-_NUMBERED_ENTITY = re.compile(r"&#\d+;")
 _EDGE_DIRECTION = re.compile(rb"""(<edge\b(?:\s+[\w:]+="[^"]*")*?)\s+type="(?:un)?directed\"""")
 
 
@@ -34,7 +33,15 @@ def read_gml(text: bytes) -> Network:
 
 
 def read_graphml(text: bytes) -> Network:
+    if len(re.findall(rb"<graph[\s>]", text)) > 1:  # igraph would silently drop all but the first.
+        raise ValueError("this GraphML file holds several graphs or nested groups; save one, flat")
     network = _read_with_igraph("GraphML", text)
+    if rounded := [title for title, values in network.attributes.items() if _are_huge(values)]:
+        # igraph holds a long, such as the id of an account, as a double.
+        exact = _read_with_igraph("GraphML", text.replace(b'type="long"', b'type="string"'))
+        for title in rounded:
+            values = exact.attributes[title]
+            network.attributes[title] = [int(v) if isinstance(v, str) else v for v in values]
     ids = [_with_ampersands(name) for name in network.attributes.pop("id", network.names)]
     network.attributes = {_with_ampersands(k): v for k, v in network.attributes.items()}
     network.edge_attributes = {_with_ampersands(k): v for k, v in network.edge_attributes.items()}
@@ -47,6 +54,10 @@ def read_graphml(text: bytes) -> Network:
     elif list(map(str, network.attributes.get("label", ()))) == ids:
         network.attributes.pop("label", None)
     return network
+
+
+def _are_huge(values: Sequence[Any]) -> bool:
+    return float in map(type, values) and max(map(abs, filter(None, values)), default=0) >= 2**53
 
 
 def _with_ampersands(text: object) -> str:
@@ -70,12 +81,14 @@ def read_pajek(text: bytes) -> Network:
     network.names = range(1, len(network.names) + 1)
     if labels := network.attributes.get("name", network.attributes.get("id")):
         network.attributes.pop("id", None)
-        network.attributes["name"] = [
-            _NUMBERED_ENTITY.sub(lambda entity: unescape(entity[0]), str(label or number))
-            for number, label in enumerate(labels, 1)
-        ]
+        texts = [str(label or number) for number, label in enumerate(labels, 1)]
+        network.attributes["name"] = [_unescaped(text) if "&#" in text else text for text in texts]
         _name_by(network, "name")
     return network
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"&#\d+;", lambda entity: unescape(entity[0]), text)
 
 
 def read_gexf(text: bytes) -> Network:
@@ -99,6 +112,8 @@ def read_gexf(text: bytes) -> Network:
     network = from_networkx(graph)
     network.directed |= directed
     network.attributes.pop("viz", None)
+    if not any(network.attributes.get("label", ())):  # networkx gives every node one, if only None.
+        network.attributes.pop("label", None)
     network.edge_attributes.pop("id", None)
     ids = list(map(str, network.names))
     network.names = typed(ids)
@@ -177,7 +192,7 @@ def _tidy(values: list[Any]) -> NDArray[Any]:
     column = np.array(values, dtype=np.float64)
     absent = np.isnan(column)
     column[absent] = 0
-    if (abs(column) <= 2**53).all() and (column == np.floor(column)).all():
+    if (abs(column) < 2**53).all() and (column == np.floor(column)).all():
         column = column.astype(np.int64)
     return np.where(absent, np.array(None), column) if absent.any() else column
 

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from itertools import chain
 from operator import itemgetter
 
 import numpy as np
@@ -14,6 +13,7 @@ from sbmkit._text import quoted
 is_number = _core.files.is_number
 
 _SAMPLE = 40
+_OPENING = 1 << 16
 _BLANKS = " \t"
 _ANY = " \t,;"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
@@ -51,7 +51,7 @@ class Table:
 
     def may_name_ends(self) -> bool:
         """A quick look for a header, which spares `named_ends` most rows of data."""
-        return may_name_ends(" ".join(chain.from_iterable(self.cells)))
+        return may_name_ends(" ".join(map(" ".join, self.cells)))
 
     def has_named_ends(self) -> bool:
         return self.may_name_ends() and any(
@@ -90,9 +90,10 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
     blanks = Table(text, _BLANKS, comments)
     best = _best_mark(blanks) or blanks
     # Typed files mix their separators, and some published ones do so far below the sample.
-    if best.separators == "\t" and all(
-        row == other and all(map(is_number, row[:3]))
-        for row, other in zip(best.cells, blanks.cells, strict=False)
+    if (
+        best.separators == "\t"
+        and best.cells == blanks.cells
+        and all(is_number(field) for row in best.cells for field in row[:3])
     ):
         return best if _has_empty_cells(text) else blanks
     if 1 in best.widths:
@@ -105,7 +106,7 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
 
 def _best_mark(blanks: Table) -> Table | None:
     """The table as split by tabs, semicolons, commas or bars, if one of them suits it."""
-    opening = blanks.text[: 1 << 16]
+    opening = blanks.text[:_OPENING]
     if b'"' in opening:
         opening = re.sub(rb'"[^"]*"', b"", opening)
     marks = [chr(mark) for mark in b"\t;,|" if mark in opening]
@@ -115,7 +116,8 @@ def _best_mark(blanks: Table) -> Table | None:
     if headed := list(filter(Table.has_named_ends, tables)):
         return headed[0] if len(headed) == 1 else max(headed, key=_rows_split)
     n_split, best = max(((_rows_split(table), table) for table in tables), key=itemgetter(0))
-    if 2 * n_split <= len(best.rows) - best.n_titles:
+    half = (len(best.rows) - best.n_titles) / 2
+    if n_split <= half and n_split + _rows_left_open(best) <= half:
         return None
     return None if best.separators == "," and _commas_are_in_weights(blanks) else best
 
@@ -137,6 +139,13 @@ def _is_split(row: list[str]) -> bool:
 
 def _rows_split(table: Table) -> int:
     return sum(map(_is_split, table.cells))
+
+
+def _rows_left_open(table: Table) -> int:
+    """Those such as "Ann,", whose empty second field the reader leaves out."""
+    lines = dict(enumerate(table.text[:_OPENING].splitlines(), 1))
+    mark = table.separators.encode()
+    return sum(lines.get(row.line, b"").endswith(mark) for row in table.rows if not row.at(1))
 
 
 def _commas_are_in_weights(blanks: Table) -> bool:
