@@ -105,7 +105,11 @@ def run(peers):
     yield draws_row("20 blocks, a few edges", general_model(20, 0.1, 0.9))
 
     many = general_model(1000, 10, 0.9)
-    yield Row("snr, 1,000 blocks", "Python", best_time(lambda: theory.snr(many)))
+    seconds = best_time(lambda: theory.snr(many))
+    whole = best_time(lambda: np.linalg.eigvalsh(many.probabilities))
+    yield Row("snr, 1,000 blocks", "Python", seconds, "NumPy eigvalsh", whole)
+    large = sk.SBM.planted([10**6] * 1000, p_in=1e-5, p_out=5e-9)
+    yield Row("assess, 1,000 blocks, n = 1e9", "Python", best_time(lambda: theory.assess(large)))
     graph = sk.SBM.planted([50_000, 50_000], p_in=3e-4, p_out=1e-4).sample(seed=1)
     seconds = best_time(lambda: theory.perturb(graph, 10**6, seed=1))
     yield Row("1e6 random edits of 1e6 edges", "Python", seconds)

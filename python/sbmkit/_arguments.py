@@ -38,9 +38,9 @@ def whole_numbers(values: ArrayLike, name: str) -> Integers:
     if isinstance(values, np.ndarray) and values.dtype.kind == "i":
         return values.astype(np.int64, copy=False)
     numbers = real_numbers(values, name)
-    wrong = (numbers != np.floor(numbers)) | (np.abs(numbers) > 2**53)
-    if wrong.any():
-        raise ValueError(f"{name} must be whole numbers below 2^53, not {numbers[wrong].flat[0]}")
+    for wrong, rule in (numbers != np.floor(numbers), ""), (np.abs(numbers) > 2**53, " below 2^53"):
+        if wrong.any():
+            raise ValueError(f"{name} must be whole numbers{rule}, not {numbers[wrong].flat[0]}")
     return numbers.astype(np.int64)
 
 

@@ -7,7 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers, Seed, real_numbers, resolve_seed, whole_numbers
+from sbmkit._arguments import (
+    Floats,
+    Integers,
+    Seed,
+    real_numbers,
+    resolve_seed,
+    whole_number,
+    whole_numbers,
+)
 from sbmkit._progress import Progress
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.graph import Graph
@@ -23,6 +31,12 @@ def pair_counts(sizes: Integers) -> Integers:
     pairs = np.outer(sizes, sizes)
     np.fill_diagonal(pairs, sizes * (sizes - 1) // 2)
     return pairs
+
+
+def sum_over_pairs(sizes: Integers, values: Floats) -> float:
+    """The sum over all pairs of nodes of a symmetric matrix's entry for their blocks."""
+    pairs = pair_counts(sizes)
+    return float(np.vdot(pairs, values) + pairs.diagonal() @ values.diagonal()) / 2
 
 
 def one_number(value: Any, name: str, *, least: float = 0, most: float = 1) -> float:
@@ -50,6 +64,15 @@ def block_sizes(sizes: ArrayLike) -> Integers:
             f"sizes must sum to between 1 and {_core.graphs.max_nodes:,} nodes, not {total:,.0f}"
         )
     return checked
+
+
+def scaled_sizes(sizes: ArrayLike, n_nodes: Any) -> Integers:
+    """Block sizes that sum to `n_nodes`, as near as can be to the proportions of `sizes`."""
+    total = whole_number(n_nodes, "n_nodes", least=1, most=_core.graphs.max_nodes)
+    proportions = block_sizes(sizes)
+    scaled, remainders = np.divmod(proportions * total, proportions.sum())
+    scaled[np.argsort(-remainders, kind="stable")[: total - scaled.sum()]] += 1
+    return scaled
 
 
 def inner_pairs(n_blocks: int, inner: ArrayLike | None) -> NDArray[np.bool_]:
@@ -146,6 +169,23 @@ class SBM:
         return cls(sizes, np.where(marks, p_in, p_out))
 
     @classmethod
+    def by_degree(cls, sizes: ArrayLike, *, mean_degree: float, within: float) -> Self:
+        """The planted model of this mean degree, with the share `within` of edges in blocks."""
+        degree = one_number(mean_degree, "mean_degree", most=_core.graphs.max_nodes)
+        within, blocks = one_number(within, "within"), block_sizes(sizes)
+        n, share = int(blocks.sum()), inner_share(blocks)
+        chances = []
+        for where, edges, pairs in ("inside", within, share), ("between", 1 - within, 1 - share):
+            wanted, room = degree * edges, (n - 1) * pairs
+            if wanted > room * (1 + ROUNDING):
+                raise ValueError(
+                    f"a node would need {wanted:.4g} neighbours {where} blocks on average, and "
+                    f"these sizes leave room for {room:.4g}"
+                )
+            chances.append(min(wanted / room, 1) if wanted else 0)
+        return cls.planted(blocks, p_in=chances[0], p_out=chances[1])
+
+    @classmethod
     def estimate(cls, graph: GraphLike, labels: LabelsLike) -> Self:
         """The maximum-likelihood model of a partition; 0 inside a block of one node."""
         graph = as_graph(graph)
@@ -186,6 +226,10 @@ class SBM:
     def density(self) -> float:
         """ρ: the chance that a pair of nodes picked at random is joined."""
         return min(self.expected_edges / max(self.n_pairs, 1), 1.0)
+
+    @property
+    def mean_degree(self) -> float:
+        return 2 * self.expected_edges / self.n_nodes
 
     @property
     def mean_degrees(self) -> Floats:

@@ -31,7 +31,13 @@ def test_json_holds_the_answers():
             "--sizes 50,50 --density 0.25 --contrast 0.1",
             ["Yes.", "never sufficient", "additions: about 266."],
         ),
-        ("--sizes 50,50 --density 0.25", ["leave no trace", "contrast of 0.08668", "no size is"]),
+        ("--sizes 50,50 --density 0.25", ["leave no trace", "contrast of 0.08668"]),
+        ("--sizes 50,50 --degree 24.75", ["leave no trace", "contrast of 0.08668"]),
+        # In a large graph, two equal blocks have the ratio degree·(2·within − 1)².
+        (
+            "--sizes 50,50 --degree 8 --within 0.75 --snr 3",
+            ["75.0% of edges", "the ratio is 2, and", "For ratio 3", "a mean degree of 12."],
+        ),
         ("--sizes 9,9,9,9,9 --p-in 0.3 --p-out 0.2", ["Not by any known fast algorithm"]),
         (
             "--sizes 10,30 --probabilities .3,.2;.2,.1",
@@ -49,6 +55,14 @@ def test_plain_words(line, phrases):
 def test_an_impossible_model_is_given_the_valid_range():
     with pytest.raises(ValueError, match=r"between -0\.36 and 0\.45"):
         limit("--sizes 5,5 --density 0.2 --contrast 0.9")
+
+
+@pytest.mark.parametrize(
+    "line", ["--within 0.5", "--degree 2 --density 0.1", "--degree 2 --p-in 1"]
+)
+def test_a_degree_stands_alone(line):
+    with pytest.raises(ValueError, match="--degree goes with"):
+        limit(f"--sizes 5,5 {line}")
 
 
 def test_a_real_network(tmp_path):

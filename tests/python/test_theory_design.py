@@ -109,6 +109,62 @@ def test_goals_that_make_no_sense(eta):
         theory.smallest_contrast([5, 5], density=0.3, eta=eta)
 
 
+def test_a_higher_ratio_as_the_goal():
+    shape = {"density": 1e-4, "n_nodes": 10**8}
+    contrast = theory.smallest_contrast([5e7, 5e7], density=1e-4, snr=4)
+    assert contrast == pytest.approx(2 * theory.kesten_stigum_contrast(**shape))
+    model = modular([5e7, 5e7], density=1e-4, contrast=contrast)
+    assert theory.smallest_size(model, snr=8) == pytest.approx(2e8)
+    with pytest.raises(ValueError, match="not both"):
+        theory.smallest_size(model, snr=2, eta=0.9)
+    with pytest.raises(ValueError, match="above 0"):
+        theory.smallest_degree(model, snr=0)
+
+
+def test_design_at_a_fixed_mean_degree():
+    model = sk.SBM.by_degree([50, 30, 20], mean_degree=8, within=0.6)
+    larger = theory.resized(model, 20_000, hold="degree")
+    ends = larger.labels[larger.sample(seed=1).edges]
+    assert 2 * len(ends) / 20_000 == pytest.approx(8, rel=0.02)
+    assert np.mean(ends[:, 0] == ends[:, 1]) == pytest.approx(0.6, abs=0.01)
+    # For q equal blocks the ratio is degree·((q·within − 1)/(q − 1))².
+    equal = sk.SBM.by_degree([10] * 3, mean_degree=5, within=0.6)
+    assert theory.smallest_degree(equal, snr=2) == pytest.approx(2 / 0.4**2)
+    assert theory.smallest_degree(sk.SBM.by_degree([9, 9], mean_degree=4, within=0.5)) is None
+    with pytest.raises(ValueError, match="too few for a mean degree of 8"):
+        theory.resized(model, 10, hold="degree")
+    with pytest.raises(ValueError, match="use smallest_degree"):
+        theory.smallest_size(model, hold="degree")
+    with pytest.raises(ValueError, match=r"need 4\.8 neighbours inside .* room for 2\.8"):
+        sk.SBM.by_degree([5, 3, 2], mean_degree=8, within=0.6)
+
+
+def many_blocks(q=610):
+    noise, places = np.random.default_rng(1).random((q, q)), np.arange(q)
+    ring = np.abs(places[:, None] - places) % (q - 2) == 1
+    halves = places[:, None] % 2 == places % 2
+    lone = np.diag(places == 0)
+    rank_one = np.outer(noise[0], noise[0])
+    return [noise * noise.T, ring, halves, ~halves, np.eye(q), lone, rank_one, 1e-200 * halves]
+
+
+@pytest.mark.parametrize("matrix", many_blocks())
+def test_snr_of_many_blocks(matrix):
+    model = sk.SBM([7] * len(matrix), 0.5 * matrix)
+    second, first = np.sort(np.abs(np.linalg.eigvalsh(3.5 * matrix)))[-2:]
+    found = theory.snr(model, corrected=False)
+    assert found == pytest.approx(second * (second / first), rel=1e-9, abs=1e-20 * first)
+
+
+def test_searches_among_many_blocks():
+    model = planted(np.arange(20, 60), p_in=0.4, p_out=0.01)
+    for snr in (1, 30):
+        size = theory.smallest_size(model, snr=snr)
+        before, after = (theory.snr(theory.resized(model, n)) for n in (size - 1, size))
+        assert before < snr <= after
+    assert 1 <= theory.snr(theory.stretched(model, theory.smallest_stretch(model))) < 1 + 1e-9
+
+
 def test_the_threshold_needs_no_scipy():
     code = (
         "import sys, sbmkit as sk; sk.theory.smallest_contrast([5, 5], density=0.4); "

@@ -5,8 +5,10 @@ import pytest
 
 import sbmkit as sk
 from sbmkit import theory
+from sbmkit.theory._ensemble import evaluate
 from sbmkit.theory._inversion import inverted_cdf
 from sbmkit.theory._law import Law
+from sbmkit.theory._terms import Terms
 from sbmkit.theory._transform import _plain_logs, _series_logs
 from theory_oracles import drawn_eta, pair_list, rational_eta, summed_eta
 
@@ -122,3 +124,20 @@ def test_general_matrices_against_monte_carlo(n_blocks, scale):
     model = sk.SBM(random.integers(2, 9, n_blocks), upper + np.triu(upper, 1).T)
     expected = drawn_eta(pair_list(model.sizes, model.probabilities), 500_000, seed=1)
     assert theory.eta(model) == pytest.approx(expected, abs=3e-3)
+
+
+def test_the_bound_on_the_normal_law_holds():
+    for n, density in (6, 0.3), (20, 0.01), (100, 0.25), (100, 0.99):
+        contrasts = np.linspace(*theory.contrast_range(density, 0.4), 40)
+        models = theory.Modular(density=density, contrast=contrasts, inner_share=0.4, n_nodes=n)
+        errors = np.abs(theory.eta(models) - theory.eta(models, "normal"))
+        assert (errors <= evaluate(models, Terms.normal_error)).all()
+
+
+def test_few_draws_of_many_counts():
+    noise = np.random.default_rng(1).random((20, 20))
+    model = sk.SBM([10] * 20, noise * noise.T)
+    scores = (theory.sample_llr(model, 400, seed=1) - theory.mean_llr(model)) / theory.llr_std(
+        model
+    )
+    assert (scores.mean(), scores.std()) == pytest.approx((0, 1), abs=0.15)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sbmkit.commands import _shared
+from sbmkit.commands._shared import _model_option
 
 if TYPE_CHECKING:
     from sbmkit.model import SBM
@@ -25,8 +26,15 @@ def limit(
     density: _shared.DensityOption = None,
     contrast: _shared.ContrastOption = None,
     inner: _shared.InnerOption = None,
+    degree: Annotated[
+        float | None, _model_option("--degree", "Mean number of neighbours.", "X")
+    ] = None,
+    within: Annotated[
+        float | None, _model_option("--within", "Share of edges inside blocks.", "P")
+    ] = None,
     network: Annotated[Path | None, typer.Option(help="Estimate the model from this file.")] = None,
     labels: Annotated[Path | None, typer.Option(help="The known blocks of --network.")] = None,
+    snr: Annotated[float, typer.Option(help="The Kesten-Stigum ratio to aim for.")] = 1,
     eta: Annotated[float, typer.Option(help="The share of graphs with L > 0 to aim for.")] = 0.95,
     add: Annotated[float, typer.Option(help="The share of random edits that add an edge.")] = 0.5,
     plot: Annotated[Path | None, typer.Option(help="Draw the answers to this file.")] = None,
@@ -34,7 +42,8 @@ def limit(
 ) -> None:
     """Say whether a model's blocks can be detected, and what contrast or size would do.
 
-    With --sizes and --density alone, it finds the contrast needed.
+    Give --sizes with --degree and --within, --density and --contrast, --p-in and --p-out, or
+    --probabilities. With --density or --degree alone, it finds the contrast needed.
     """
     from sbmkit.theory import assess
 
@@ -42,24 +51,23 @@ def limit(
         from sbmkit.plot._style import check_figure_path
 
         check_figure_path(plot, inputs=[network, labels])
-    if density is not None and contrast is None:
-        contrast = 0.0
-    if network is None and labels is None:
-        model = _shared.parse_model(
-            sizes,
-            probabilities,
-            p_in=p_in,
-            p_out=p_out,
-            density=density,
-            contrast=contrast,
-            inner=inner,
-        )
-    elif network and labels and {sizes, probabilities, p_in, p_out, contrast, inner} == {None}:
+    parameters = {"p_in": p_in, "p_out": p_out, "density": density, "contrast": contrast}
+    others = {probabilities, inner, *parameters.values()}
+    if network or labels:
+        if not (network and labels) or others | {sizes, degree, within} != {None}:
+            raise ValueError("--network and --labels go together, in place of the model's options")
         model = _estimate(network, labels)
+    elif degree is not None or within is not None:
+        if degree is None or sizes is None or others != {None}:
+            raise ValueError("--degree goes with --sizes and --within, and no other model option")
+        model = _by_degree(_shared.parse_numbers(sizes, "--sizes"), degree, within)
     else:
-        raise ValueError("--network and --labels go together, in place of the model's options")
+        if density is not None and contrast is None:
+            parameters["contrast"] = 0.0
+        model = _shared.parse_model(sizes, probabilities, inner=inner, **parameters)
     found = assess(
         model,
+        snr=snr,
         eta=eta,
         add=add,
         hold="probabilities" if density is None else "density",
@@ -71,6 +79,16 @@ def limit(
         _shared.print_json(found.to_dict())
     else:
         print(found)
+
+
+def _by_degree(sizes: list[float], degree: float, within: float | None) -> "SBM":
+    from sbmkit.model import SBM, block_sizes, one_number
+
+    if within is not None:
+        return SBM.by_degree(sizes, mean_degree=degree, within=within)
+    others = int(block_sizes(sizes).sum()) - 1
+    density = one_number(degree, "--degree", most=others) / max(others, 1)
+    return SBM.modular(sizes, density=density, contrast=0)
 
 
 def _estimate(network: Path, labels: Path) -> "SBM":

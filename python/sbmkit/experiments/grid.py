@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core, theory
 from sbmkit._arguments import real_numbers, whole_number, whole_numbers
-from sbmkit.model import SBM, block_sizes, inner_pairs, one_number
+from sbmkit.model import SBM, block_sizes, inner_pairs, one_number, scaled_sizes
 from sbmkit.theory._checks import within
 
 AXES = ("model", "n_nodes", "density", "contrast", "noise")
@@ -113,12 +113,6 @@ def listed_grid(models: SBM | Iterable[SBM], *, noise: ArrayLike, add: float) ->
         digest.update(repr((model.sizes.tolist(), model.probabilities.tolist())).encode())
     axis = np.array(0) if isinstance(models, SBM) else np.arange(len(listed))
     return _with_noise({"model": axis}, listed, noise, add, {"models": digest.hexdigest()[:16]})
-
-
-def scaled_sizes(sizes: ArrayLike, n_nodes: Any) -> NDArray[np.int64]:
-    """Block sizes that sum to `n_nodes`, as near as can be to the proportions of `sizes`."""
-    blocks = block_sizes(sizes)
-    return theory.resized(SBM(blocks, np.zeros((len(blocks),) * 2)), n_nodes).sizes
 
 
 def _with_noise(

@@ -6,7 +6,8 @@ import numpy as np
 
 from sbmkit import theory
 from sbmkit._progress import Progress
-from sbmkit.experiments.grid import Grid, Point, scaled_sizes
+from sbmkit.experiments.grid import Grid, Point
+from sbmkit.model import scaled_sizes
 
 # The dimensions, values and description of a variable of the dataset.
 Variable: TypeAlias = tuple[tuple[str, ...], Any, str]

@@ -54,8 +54,7 @@ def draw(*, instances: InstancesOption = 20, seed: SeedOption = 1) -> Figure:
 
 
 def _recovers(n: int, degree: float, random: np.random.Generator) -> bool:
-    p_in, p_out = (2 * share * degree / n for share in (_INNER_SHARE, 1 - _INNER_SHARE))
-    model = SBM.planted([n // 2] * 2, p_in=p_in, p_out=p_out)
+    model = SBM.by_degree([n // 2] * 2, mean_degree=degree, within=_INNER_SHARE)
     problem = Problem(model.sample(seed=random), Priors(), seed=resolve_seed(random))
     mode = modes.search(problem, [2], objective="bayesian", effort=0)
     return overlap(mode.labels, model.labels) == 1

@@ -11,12 +11,13 @@ from sbmkit.theory._ensemble import Ensemble
 from sbmkit.theory._law import Law
 
 _BINS = 60
+_MOST_COUNTS = 10**8
 
 
 def llr_distribution(
     model: Ensemble,
     *,
-    draws: int = 100_000,
+    draws: int | None = None,
     observed: float | None = None,
     normal: bool = True,
     seed: Seed = 0,
@@ -25,10 +26,13 @@ def llr_distribution(
     """A histogram of L over the model's graphs, under its normal approximation (Eq. 23).
 
     Bars below 0, where detection is ruled out, have their own colour. `observed` marks the L of
-    one graph.
+    one graph. There are 100,000 `draws` by default, or fewer if the model has very many
+    distinct probabilities.
     """
-    values = theory.sample_llr(model, whole_number(draws, "draws", least=1), seed=seed)
     law = Law.of_model(model)
+    if draws is None:
+        draws = int(np.clip(_MOST_COUNTS // max(len(law.weights), 1), 200, 100_000))
+    values = theory.sample_llr(model, whole_number(draws, "draws", least=1), seed=seed)
     ax = axes_or_new(ax)
     if values.min() == values.max():
         ax.axvline(values[0], color=SKY, linewidth=3, label=f"all {draws:,} draws")

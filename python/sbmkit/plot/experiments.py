@@ -1,7 +1,6 @@
 """The results of `sweep`, beside the lines of the theory."""
 
 import json
-import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 
 from sbmkit import theory
 from sbmkit._arguments import Floats, one_of
-from sbmkit.experiments.grid import scaled_sizes
+from sbmkit.model import scaled_sizes
 from sbmkit.plot import _style
 from sbmkit.plot._lettering import as_text
 from sbmkit.plot._style import BLACK, BLUE, GREY, ORANGE, PALETTE, VERMILION
@@ -36,6 +35,7 @@ _VALUES = {
 _THRESHOLD = "Kesten-Stigum ratio 1"
 _SPARSE_BOUND = r"$|\Delta| = q\sqrt{\rho/n}$"
 _SOLID = {"dash_offset": 0, "dash_list": None}
+_ONE_DETECTABLE = 8  # ⟨L⟩/S in Eq. 28, with the paper's tolerance of 4√2.
 _MARKERS = "Dos^vPXh"
 
 
@@ -79,6 +79,8 @@ def transition(
     ax.set(xlabel=_AXES[along], ylabel=_VALUES[value] if several else "score or share of graphs")
     ax.set_ylim(-0.05, 1.05)
     _scale(ax, "x", data[along])
+    if along == "model" and len(np.unique(data["block_sizes"].sum("block"))) == data.sizes[along]:
+        _tick_by_size(ax, data)
     ax.legend(fontsize="small", edgecolor="none", framealpha=0.85)
     _style.open_frame(ax)
     return ax
@@ -140,6 +142,12 @@ def _prepared(
         )
     held = {dim: 0 for dim in _AXES if data.sizes.get(dim) == 1}
     return data.isel(held).sortby(dims), dims
+
+
+def _tick_by_size(ax: Axes, data: "Dataset") -> None:
+    totals = dict(zip(data["model"].values, data["block_sizes"].sum("block").values, strict=True))
+    ax.xaxis.set_major_formatter(lambda model, _: f"{totals[model]:,}" if model in totals else "")
+    ax.set_xlabel("model, by its number of nodes")
 
 
 def _curve(
@@ -236,16 +244,15 @@ def _draw_plane_lines(ax: Axes, data: "Dataset", outline: Polygon) -> None:
             drawn.set_clip_path(outline)
 
     sizes, _, share = _blocks(data)
-    # Eq. 28, with the paper's tolerance of 4√2, asks for ⟨L⟩ ≥ 8 S.
     contrasts = np.linspace(*theory.contrast_range(line, share), 400)
     models = theory.Modular(
         density=line, contrast=contrasts, inner_share=share, n_nodes=sizes.sum()
     )
     with np.errstate(divide="ignore", invalid="ignore"):
         scores = np.minimum(theory.mean_llr(models) / theory.llr_std(models), 1e6)
-    if np.nanmax(scores, initial=0) > (least := math.sqrt(2) * 4 * math.sqrt(2)):
+    if np.nanmax(scores, initial=0) > _ONE_DETECTABLE:
         mesh = np.broadcast_to(line, contrasts.shape), contrasts, np.nan_to_num(scores)
-        ax.contour(*mesh, [least], colors=VERMILION, linewidths=1.6)
+        ax.contour(*mesh, [_ONE_DETECTABLE], colors=VERMILION, linewidths=1.6)
         ax.plot([], [], color=VERMILION, linewidth=1.6, label="1-detectability")
     if _is_symmetric(data):
         bound = _sparse_bound(data, line)

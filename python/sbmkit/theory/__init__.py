@@ -9,6 +9,7 @@ from sbmkit.theory.assessment import Assessment, assess
 from sbmkit.theory.design import (
     resized,
     smallest_contrast,
+    smallest_degree,
     smallest_size,
     smallest_stretch,
     stretched,
@@ -54,6 +55,7 @@ __all__ = [
     "resized",
     "sample_llr",
     "smallest_contrast",
+    "smallest_degree",
     "smallest_size",
     "smallest_stretch",
     "snr",

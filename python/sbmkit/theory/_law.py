@@ -12,6 +12,7 @@ from sbmkit.theory._binomial import Binomial
 from sbmkit.theory._checks import Values
 from sbmkit.theory._ensemble import Ensemble, as_pairs
 from sbmkit.theory._terms import Terms
+from sbmkit.theory.pairs import merged
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,7 @@ class Law:
 
     @classmethod
     def of(cls, counts: Floats, probabilities: Floats) -> Self:
-        present = counts > 0
-        if not present.any():
-            return cls.of(np.ones(1), np.zeros(1))
-        # Block pairs with one probability act as one.
-        values, kinds = np.unique(probabilities[present], return_inverse=True)
-        trials = np.bincount(kinds, counts[present]).astype(float)
+        trials, values = merged(counts, probabilities)
         terms = Terms.of(trials, values)
         tally = terms.tally()
         order = np.argsort(trials * tally.chance * (1 - tally.chance), kind="stable")
@@ -80,7 +76,15 @@ class Law:
     def draw_sums(self, size: int, random: np.random.Generator) -> Floats:
         """Independent values of T − offset."""
         sums = np.zeros(size)
+        # A table for each count pays only over many draws, or where NumPy's would be inexact.
+        plain = size < 500 and len(self.trials) > 64 and self.trials.max() < 1e12
         with Progress("Drawing L") as progress:
+            if plain:
+                trials = self.trials.astype(np.int64)
+                for done in range(size):
+                    sums[done] = random.binomial(trials, self.chances) @ self.weights
+                    progress(done / size)
+                return sums
             for done, (count, weight) in enumerate(zip(self.counts, self.weights, strict=True)):
                 count.add_draws(sums, weight, random)
                 progress(done / len(self.weights))

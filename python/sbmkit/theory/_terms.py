@@ -123,6 +123,14 @@ class Terms:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(mean == 0, 0.0, mean / self.std())
 
+    def normal_error(self) -> Floats:
+        """The Berry-Esseen bound, with Shevtsova's constant, on the error of the normal η."""
+        spread, sizes = self.share * self.joined * self.apart, np.abs(self.log_odds())
+        third = (spread * (self.joined**2 + self.apart**2) * sizes**3).sum(axis=0)
+        with np.errstate(all="ignore"):
+            bound = 0.56 * third / (spread * sizes**2).sum(axis=0) ** 1.5 / np.sqrt(self.n_pairs)
+        return np.where(bound > 0, bound, 1)
+
     def log_affinity(self) -> Floats:
         """The log of Bhattacharyya's coefficient, which is an upper bound on 1 − η."""
         distance = sum(

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 _SIZES_SHOWN = 8
 _VERDICTS = {
-    "flat": "No. Every pair of nodes has the same probability, so the blocks leave no trace.",
+    "flat": "Not without a contrast. Where all pairs have one probability, blocks leave no trace.",
     "detectable": "Yes. Fast algorithms can label the nodes better than chance.",
     "degrees": "In part. The blocks differ in mean degree, so degrees alone reveal something at "
     "any contrast, though it may be very little.",
@@ -23,18 +23,25 @@ _VERDICTS = {
 
 
 def describe(found: "Assessment") -> str:
-    sections = {
-        "Model": _model(found),
-        "Can the blocks be detected?": _verdict(found),
-        "Necessary, never sufficient: a graph must favour its own blocks (L > 0)": _necessary(
-            found
-        ),
-        "Sufficient in large graphs: a Kesten-Stigum ratio above 1": _sufficient(found),
-        "What it takes": [
-            *_needs(f"eta {found.target_eta}", found.to_reach_eta, found),
-            *_needs("ratio 1", found.to_reach_threshold, found),
-        ],
-    }
+    sections = {"Model": _model(found), "Can the blocks be detected?": _verdict(found)}
+    ratio = f"ratio {found.target_snr:g}"
+    if found.verdict != "flat":
+        necessary = "Necessary, never sufficient: a graph must favour its own blocks (L > 0)"
+        sections[necessary] = _necessary(found)
+        sections["Sufficient in large graphs: a Kesten-Stigum ratio above 1"] = _sufficient(found)
+    sections["What it takes"] = [
+        *_needs(f"eta {found.target_eta}", found.to_reach_eta, found),
+        *_needs(ratio, found.to_reach_threshold, found),
+    ]
+    if found.smallest_degree is not None:
+        degree, limit = (
+            found.smallest_degree,
+            found.target_snr * found.mean_degree / found.smallest_degree,
+        )
+        sections["If each node keeps its number of contacts"] = [
+            f"In a large graph the ratio is {limit:.4g}, and more nodes do not raise it.",
+            f"For {ratio}, with the same shares of edges: a mean degree of {_rounded_up(degree)}.",
+        ]
     if found.edits_to_threshold:
         sections["Noise"] = [
             f"Random edits that bring the ratio below 1, with {100 * found.add:g}% of them "
@@ -48,10 +55,9 @@ def _model(found: "Assessment") -> list[str]:
     sizes = [str(size) for size in found.sizes[:_SIZES_SHOWN]]
     sizes += ["..."] * (len(found.sizes) > _SIZES_SHOWN)
     blocks = f"{counted(len(found.sizes), 'block')} ({', '.join(sizes)})"
-    degree = found.density * (found.n_nodes - 1)
     lines = [
         f"{found.n_nodes:,} nodes in {blocks}; density {found.density:.4g}, "
-        f"mean degree {degree:.4g}."
+        f"mean degree {found.mean_degree:.4g}."
     ]
     if found.contrast_range is not None:
         lowest, highest = found.contrast_range
@@ -59,6 +65,8 @@ def _model(found: "Assessment") -> list[str]:
             f"p_in {found.p_in:.4g}, p_out {found.p_out:.4g}: contrast {found.contrast:.4g}, "
             f"of a possible {lowest:.4g} to {highest:.4g}."
         )
+    if found.within is not None:
+        lines.append(f"{found.within:.1%} of edges are within blocks.")
     return lines
 
 
@@ -66,14 +74,14 @@ def _verdict(found: "Assessment") -> list[str]:
     lines = [_VERDICTS[found.verdict]]
     if found.verdict != "flat":
         lines.append("This holds for large graphs. At a finite size the change is gradual.")
+    if found.verdict == "detectable" and found.snr < 2:
+        lines.append("So near the threshold many labels stay wrong, and a fit may find no blocks.")
     if found.verdict == "detectable" and found.eta < 0.95:
         lines.append(f"Here {1 - found.eta:.0%} of graphs fail even the necessary condition.")
     return lines
 
 
 def _necessary(found: "Assessment") -> list[str]:
-    if found.verdict == "flat":
-        return ["L is 0 on every graph, so eta = 0.5."]
     share = "Over 99.99%" if found.eta > 0.9999 else f"{found.eta:.2%}"
     lines = [
         f"{share} of graphs do: eta = {found.eta:.4f} (the normal law gives "
@@ -106,15 +114,18 @@ def _needs(goal: str, needs: "Needs", found: "Assessment") -> list[str]:
     else:
         sign = "" if found.contrast is None else "negative " if found.contrast < 0 else "positive "
         at_this_size = f"no possible {sign}contrast is enough"
-    at_this_contrast = "no size is enough" + (found.verdict != "flat") * ", up to 2 billion nodes"
+    if needs.within is not None:
+        at_this_size += f" ({needs.within:.1%} within blocks)"
+    lines = [f"For {goal}, at this size and density: {at_this_size}."]
     if needs.n_nodes is not None:
-        at_this_contrast = f"{needs.n_nodes:,} nodes"
-        if needs.n_nodes == sum(min(size, 2) for size in found.sizes):
-            at_this_contrast += ", the fewest that were tried"
-    return [
-        f"For {goal}, at this size and density: {at_this_size}.",
-        f"For {goal}, at this contrast: {at_this_contrast}.",
-    ]
+        fewest = needs.n_nodes == sum(min(size, 2) for size in found.sizes)
+        lines.append(
+            f"For {goal}, at this contrast: {needs.n_nodes:,} nodes"
+            f"{' (the fewest that were tried)' * fewest}, of mean degree {needs.mean_degree:.4g}."
+        )
+    elif found.verdict != "flat":
+        lines.append(f"For {goal}, at this contrast: no size is enough, up to 2 billion nodes.")
+    return lines
 
 
 def _rounded_up(value: float) -> str:

@@ -6,23 +6,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmkit.model import SBM, contrast_range, one_number
-from sbmkit.theory import design, distribution
-from sbmkit.theory._checks import require_sbm, target_eta
+from sbmkit.model import SBM, contrast_range, one_number, pair_counts
+from sbmkit.theory import design, distribution, thresholds
+from sbmkit.theory._checks import require_sbm, target_eta, target_snr
 from sbmkit.theory._wording import describe
 from sbmkit.theory.likelihood import llr_std, mean_llr
 from sbmkit.theory.modular import Modular, find_inner
 from sbmkit.theory.noise import edits_to_threshold
-from sbmkit.theory.thresholds import equal_degrees, is_flat, snr
+from sbmkit.theory.thresholds import equal_degrees, is_flat
 
 
 @dataclass(frozen=True)
 class Needs:
     """What would reach one goal; None where nothing does."""
 
-    contrast: float | None  # at this size and density; None also if P is not two-valued
-    stretch: float | None  # the factor on P − ρ that does the same, for any P that is not flat
-    n_nodes: int | None  # at this contrast
+    contrast: float | None = None  # at this size and density; None also if P is not two-valued
+    stretch: float | None = None  # the factor on P − ρ that does the same, for any P but a flat one
+    within: float | None = None  # the share of edges that is then inside blocks
+    n_nodes: int | None = None  # at this contrast
+    mean_degree: float | None = None  # with that many nodes
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class Assessment:
     n_nodes: int
     sizes: list[int]
     density: float
+    mean_degree: float
+    within: float | None  # the share of edges inside blocks
     mean_degrees: list[float]
     equal_degrees: bool
     p_in: float | None
@@ -55,7 +59,9 @@ class Assessment:
     snr_sparse: float
     target_eta: float
     to_reach_eta: Needs
+    target_snr: float
     to_reach_threshold: Needs
+    smallest_degree: float | None  # at which a large graph reaches target_snr
     add: float
     edits_to_threshold: int
 
@@ -72,6 +78,7 @@ class Assessment:
 def assess(
     model: SBM,
     *,
+    snr: float = 1,
     eta: float = 0.95,
     add: float = 0.5,
     hold: str = "probabilities",
@@ -79,33 +86,43 @@ def assess(
 ) -> Assessment:
     """Can this model's blocks be detected, and what contrast or size would it take?
 
-    `eta` is the goal of the study design, `hold` is as in `resized`, `add` as in `perturb`, and
-    `inner` as in `Modular.of`.
+    `snr` and `eta` are the goals of the study design, `hold` is as in `smallest_size`, `add` as in
+    `perturb`, and `inner` as in `Modular.of`.
     """
     require_sbm(model)
-    goal, add = one_number(target_eta(eta), "eta"), one_number(add, "add")
+    snr, eta, add = target_snr(snr), one_number(target_eta(eta), "eta"), one_number(add, "add")
     if model.n_nodes < 2:
         raise ValueError("a graph needs at least two nodes to have any structure")
     inner = find_inner(model) if inner is None else inner
     modular = None if inner is None else Modular.of(model, inner=inner)
     flat = is_flat(model)
 
-    def needs(eta: float | None) -> Needs:
+    def needs(**goal: Any) -> Needs:
         if flat:
-            least = design.smallest_contrast(
-                model.sizes, density=model.density, eta=eta, inner=inner
-            )
-            return Needs(least, None, None)
-        stretch = design.smallest_stretch(model, eta=eta)
-        contrast = None if modular is None or stretch is None else stretch * modular.contrast
-        return Needs(contrast, stretch, design.smallest_size(model, eta=eta, hold=hold))
+            family: dict[str, Any] = {"density": model.density, "inner": inner}
+            least = design.smallest_contrast(model.sizes, **family, **goal)
+            if least is None:
+                return Needs()
+            return Needs(least, within=_within(SBM.modular(model.sizes, contrast=least, **family)))
+        stretch = design.smallest_stretch(model, **goal)
+        n_nodes = design.smallest_size(model, hold=hold, **goal)
+        return Needs(
+            contrast=None if modular is None or stretch is None else stretch * modular.contrast,
+            stretch=stretch,
+            within=stretch and _within(design.stretched(model, stretch)),
+            n_nodes=n_nodes,
+            mean_degree=n_nodes and design.resized(model, n_nodes, hold=hold).mean_degree,
+        )
 
-    ratio, limits = snr(model), modular and contrast_range(model.density, modular.inner_share)
+    ratio = thresholds.snr(model)
+    limits = modular and contrast_range(model.density, modular.inner_share)
     return Assessment(
         verdict="flat" if flat else _verdict(model, ratio),
         n_nodes=model.n_nodes,
         sizes=model.sizes.tolist(),
         density=model.density,
+        mean_degree=model.mean_degree,
+        within=_within(model),
         mean_degrees=model.mean_degrees.tolist(),
         equal_degrees=equal_degrees(model),
         p_in=modular.p_in if modular else None,
@@ -118,13 +135,20 @@ def assess(
         eta_normal=distribution.eta(model, "normal"),
         one_detectable=distribution.one_detectable(model),
         snr=ratio,
-        snr_sparse=snr(model, corrected=False),
-        target_eta=goal,
-        to_reach_eta=needs(goal),
-        to_reach_threshold=needs(None),
+        snr_sparse=thresholds.snr(model, corrected=False),
+        target_eta=eta,
+        to_reach_eta=needs(eta=eta),
+        target_snr=snr,
+        to_reach_threshold=needs(snr=snr),
+        smallest_degree=design.smallest_degree(model, snr=snr),
         add=add,
         edits_to_threshold=edits_to_threshold(model, add=add),
     )
+
+
+def _within(model: SBM) -> float | None:
+    inside = pair_counts(model.sizes).diagonal() @ model.probabilities.diagonal()
+    return float(inside / model.expected_edges) if model.expected_edges else None
 
 
 def _verdict(model: SBM, ratio: float) -> str:

@@ -1,42 +1,51 @@
-"""Study design: the least contrast or size that reaches the threshold, or a chosen η.
+"""Study design: the least contrast, size or mean degree that reaches a goal.
 
-Every answer reaches its goal. Exact η is a sawtooth on small graphs, so a slightly larger
-contrast or size can fall just short again.
+The goal is a Kesten-Stigum ratio of 1, or the `snr` or `eta` given. Every answer reaches its goal.
+Exact η is a sawtooth on small graphs, so a slightly larger contrast or size can fall just
+short again.
 """
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers, one_of, whole_number
+from sbmkit._arguments import Floats, one_of
 from sbmkit._progress import Progress
-from sbmkit.model import ROUNDING, SBM, contrast_range, inner_share, one_number, pair_counts
-from sbmkit.theory import distribution
-from sbmkit.theory._checks import require_sbm, target_eta
+from sbmkit.model import (
+    ROUNDING,
+    SBM,
+    contrast_range,
+    inner_share,
+    one_number,
+    pair_counts,
+    scaled_sizes,
+    sum_over_pairs,
+)
+from sbmkit.theory import distribution, thresholds
+from sbmkit.theory._checks import require_sbm, target_eta, target_snr
 from sbmkit.theory._ensemble import Ensemble, as_pairs, evaluate
 from sbmkit.theory._search import first_real, first_whole
 from sbmkit.theory._terms import Terms
-from sbmkit.theory.pairs import BlockPairs
-from sbmkit.theory.thresholds import is_flat, snr
+from sbmkit.theory.pairs import BlockPairs, merged
 
-_HOLDS = ("probabilities", "density")
-# With more edges than this, the teeth of exact η are too fine to be worth a search of their own.
-_SMOOTH_EDGES = 1e6
+_HOLDS = ("probabilities", "density", "degree")
 
 
 def smallest_contrast(
     sizes: ArrayLike,
     *,
     density: float,
+    snr: float | None = None,
     eta: float | None = None,
     inner: ArrayLike | None = None,
     sign: int = 1,
     method: str = "exact",
 ) -> float | None:
-    """The contrast nearest 0 at which `SBM.modular` has `snr` 1, or the given η; None if none has.
+    """The contrast nearest 0 at which `SBM.modular` reaches the goal; None if none does.
 
     `sign=-1` looks among negative contrasts, where inner pairs are the sparser.
     """
@@ -45,60 +54,87 @@ def smallest_contrast(
     limits = contrast_range(one_number(density, "density"), inner_share(sizes, inner=inner))
     edge = float(limits[1] if sign == 1 else limits[0])
     strongest = SBM.modular(sizes, density=density, contrast=edge, inner=inner)
-    factor = smallest_stretch(strongest, eta=eta, method=method)
+    factor = smallest_stretch(strongest, snr=snr, eta=eta, method=method)
     return None if factor is None else min(factor, 1) * edge
 
 
 def smallest_stretch(
-    model: SBM, *, eta: float | None = None, method: str = "exact"
+    model: SBM, *, snr: float | None = None, eta: float | None = None, method: str = "exact"
 ) -> float | None:
-    """The least factor at which `stretched(model, factor)` has `snr` 1, or the given η.
+    """The least factor at which `stretched(model, factor)` reaches the goal.
 
     This is the smallest contrast for any P. None if a probability would have to leave [0, 1].
     """
-    meets_goal = _goal(eta, method)
-    if is_flat(model):
+    margin_of = _margin(snr, eta, method)
+    if thresholds.is_flat(model):
         return None
     most = _largest_stretch(model, model.density)
+    gaps = most * _gaps(model)
 
-    def reached(step: float) -> bool:
+    def probabilities(step: Any, gaps: Floats) -> Floats:
+        return np.clip(model.density + np.multiply.outer(step, gaps), 0, 1)
+
+    def margin(step: float) -> float:
         progress(step)
-        return meets_goal(recentred(model, model.density, step * most))
+        return margin_of(SBM(model.sizes, probabilities(step, gaps)))
 
     if eta is None:
         with Progress("Searching contrasts") as progress:
-            step = first_real(reached, np.geomspace(1e-6, 1, 7).tolist(), precision=1e-10)
+            step = first_real(margin, [1e-6, 1e-4, 0.01, 0.1, 1], precision=1e-10)
     else:
         # The cost of a step then depends on the distinct probabilities, not on the blocks.
-        pairs = np.triu(pair_counts(model.sizes))
-        gaps, kinds = np.unique(most * _gaps(model)[pairs > 0], return_inverse=True)
-        counts = np.bincount(kinds, pairs[pairs > 0])
+        counts, distinct = merged(np.triu(pair_counts(model.sizes)), gaps)
         step = first_step_to_eta(
-            lambda step: BlockPairs(counts, np.clip(model.density + step * gaps, 0, 1)), eta, method
+            lambda step: BlockPairs(counts, probabilities(step, distinct)), eta, method
         )
     return None if step is None else step * most
 
 
 def smallest_size(
-    model: SBM, *, eta: float | None = None, hold: str = "probabilities", method: str = "exact"
+    model: SBM,
+    *,
+    snr: float | None = None,
+    eta: float | None = None,
+    hold: str = "probabilities",
+    method: str = "exact",
 ) -> int | None:
-    """The fewest nodes at which `resized(model, n, hold=hold)` has `snr` 1, or the given η.
+    """The fewest nodes at which `resized(model, n, hold=hold)` reaches the goal.
 
-    The search starts at two nodes a block. None if 2·10^9 nodes are too few.
+    The mean degree grows with the nodes; see `smallest_degree` if it cannot. The search starts at
+    two nodes a block. None if 2·10^9 nodes are too few.
     """
     require_sbm(model)
-    meets_goal = _goal(eta, method)
+    margin_of = _margin(snr, eta, method)
+    if one_of(hold, "hold", _HOLDS) == "degree":
+        raise ValueError(
+            "at a fixed mean degree, more nodes do not raise the ratio: use smallest_degree"
+        )
     least, most = int(np.minimum(model.sizes, 2).sum()), _core.graphs.max_nodes
 
-    def reached(n_nodes: int) -> bool:
+    def margin(n_nodes: int) -> float:
         progress(math.log(n_nodes, most))
-        return meets_goal(resized(model, n_nodes, hold=hold))
+        return margin_of(resized(model, n_nodes, hold=hold))
 
     if not np.ptp(model.probabilities):
         return None
     quick = model.n_blocks <= 20 and (eta is None or _is_two_valued(model))
+    start, patience = (least, 48) if quick else (model.n_nodes, 0)
     with Progress("Searching sizes") as progress:
-        return first_whole(reached, least, most, patience=48 if quick else 2)
+        return first_whole(margin, least, most, start=start, patience=patience)
+
+
+def smallest_degree(model: SBM, *, snr: float = 1) -> float | None:
+    """The mean degree at which a large graph reaches this `snr`; None if none does.
+
+    Blocks keep their proportions, and block pairs their shares of the edges. The ratio is then in
+    proportion to the mean degree, whatever the number of nodes.
+    """
+    goal = target_snr(snr)
+    if thresholds.is_flat(model):
+        return None
+    large = resized(model, _core.graphs.max_nodes, hold="degree")
+    ratio = thresholds.snr(large, corrected=False)
+    return goal * large.mean_degree / ratio if ratio > ROUNDING else None
 
 
 def stretched(model: SBM, factor: float) -> SBM:
@@ -115,11 +151,20 @@ def resized(model: SBM, n_nodes: int, *, hold: str = "probabilities") -> SBM:
     Holding the "probabilities" lets the density drift by terms in 1/n. Holding the "density"
     shifts all probabilities alike to make up for that, which keeps every contrast, unless that
     would take a probability past 0 or 1: the contrasts then shrink by the little that they must.
+    Holding the "degree" keeps the mean degree, and each block pair's share of the edges.
     """
     require_sbm(model)
-    n_nodes = whole_number(n_nodes, "n_nodes", least=1, most=_core.graphs.max_nodes)
-    result = SBM(_share_out(model.sizes, n_nodes), model.probabilities)
-    if one_of(hold, "hold", _HOLDS) == "probabilities":
+    sizes = scaled_sizes(model.sizes, n_nodes)
+    if one_of(hold, "hold", _HOLDS) == "degree":
+        edges = pair_counts(model.sizes) * model.probabilities * (n_nodes / model.n_nodes)
+        room = pair_counts(sizes)
+        if (edges > room * (1 + ROUNDING)).any():
+            raise ValueError(
+                f"{n_nodes:,} nodes are too few for a mean degree of {model.mean_degree:g}"
+            )
+        return SBM(sizes, np.minimum(edges / np.maximum(room, 1), 1))
+    result = SBM(sizes, model.probabilities)
+    if hold == "probabilities":
         return result
     return recentred(result, model.density, min(1, _largest_stretch(result, model.density)))
 
@@ -129,48 +174,64 @@ def recentred(model: SBM, density: float, factor: float) -> SBM:
     return SBM(model.sizes, np.clip(density + factor * _gaps(model), 0, 1))
 
 
-def first_step_to_eta(
-    model_at: Callable[[float], Ensemble], eta: float, method: str
-) -> float | None:
-    """The least step in (0, 1] at which a family of models that is flat at 0 reaches η."""
+def first_step_to_eta(model_at: Callable[[Any], Ensemble], eta: float, method: str) -> float | None:
+    """The least step in (0, 1] at which a family of models that is flat at 0 reaches η.
 
-    def reached(step: float) -> bool:
+    `model_at` takes a step or an array of them.
+    """
+    margin_of = _margin(None, eta, method)
+
+    def margin(step: float) -> float:
         progress(step / end)
-        return distribution.eta(model_at(step), method) >= eta
+        return margin_of(model_at(step))
 
-    def assured(step: float) -> bool:
-        return evaluate(model_at(step), Terms.log_affinity) <= math.log1p(-eta)
+    def assurance(step: float) -> float:
+        bound = evaluate(model_at(step), Terms.log_affinity)
+        return math.sqrt(-bound) - math.sqrt(-math.log1p(-eta))
 
-    end = first_real(assured, np.geomspace(1e-12, 1, 13), precision=0.05) or 1.0
-    pairs = as_pairs(model_at(end))
-    variance = (pairs.counts * pairs.probabilities * (1 - pairs.probabilities)).sum()
-    if method == "exact" and not _is_two_valued(pairs):
-        n_trials, precision = 8, 1e-4
-    else:
-        n_trials, precision = 256 if method == "exact" and variance < _SMOOTH_EDGES else 8, 1e-8
+    end = first_real(assurance, [1e-12, 1e-9, 1e-6, 1e-3, 1], precision=0.05) or 1.0
+    trials, precision = np.linspace(0, end, 9), 1e-8
+    if method == "exact" and _is_two_valued(model_at(end)):
+        # Every tooth of exact η is tried, from where the normal law can no longer rule it out.
+        trials = np.linspace(0, end, 257)
+        models = as_pairs(model_at(trials))
+        most = distribution.eta(models, "normal") + evaluate(models, Terms.normal_error)
+        trials = trials[max(np.argmax(most[1:] >= eta) - 1, 0) :]
+    elif method == "exact":
+        trials, precision = trials[::4], 1e-4
     with Progress("Searching contrasts") as progress:
-        trials = np.linspace(0, end, n_trials + 1)[1:].tolist()
-        return first_real(reached, [*trials, 1.0], precision)
+        return first_real(margin, [*trials[1:].tolist(), 1.0], precision)
 
 
-def _goal(eta: float | None, method: str) -> Callable[[SBM], bool]:
+def _margin(snr: float | None, eta: float | None, method: str) -> Callable[[Any], float]:
+    """By how much a model passes the goal, on a scale that is about straight in the contrast."""
     one_of(method, "method", distribution.ETA_METHODS)
-    if eta is None:
-        return lambda model: snr(model) >= 1
-    target = one_number(target_eta(eta), "eta")
-    return lambda model: distribution.eta(model, method) >= target
+    if snr is not None and eta is not None:
+        raise ValueError("give snr or eta as the goal, not both")
+    goal = (
+        target_snr(1 if snr is None else snr) if eta is None else one_number(target_eta(eta), "eta")
+    )
+
+    def scale(value: float) -> float:
+        return math.sqrt(value if eta is None else -math.log(max(1 - value, 1e-17)))
+
+    def margin(model: Any) -> float:
+        value = thresholds.snr(model) if eta is None else distribution.eta(model, method)
+        return scale(value) - scale(goal) - 1e-300 * (value < goal)
+
+    return margin
 
 
 def _is_two_valued(model: Ensemble) -> bool:
     pairs = as_pairs(model)
-    return len(np.unique(pairs.probabilities[pairs.counts > 0])) <= 2
+    return len(merged(pairs.counts, pairs.probabilities)[0]) <= 2
 
 
 def _gaps(model: SBM) -> Floats:
     """P − ρ, which is exactly 0 for a flat model."""
-    pairs = np.triu(pair_counts(model.sizes))
+    pairs = pair_counts(model.sizes)
     offsets = model.probabilities - model.probabilities.flat[pairs.argmax()]
-    return offsets - (pairs * offsets).sum() / max(model.n_pairs, 1)
+    return offsets - sum_over_pairs(model.sizes, offsets) / max(model.n_pairs, 1)
 
 
 def _largest_stretch(model: SBM, density: float) -> float:
@@ -178,9 +239,3 @@ def _largest_stretch(model: SBM, density: float) -> float:
     room = np.where(present > 0, 1 - density, density)
     with np.errstate(over="ignore"):
         return float((room[present != 0] / np.abs(present[present != 0])).min(initial=1e300))
-
-
-def _share_out(proportions: Integers, total: int) -> Integers:
-    sizes, remainders = np.divmod(proportions * total, proportions.sum())
-    sizes[np.argsort(-remainders, kind="stable")[: total - sizes.sum()]] += 1
-    return sizes

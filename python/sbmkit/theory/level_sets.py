@@ -95,7 +95,7 @@ def _both_branches(
 
 
 def _exact_step(edge: float, level: float, density: float, share: float, n_nodes: float) -> float:
-    def model_at(step: float) -> Modular:
+    def model_at(step: Values) -> Modular:
         return Modular(density=density, contrast=step * edge, inner_share=share, n_nodes=n_nodes)
 
     return first_step_to_eta(model_at, level, "exact") or np.nan

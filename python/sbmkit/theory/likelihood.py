@@ -1,14 +1,16 @@
 """The normalised log-likelihood ratio L of a block model against a random graph."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from sbmkit._arguments import one_of
+from sbmkit._arguments import Integers, one_of
 from sbmkit.convert import GraphLike, as_graph
+from sbmkit.graph import Graph
 from sbmkit.model import SBM, pair_counts
 from sbmkit.partition import LabelsLike, block_indices
-from sbmkit.theory._checks import Values
+from sbmkit.theory._checks import Values, require_sbm
 from sbmkit.theory._ensemble import Ensemble, evaluate
 from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import BlockPairs
@@ -21,24 +23,32 @@ def llr(graph: GraphLike, model: SBM, labels: LabelsLike) -> float:
     It is −inf if the model forbids the graph. L > 0 is necessary for detection, never sufficient:
     with labels fitted to the same graph it is positive even when the graph is random.
     """
-    pairs, graph = BlockPairs.of(model), as_graph(graph)
+    require_sbm(model)
+    graph = as_graph(graph)
     if graph.n_nodes != model.n_nodes:
         raise ValueError(f"the graph has {graph.n_nodes:,} nodes and the model {model.n_nodes:,}")
-    blocks = block_indices(graph, labels, model.n_blocks)
-    upper = np.triu_indices(model.n_blocks)
-    room = pair_counts(np.bincount(blocks, minlength=model.n_blocks))[upper]
-    edges = graph._core.block_edges(blocks, model.n_blocks)[upper]
+    return llr_under(model, block_indices(graph, labels, model.n_blocks))(graph)
 
+
+def llr_under(model: SBM, blocks: Integers) -> Callable[[Graph], float]:
+    """`llr` as a function of the graph alone, with all else worked out once."""
+    pairs, upper = BlockPairs.of(model), np.triu_indices(model.n_blocks)
+    room = pair_counts(np.bincount(blocks, minlength=model.n_blocks))[upper]
     used = (room > 0) | (pairs.counts > 0)
     if not used.any():
-        return 0.0
-    room, edges, planted = room[used], edges[used], pairs.counts[used]
+        return lambda _: 0.0
+    room, planted = room[used], pairs.counts[used]
     tally = Terms.of(planted, pairs.probabilities[used]).tally()
-    counted = np.where(tally.counts_edges, edges, room - edges)
-    if counted[tally.chance == 0].any():
-        return -math.inf
-    parts = room * tally.base + counted * tally.weight - (room - planted) * tally.shift
-    return math.fsum(parts) / model.n_pairs
+
+    def of_graph(graph: Graph) -> float:
+        edges = graph._core.block_edges(blocks, model.n_blocks)[upper][used]
+        counted = np.where(tally.counts_edges, edges, room - edges)
+        if counted[tally.chance == 0].any():
+            return -math.inf
+        parts = room * tally.base + counted * tally.weight - (room - planted) * tally.shift
+        return math.fsum(parts) / model.n_pairs
+
+    return of_graph
 
 
 def mean_llr(model: Ensemble, *, method: str = "exact") -> Values:

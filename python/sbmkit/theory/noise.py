@@ -4,6 +4,8 @@ Each step adds a uniformly drawn missing edge with probability `add`, the paper'
 removes a uniformly drawn edge. A step that finds nothing to add or remove changes nothing.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -18,7 +20,7 @@ from sbmkit.theory._ensemble import evaluate
 from sbmkit.theory._search import first_whole
 from sbmkit.theory._terms import Terms, excess
 from sbmkit.theory.design import recentred
-from sbmkit.theory.pairs import BlockPairs
+from sbmkit.theory.pairs import BlockPairs, merged
 from sbmkit.theory.thresholds import snr
 
 _MOST_STEPS = 1e30
@@ -44,13 +46,14 @@ def noisy_llr(model: SBM, steps: ArrayLike, *, add: float = 0.5) -> Values:
     """⟨L⟩(t), that is, `mean_llr(noisy_model(model, t))`, for each number of steps."""
     densities, fadings = _solve(model, within(steps, "steps", 0, _MOST_STEPS), add)
     pairs = BlockPairs.of(model)
-    start = Terms.of(pairs.counts[:, None], pairs.probabilities[:, None])
+    counts, probabilities = merged(pairs.counts, pairs.probabilities)
+    start = Terms.of(counts[:, None], probabilities[:, None])
     results = np.empty(densities.shape)
     piece = max(1, 2**16 // len(start.gap))
     for first in range(0, results.size, piece):
         part = slice(first, first + piece)
         density = densities.flat[part]
-        gap = np.where(start.share > 0, start.gap, 0) * fadings.flat[part]
+        gap = start.gap * fadings.flat[part]
         joined, apart = np.maximum(density + gap, 0), np.maximum(1 - density - gap, 0)
         later = Terms(start.share, joined, apart, gap, density, 1 - density, start.n_pairs)
         results.flat[part] = later.mean()
@@ -88,16 +91,19 @@ def edits_to_threshold(model: SBM, *, add: float = 0.5) -> int:
 
     For a real network, pass `SBM.estimate(graph, labels)`.
     """
-    add = one_number(add, "add")
+    require_sbm(model)
 
-    def below(steps: int) -> bool:
+    def margin(steps: int) -> float:
         progress(0)
-        return snr(noisy_model(model, steps, add=add)) < 1
+        ratio = snr(noisy_model(model, steps, add=add))
+        # The ratio decays about exponentially, and exactly 1 is not yet below.
+        return -math.log(max(ratio, 1e-300)) or -1e-300
 
     with Progress("Searching edits") as progress:
-        if below(0):
+        if margin(0) >= 0:
             return 0
-        return first_whole(below, 1, int(_MOST_STEPS), patience=0) or 0
+        start = round(min(model.density, 1 - model.density) * model.n_pairs)
+        return first_whole(margin, 1, int(_MOST_STEPS), start=start, patience=0) or 0
 
 
 def _solve(model: SBM, steps: Floats, add: float) -> tuple[Floats, Floats]:

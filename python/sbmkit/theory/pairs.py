@@ -12,6 +12,15 @@ from sbmkit.theory._checks import Values, plain, require_sbm, within
 from sbmkit.theory._terms import Terms
 
 
+def merged(counts: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """One model's counts and values, in which block pairs that share a value act as one."""
+    present = counts > 0
+    if not present.any():
+        return np.ones(1), np.zeros(1)
+    distinct, kinds = np.unique(values[present], return_inverse=True)
+    return np.bincount(kinds, counts[present]).astype(float), distinct
+
+
 class BlockPairs:
     """The node pairs M_rs and the probability p_rs of each block pair, along the last axis.
 

@@ -3,8 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmkit.model import ROUNDING, SBM, pair_counts
+from sbmkit._arguments import Floats
+from sbmkit.model import ROUNDING, SBM, pair_counts, sum_over_pairs
 from sbmkit.theory._checks import Values, node_counts, plain, require_sbm, within
+
+_MOST_BLOCKS_SOLVED_WHOLE = 600
 
 
 def is_flat(model: SBM) -> bool:
@@ -23,12 +26,36 @@ def snr(model: SBM, *, corrected: bool = True) -> float:
     """
     if is_flat(model):
         return 0.0
-    occupied = np.flatnonzero(model.sizes)
-    roots = np.sqrt(model.sizes[occupied])
-    matrix = model.probabilities[np.ix_(occupied, occupied)] * np.outer(roots, roots)
-    second, first = np.sort(np.abs(np.linalg.eigvalsh(matrix)))[-2:]
-    sparsity = np.triu(pair_counts(model.sizes) * (1 - model.probabilities)).sum() / model.n_pairs
+    roots = np.sqrt(model.sizes)
+    matrix = model.probabilities * roots
+    matrix *= roots[:, None]
+    second, first = _two_largest(matrix)
+    sparsity = sum_over_pairs(model.sizes, 1 - model.probabilities) / model.n_pairs
     return float(second * (second / first) / (sparsity if corrected else 1))
+
+
+def _two_largest(matrix: Floats) -> Floats:
+    """The sizes of the two leading eigenvalues of a symmetric matrix, the smaller first."""
+    sizes = _by_lanczos(matrix) if len(matrix) > _MOST_BLOCKS_SOLVED_WHOLE else None
+    return np.sort(np.abs(sizes or np.linalg.eigvalsh(matrix)))[-2:]
+
+
+def _by_lanczos(matrix: Floats) -> list[float] | None:
+    """One at a time, since one run can miss the twin of a repeated eigenvalue. None if stuck."""
+    from scipy.linalg.blas import dsymv, dsyr
+    from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
+
+    scale, values = matrix.max(), []
+    rest = matrix.T / scale
+    operator = LinearOperator(rest.shape, lambda vector: dsymv(1, rest, vector), dtype=float)
+    for start in np.random.default_rng(0).random((2, len(rest))):
+        try:
+            (value,), vectors = eigsh(operator, 1, v0=start, tol=1e-8, maxiter=len(rest) // 20)
+        except ArpackError:
+            return None
+        rest = dsyr(-value, vectors[:, 0], a=rest, overwrite_a=True)
+        values.append(scale * value)
+    return values
 
 
 def equal_degrees(model: SBM) -> bool:
