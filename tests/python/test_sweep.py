@@ -144,6 +144,7 @@ def test_failures_are_recorded_and_the_rest_is_kept():
     assert 0 < failed.sum() < 42
     np.testing.assert_array_equal(data.failed, failed.sum("instance"))
     assert data.error.values[0].startswith(f"instance {failed.values[0].argmax()}: Zero")
+    assert ".py, line " in data.error.values[0]
     expected = small(method=sweep_methods.by_eigenvector).rnmi.where(~failed)
     xr.testing.assert_equal(data.rnmi, expected)
     np.testing.assert_allclose(data.rnmi_mean, expected.mean("instance"))
@@ -229,3 +230,29 @@ def test_bad_arguments_are_named(changes, message):
 def test_the_sampler_and_other_methods_see_the_same_noisy_graphs():
     sampled, clustered = (small(method=method, noise=30).llr for method in ("mcmc", "spectral"))
     np.testing.assert_allclose(sampled, clustered, atol=1e-12)
+
+
+def groups(labels):
+    return [set(np.flatnonzero(labels == block).tolist()) for block in range(3)]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda graph, model: iter(groups(model.labels)),
+        lambda graph, model: dict(enumerate(groups(model.labels))).values(),
+        lambda graph, model: set(map(frozenset, groups(model.labels))),
+        lambda graph, model: [sorted(group) for group in groups(model.labels)],
+        lambda graph, model: map(str, model.labels),
+        lambda graph, model: graph.to_igraph().connected_components(),
+        lambda graph, model: sk.fit(graph, seed=1),
+    ],
+)
+def test_a_function_may_return_what_its_library_does(answer):
+    data = sk.sweep(
+        models=sk.SBM.planted([8, 9, 10], p_in=1, p_out=0),
+        method=lambda graph, model, seed: answer(graph, model),
+        start="planted",
+        instances=1,
+    )
+    assert data.overlap_mean == 1

@@ -157,7 +157,7 @@ def test_a_function_that_keeps_state_continues_and_its_failures_are_tried_again(
     "changes",
     [
         {"seed": 2},
-        {"instances": 13},
+        {"instances": 11},
         {"contrast": [0.2, 0.4]},
         {"sizes": [14, 16]},
         {"inner": [[1, 0], [0, 0]]},
@@ -242,3 +242,20 @@ def test_files_that_are_no_stores_are_left_alone(path):
         small(store=path.parent)
     with pytest.raises(FileNotFoundError, match="folder does not exist"):
         small(store=path.parent / "absent" / "s.nc")
+
+
+def test_instances_can_be_added_but_not_taken_away(tmp_path):
+    calls = []
+
+    def by_degree(graph, model, seed):
+        calls.append(seed)
+        return graph.degrees % 2
+
+    grid = {"sizes": [9, 9], "density": 0.3, "contrast": [0.1, 0.9, 0.2], "seed": 1}
+    grid |= {"method": by_degree, "name": "by degree"}
+    sk.sweep(**grid, instances=3, store=tmp_path / "run.nc")
+    more = sk.sweep(**grid, instances=5, store=tmp_path / "run.nc")
+    assert len(calls) == 2 * 5
+    assert more.identical(sk.sweep(**grid, instances=5))
+    with pytest.raises(ValueError, match="instances is 5 there and 3 here"):
+        sk.sweep(**grid, instances=3, store=tmp_path / "run.nc")

@@ -4,6 +4,8 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,7 @@ from sbmkit.experiments.method import Method
 from sbmkit.experiments.sampler_instances import run_instances
 from sbmkit.experiments.streams import instance_seeds, side_seed
 from sbmkit.graph import Graph
-from sbmkit.partition import block_indices
+from sbmkit.theory.likelihood import llr_under
 
 SCORES = ("rnmi", "overlap", "llr")
 Stop = Callable[[float], None]
@@ -50,13 +52,14 @@ def run_chunk(chunk: Chunk, stop: Stop = lambda _: None) -> Outcome:
     started, point = time.perf_counter(), chunk.point
     seeds = instance_seeds(point.model, chunk.instances, seed=chunk.seed, noise=point.edits)
     scores, errors = np.full((len(SCORES), len(seeds)), np.nan), {}
+    score = scorer(point, chunk.method, stop)
     batch = len(seeds) if chunk.method.is_sampler else 1
     parts = [slice(first, first + batch) for first in reversed(range(0, len(seeds), batch))]
     while parts:
         part = parts.pop()
         stop(0)
         try:
-            scores[:, part] = score_instances(point, chunk.method, seeds[part], stop)
+            scores[:, part] = score(seeds[part])
         except (Exception, SystemExit) as error:
             if part.stop - part.start == 1:
                 errors[int(chunk.instances[part.start])] = _describe(error)
@@ -65,12 +68,21 @@ def run_chunk(chunk: Chunk, stop: Stop = lambda _: None) -> Outcome:
     return Outcome(scores, errors, time.perf_counter() - started)
 
 
-def score_instances(
-    point: Point, method: Method, seeds: NDArray[np.uint64], stop: Stop | None = None
+def scorer(
+    point: Point, method: Method, stop: Stop | None = None
+) -> Callable[[NDArray[np.uint64]], Floats]:
+    """A function that gives a row for each of SCORES, and a column for each seed."""
+    if method.is_sampler:
+        return partial(_score_by_sampler, point, method, stop)
+    llr_of = llr_under(point.noisy_model, point.model.labels)
+    return lambda seeds: np.transpose(
+        [_score(point, method, llr_of, seed) for seed in seeds.tolist()]
+    )
+
+
+def _score_by_sampler(
+    point: Point, method: Method, stop: Stop | None, seeds: NDArray[np.uint64]
 ) -> Floats:
-    """A row for each of SCORES, and a column for each seed."""
-    if not method.is_sampler:
-        return np.transpose([_score(point, method, seed) for seed in seeds.tolist()])
     found = run_instances(
         point.model,
         seeds,
@@ -85,19 +97,20 @@ def score_instances(
     return np.array([found[name] for name in SCORES])
 
 
-def _score(point: Point, method: Method, seed: int) -> tuple[float, float, float]:
-    model, planted = point.noisy_model, point.model.labels
-    graph = point.model.sample(seed=seed)
+def _score(
+    point: Point, method: Method, llr_of: Callable[[Graph], float], seed: int
+) -> tuple[float, float, float]:
+    graph, planted = point.model.sample(seed=seed), point.model.labels
     if point.edits:
         graph = theory.perturb(graph, point.edits, add=point.add, seed=seed ^ (2**64 - 1))
-    llr = theory.llr(graph, model, planted)
+    llr = llr_of(graph)
     # A function learns the planted start from the order of the nodes; a built-in method is told.
     if method.function is None or method.start == "blind":
         graph, planted = _shuffled(graph, planted, side_seed(seed, "order"))
     # Many libraries take no more than 31 bits of seed.
-    labels = method.labels(graph, model, side_seed(seed, "method") >> 33, planted)
-    found = block_indices(graph, labels)
-    return metrics.rnmi(planted, found), metrics.overlap(planted, found), llr
+    found = method.labels(graph, point.noisy_model, side_seed(seed, "method") >> 33, planted)
+    scores = metrics.compare(planted, found)
+    return scores["rnmi"], scores["overlap"], llr
 
 
 def _shuffled(graph: Graph, labels: Integers, seed: int) -> tuple[Graph, Integers]:
@@ -105,9 +118,13 @@ def _shuffled(graph: Graph, labels: Integers, seed: int) -> tuple[Graph, Integer
     places = np.argsort(np.random.PCG64(seed).random_raw(graph.n_nodes)).astype(np.int32)
     moved = np.empty_like(labels)
     moved[places] = labels
-    return Graph(places[graph.edges], graph.n_nodes), moved
+    return Graph(places.take(graph.edges), graph.n_nodes), moved
 
 
 def _describe(error: BaseException) -> str:
-    summary = traceback.format_exception_only(error)[0].strip()
-    return printable(summary[:_LONGEST_ERROR])
+    """The exception, and the line of the user's function that it came from."""
+    summary = traceback.format_exception_only(error)[0].strip()[:_LONGEST_ERROR]
+    for frame in traceback.extract_tb(error.__traceback__):
+        if not (file := Path(frame.filename)).is_relative_to(Path(__file__).parents[1]):
+            return printable(f"{summary} ({file.name}, line {frame.lineno})")
+    return printable(summary)

@@ -1,18 +1,20 @@
 """The inference that an experiment puts to the test."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Set, ValuesView
 from dataclasses import dataclass
 from typing import Any, TypeAlias
+
+import numpy as np
 
 import sbmkit
 from sbmkit import _core
 from sbmkit._arguments import Integers, one_of, whole_number
 from sbmkit.graph import Graph
 from sbmkit.model import SBM
-from sbmkit.partition import LabelsLike
+from sbmkit.partition import block_indices
 
-Function: TypeAlias = Callable[[Graph, SBM, int], LabelsLike]
+Function: TypeAlias = Callable[[Graph, SBM, int], Any]
 
 # The options that each built-in method takes, and the experiment's defaults for them.
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -44,9 +46,9 @@ class Method:
             model._core, self.options["prior"], self.options["sweeps"]
         )
 
-    def labels(self, graph: Graph, model: SBM, seed: int, planted: Integers) -> LabelsLike:
+    def labels(self, graph: Graph, model: SBM, seed: int, planted: Integers) -> Integers:
         if self.function is not None:
-            return self.function(graph, model, seed)
+            return block_indices(graph, _as_labels(self.function(graph, model, seed)))
         options: dict[str, Any] = self.options | {"seed": seed, "threads": 1}
         if self.name == "fit":
             return sbmkit.fit(graph, **options).labels
@@ -91,6 +93,20 @@ def choose_method(
     }
     options = {option: value for option, value in chosen.items() if value is not None}
     return Method(method, start or ("planted" if method == "mcmc" else "blind"), options)
+
+
+def _as_labels(found: Any) -> Any:
+    """What community detection in Python returns, in a form that `block_indices` takes."""
+    if found is None:
+        raise TypeError("the method returned None, and must return a label for each node")
+    for name in ("membership", "labels_", "labels"):  # igraph, scikit-learn and sbmkit
+        if hasattr(found, name):
+            return getattr(found, name)
+    if isinstance(found, Iterator | ValuesView | Set):
+        found = list(found)
+    if isinstance(found, list | tuple) and found and isinstance(found[0], list | np.ndarray):
+        return [set(members) for members in found]
+    return found
 
 
 def _check_signature(function: Function) -> None:

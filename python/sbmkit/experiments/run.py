@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Seed, resolve_seed, resolve_threads, whole_number
 from sbmkit._text import counted
-from sbmkit.experiments.chunk import score_instances
+from sbmkit.experiments.chunk import scorer
 from sbmkit.experiments.dataset import build_dataset
 from sbmkit.experiments.executors import Cluster, Executor, Threads
 from sbmkit.experiments.fingerprint import fingerprint
@@ -75,7 +75,8 @@ def sweep(
             the seed of the store, if that exists.
         threads: None uses every processor for a built-in method, and one thread for a function,
             which may not be safe on more.
-        store: A NetCDF file that is kept up to date, and from which the same call continues.
+        store: A NetCDF file that is kept up to date, and from which the same call continues,
+            or one with more `instances`.
         client: A `dask.distributed.Client`, whose workers take the place of threads.
     """
     if models is not None:
@@ -120,7 +121,7 @@ def _try_options(method: Method) -> None:
         brief = {name: 1 for name in ("burn_in", "sweeps") if name in method.options}
         point = Point(SBM.planted([4, 4], p_in=0.9, p_out=0.1), 0, 0.5)
         trial = replace(method, options=method.options | brief)
-        score_instances(point, trial, np.zeros(1, dtype=np.uint64))
+        scorer(point, trial)(np.zeros(1, dtype=np.uint64))
 
 
 def _run(

@@ -9,6 +9,7 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, one_of, whole_number
 from sbmkit.inference.infer import MOST_SWEEPS, PRIORS
 from sbmkit.model import SBM, one_number
+from sbmkit.theory import noisy_model
 
 LANES: int = _core.sweep.lanes
 """Instances that share a vector register; batches are quickest in multiples of it."""
@@ -19,7 +20,7 @@ def run_instances(
     seeds: NDArray[np.uint64],
     *,
     edits: int = 0,
-    add_probability: float | None = None,
+    add_probability: float = 0.5,
     start: str = "planted",
     prior: str = "uniform",
     burn_in: int = 200,
@@ -30,21 +31,15 @@ def run_instances(
     """Draw, edit, infer and score one graph for each seed; return "rnmi", "overlap" and "llr".
 
     An instance is `model.sample(seed=seed)` after `edits` steps of noise, which add an edge with
-    `add_probability`: by default the density. Inference and L then use `theory.noisy_model`.
+    `add_probability`. Inference and L then use `theory.noisy_model`.
     Its scores depend on its seed alone, and are NaN if no allowed partition was found.
 
     The call takes one thread and releases the GIL. `stop` gets the fraction done about ten times
     a second, and ends the call if it raises.
     """
     edits = whole_number(edits, "edits")
-    add = (
-        model.density if add_probability is None else one_number(add_probability, "add_probability")
-    )
-    assumed = model
-    if edits:
-        from sbmkit.theory import noisy_model
-
-        assumed = noisy_model(model, edits, add=add)
+    add = one_number(add_probability, "add_probability")
+    assumed = noisy_model(model, edits, add=add) if edits else model
     return _core.sweep.run_instances(
         model._core,
         assumed._core,

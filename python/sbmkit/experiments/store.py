@@ -56,6 +56,8 @@ class Store:
             return
         stored, wanted = dict(self.settings), dict(settings)
         old_parts, new_parts = stored.pop("fingerprint", {}), wanted.pop("fingerprint", None)
+        # An instance's numbers do not depend on how many there are, so more can be added.
+        stored["instances"] = max(stored["instances"], wanted["instances"])
         changes = [
             f"{name} is {quoted(stored.get(name))} there and {quoted(wanted.get(name))} here"
             for name in stored | wanted
@@ -82,7 +84,9 @@ class Store:
         if self.settings is not None:
             with _opened(self.path) as data:
                 for scores, name in zip(results.scores, SCORES, strict=True):
-                    scores[...] = data[name].to_numpy().reshape(scores.shape)
+                    scores[:, : data.sizes["instance"]] = (
+                        data[name].to_numpy().reshape(len(scores), -1)
+                    )
 
     def require_continuable(self) -> None:
         if self.settings is not None and self._version != _core.version:
