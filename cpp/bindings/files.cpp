@@ -73,6 +73,9 @@ py::tuple read_columns(const py::bytes& text, const Dialect& dialect, Count skip
   Buffer<std::string_view> seconds;
   Buffer<Count> lines;
   Buffer<Count> widths;
+  // Growing would touch every page twice, and unused ones are free.
+  const auto reserve = [&](auto&... columns) { (columns.reserve(py::len(text) / 8), ...); };
+  reserve(firsts, seconds, lines, widths);
   while (rows.next()) {
     firsts.push_back(rows.field(first));
     seconds.push_back(rows.field(second));

@@ -14,8 +14,8 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
 # A spreadsheet runs a cell that starts so. Apostrophes are included to keep the guard reversible.
 _FORMULA = re.compile(r"'*\s*(?!-[0-9.]+\Z)[=+\-@]|'*[\t\r]")
-_BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]+")
-_BARE_IN_CSV = re.compile(rf"{_BARE.pattern}( {_BARE.pattern})*")
+_BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]++")
+_BARE_IN_CSV = re.compile(rf"{_BARE.pattern}(?: {_BARE.pattern})*+")
 _DECLARATION = re.compile(
     rb'^"?[#%] sbmkit: (?:nodes (-?\d{1,18}) to (-?\d{1,18})|node names ([\w.~% -]*))', re.MULTILINE
 )
@@ -83,7 +83,7 @@ def as_fields(texts: list[str], separator: str) -> list[str]:
             text = "'" + text
         return text if not text or is_bare(text) else '"' + text.replace('"', '""') + '"'
 
-    return [text if text.isalnum() else as_field(text) for text in texts]
+    return [text if text[:1].isalnum() and is_bare(text) else as_field(text) for text in texts]
 
 
 def escaped(texts: list[str], special: str) -> list[str]:
