@@ -51,11 +51,14 @@ class Walker {
     if (objective_.score(trial) > needed) partition = std::move(trial);
   }
 
+  std::vector<Node> doubtful_nodes(const Partition& partition) {
+    return mover_.loose_nodes(partition, 4);
+  }
+
   // Anneals every node that is in any doubt, which shifts the borders of many blocks at once.
-  void melt(Partition& partition, double worthwhile) {
+  void melt(Partition& partition, const std::vector<Node>& doubtful, double worthwhile) {
     const double before = objective_.score(partition);
-    const std::vector<Node> loose = mover_.loose_nodes(partition, 4);
-    mover_.anneal(partition, loose, 1.4, 40, random_);
+    mover_.anneal(partition, doubtful, 1.4, 40, random_);
     if (partition.n_nodes() > 10'000 && objective_.score(partition) < before + worthwhile) return;
     Climber climber(objective_, blocks_, control_);
     climber.coarsen(partition, random_);
@@ -228,8 +231,10 @@ class Exploration {
   }
 
   bool melt() {
+    const std::vector<Node> doubtful = walkers_[0].doubtful_nodes(best_);
     std::vector<Partition> ends(2, best_);
-    control_.for_each(2, [&](Count walk) { walkers_[walk].melt(ends[walk], worthwhile_); });
+    control_.for_each(2,
+                      [&](Count walk) { walkers_[walk].melt(ends[walk], doubtful, worthwhile_); });
     Partition& better = ends[objective_.score(ends[1]) > objective_.score(ends[0]) ? 1 : 0];
     better.compact();
     return offer(better);
@@ -273,9 +278,11 @@ class Exploration {
 
 }  // namespace
 
-void explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
+bool explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
              Random& random, Control& control) {
+  const double before = objective.score(best);
   if (effort > 0) Exploration(best, objective, blocks, effort, random, control).run();
+  return objective.score(best) > before;
 }
 
 void explore_briefly(Partition& best, const Objective& objective, BlockRange blocks, Random& random,

@@ -6,7 +6,8 @@
 namespace sbmkit::collapsed {
 
 /// Improves a local optimum until trials stop paying or the budget, scaled by `effort`, is spent.
-void explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
+/// Returns whether it found a better one.
+bool explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
              Random& random, Control& control);
 
 /// The same for one round of trials.

@@ -21,6 +21,7 @@ struct Schedule {
   std::vector<Node> all;    // redrawn in every `period`th
   Count period = 0;
   Count sweeps = 0;
+  Count block_period = 1;  // the sweeps that share their parameters and block names
   bool collapsed = false;
 };
 
@@ -41,8 +42,9 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
   const auto edges = static_cast<double>(start.graph().n_edges());
   const double visits = static_cast<double>(schedule.loose.size()) +
                         start.n_nodes() / static_cast<double>(schedule.period);
-  const double blocked_cost =
-      visits * (60 + 3 * blocks + 4 * edges / start.n_nodes()) + 60 * blocks * blocks;
+  const double node_cost = visits * (60 + 3 * blocks + 4 * edges / start.n_nodes());
+  const double blocked_cost = node_cost + 60 * blocks * blocks;
+  if (!small && blocked_cost > 1.5 * node_cost) schedule.block_period = 4;
   const double collapsed_cost = blocked_cost + visits * 7 * blocks * blocks;
   // Where many nodes are in doubt, their errors add up and the chain also forgets slowly.
   const double budget =
@@ -91,8 +93,9 @@ class ChainRecord {
     for (Count sweep = -burn_in; sweep < schedule.sweeps; ++sweep) {
       const bool whole = sweep % schedule.period == 0;
       const std::vector<Node>& nodes = whole ? schedule.all : schedule.loose;
-      chain.begin_sweep(random);
-      if (sweep >= 0) {
+      const bool fresh = sweep % schedule.block_period == 0;
+      if (fresh || sweep == -burn_in) chain.begin_sweep(random);
+      if (fresh && sweep >= 0) {
         names_ = match_blocks(chain.partition(), start_.labels(), strayed, shared_at_start_);
         add_parameters(chain.partition());
       }
@@ -180,7 +183,8 @@ Posterior sample_marginals(const Adjacency& graph, const Objective& objective, c
   });
   Posterior posterior{0, {}, {}, std::move(first.parameters), schedule.sweeps};
   first.tally.release_into(posterior);
-  const auto samples = static_cast<double>(n_chains * schedule.sweeps);
+  const Count draws = (schedule.sweeps - 1) / schedule.block_period + 1;
+  const auto samples = static_cast<double>(n_chains * draws);
   for (std::size_t pair = 0; pair < posterior.parameters.size(); ++pair) {
     Moments& moments = posterior.parameters[pair];
     moments.mean = (moments.mean + second.parameters[pair].mean) / samples;

@@ -186,8 +186,10 @@ Labels NodeMover::best_blocks(const Partition& partition) {
 void NodeMover::settle(Partition& partition, int most_rounds, Random& random) {
   for (int round = 0; round < most_rounds; ++round) {
     const std::vector<Node> nodes = loose_nodes(partition, 1);
-    if (sweep(partition, nodes, 0, random) == 0) return;
-    for (int again = 0; again < 3 && sweep(partition, nodes, 0, random) > 0;) ++again;
+    const Count moved = sweep(partition, nodes, 0, random);
+    for (int again = 0; moved > 0 && again < 3 && sweep(partition, nodes, 0, random) > 0;) ++again;
+    // A handful of moves in a large graph unsettles nobody who was not loose already.
+    if (moved <= partition.n_nodes() / 2000) return;
   }
 }
 

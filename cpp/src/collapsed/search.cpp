@@ -76,8 +76,9 @@ class Search {
 
   void improve(Partition& partition, BlockRange blocks, double effort) {
     if (has_choice(blocks)) {
-      explore(partition, objective_, blocks, effort, random_, control_);
-      Climber(objective_, blocks, control_).finish(partition, random_);
+      const bool changed = explore(partition, objective_, blocks, effort, random_, control_);
+      if (changed || is_small(graph_))
+        Climber(objective_, blocks, control_).finish(partition, random_);
     }
     record(partition);
   }
@@ -102,7 +103,8 @@ class Search {
     };
     // Unasked, a large graph gets merges alone, and only a few where each costs much.
     const bool thorough = options_.every_count || is_small(graph_);
-    const int reach = options_.every_count ? counts : 1 + 4000 / start.occupied();
+    const int reach =
+        options_.every_count ? counts : 2 + 80'000 / (start.occupied() * start.occupied());
     const int lowest = std::max(blocks.least, start.occupied() - reach);
     Partition partition = start;
     for (int count = start.occupied() - 1; count >= lowest; --count) {
