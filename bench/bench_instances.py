@@ -29,7 +29,8 @@ CASES = {
     "n = 300, q = 3": (planted(300, 3, 0.33, 0.21), 2 * LANES, 2),
     "n = 400, q = 4, general P": (uneven(planted(400, 4, 0.36, 0.21)), LANES, 2),
     "n = 1,500, mean degree 9": (planted(1500, 2, 0.009, 0.003), LANES, 2),
-    "n = 400, q = 8": (planted(400, 8, 0.45, 0.2), 4, 2),
+    "n = 400, q = 8": (planted(400, 8, 0.45, 0.2), LANES, 2),
+    "n = 480, q = 16": (planted(480, 16, 0.6, 0.2), 4, 2),
     "n = 10,000, mean degree 10": (planted(10_000, 2, 1.45e-3, 5.5e-4), LANES, 2),
 }
 

@@ -285,3 +285,19 @@ TEST_CASE_TEMPLATE("log weights are normalised as the library's exponential woul
     }
   }
 }
+
+TEST_CASE_TEMPLATE("an index is drawn where a plain running sum puts it", Real, float, double) {
+  for (const int count : {3, 16, 17, 24, 45}) {
+    // Whole numbers over a power of two add up without rounding.
+    std::vector<Real> chances(count, 0);
+    Random random(count);
+    for (int share = 0; share < 64; ++share) chances[random.below(count)] += Real{1} / 64;
+    std::vector<Real> sums(count);
+    std::partial_sum(chances.begin(), chances.end(), sums.begin());
+    for (int draw = 0; draw < 200; ++draw) {
+      const double uniform = Random(random).uniform();
+      const auto expected = std::upper_bound(sums.begin(), sums.end(), uniform) - sums.begin();
+      CHECK(draw_index(chances.data(), count, random) == expected);
+    }
+  }
+}

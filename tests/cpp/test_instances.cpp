@@ -17,7 +17,9 @@ TEST_CASE("lanes give the marginals of a plain chain") {
   const std::vector<Model> models{
       Model({3, 6}, {0.8, 0.3, 0.3, 0.5}),
       Model({2, 3, 5}, {0.8, 0.2, 0.5, 0.2, 0.6, 0.3, 0.5, 0.3, 0.4}),
-      Model::planted({1, 2, 2, 3, 3, 4}, 0.6, 0.3), Model({100, 190}, {0.5, 0.45, 0.45, 0.42}),
+      Model::planted({1, 2, 2, 3, 3, 4}, 0.6, 0.3),
+      Model::planted({1, 1, 1, 1, 1, 2, 2, 2, 2, 3}, 0.5, 0.3),
+      Model({100, 190}, {0.5, 0.45, 0.45, 0.42}),
       Model({40, 50, 60}, {0.5, 0.4, 0.3, 0.4, 0.35, 0.3, 0.3, 0.3, 0.2})};
   Control control;
   for (const Model& model : models) {

@@ -86,6 +86,15 @@ def test_random_starts_reach_the_planted_blocks(name, prior):
         assert (result.labels == model.labels).mean() > 0.98
 
 
+@pytest.mark.parametrize("prior", PRIORS)
+def test_many_large_blocks_are_found_under_their_own_names(prior):
+    model = sk.SBM.planted(range(200, 800, 50), p_in=0.04, p_out=0.001)
+    result = sk.infer(model.sample(seed=1), model, prior=prior, sweeps=16, chains=2, seed=1)
+    assert result.agreeing_chains == 2
+    assert sk.metrics.overlap(result.labels, model.labels) > 0.98
+    assert prior == "uniform" or (result.labels == model.labels).mean() > 0.98
+
+
 def test_certainty_is_calibrated():
     model = sk.SBM([60, 140], [[0.3, 0.2], [0.2, 0.18]])
     results = [

@@ -1,6 +1,7 @@
 // The heat-bath (Gibbs) driver, shared by every objective that can weigh all blocks for a node.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <type_traits>
 
@@ -11,10 +12,13 @@
 
 namespace sbmkit {
 
+template <class Real>
+using PackOf = std::conditional_t<std::is_same_v<Real, float>, Floats, Doubles>;
+
 /// Turns log weights into probabilities, in place. Fastest when they fill whole packs.
 template <class Real>
 SBMKIT_INLINE void normalise_log_weights(Real* weights, int count) {
-  using Pack = std::conditional_t<std::is_same_v<Real, float>, Floats, Doubles>;
+  using Pack = PackOf<Real>;
   constexpr int width = sizeof(Pack) / sizeof(Real);
   const int whole = count - count % width;
 
@@ -49,9 +53,19 @@ SBMKIT_INLINE void normalise_log_weights(Real* weights, int count) {
 /// Draws an index with the given probabilities; never one whose probability is 0.
 template <class Real>
 SBMKIT_INLINE int draw_index(const Real* probabilities, int count, Random& random) {
+  constexpr int width = sizeof(PackOf<Real>) / sizeof(Real);
   double left = random.uniform();
   int index = 0;
-  for (int before = 0; before + 1 < count; ++before) {
+  int end = count;
+  if (count > 16) {  // Finds the pack first, which shortens the chain of subtractions.
+    for (; index + width < count; index += width) {
+      const double mass = sum_of(load_pack<PackOf<Real>>(probabilities + index));
+      if (left < mass) break;
+      left -= mass;
+    }
+    end = std::min(count, index + width);
+  }
+  for (int before = index; before + 1 < end; ++before) {
     left -= probabilities[before];
     index += static_cast<int>(left >= 0);
   }

@@ -3,11 +3,19 @@
 
 #include <array>
 #include <cstddef>
+#include <type_traits>
 
 #include "lane_bits.hpp"
 #include "sbmkit/canonical/lanes.hpp"
 
 namespace sbmkit::canonical::lane_draws {
+
+// Calls `kernel` with the number of blocks as a constant, so that its loops over blocks unroll.
+template <int Blocks = 2, class Kernel>
+void with_constant(int n_blocks, Kernel kernel) {
+  if (n_blocks == Blocks) return kernel(std::integral_constant<int, Blocks>{});
+  if constexpr (Blocks < Lanes::most_blocks) with_constant<Blocks + 1>(n_blocks, kernel);
+}
 
 SBMKIT_INLINE Ints half_of(const Shorts& lanes, int half) {
   const auto pairs = reinterpret_cast<Words>(lanes);

@@ -88,11 +88,7 @@ void Lanes::sweep_lists_with() {
 }
 
 void Lanes::sweep_lists() {
-  constexpr std::array kernels{&Lanes::sweep_lists_with<2>, &Lanes::sweep_lists_with<3>,
-                               &Lanes::sweep_lists_with<4>, &Lanes::sweep_lists_with<5>,
-                               &Lanes::sweep_lists_with<6>};
-  static_assert(kernels.size() + 1 == most_blocks);
-  (this->*kernels[n_blocks_ - 2])();
+  with_constant(n_blocks_, [this](auto blocks) { sweep_lists_with<decltype(blocks)::value>(); });
 }
 
 }  // namespace sbmkit::canonical

@@ -148,10 +148,8 @@ void Lanes::sweep_with() {
 }
 
 void Lanes::sweep() {
-  constexpr std::array kernels{&Lanes::sweep_with<2>, &Lanes::sweep_with<3>, &Lanes::sweep_with<4>,
-                               &Lanes::sweep_with<5>, &Lanes::sweep_with<6>};
-  static_assert(kernels.size() + 1 == most_blocks);
-  (this->*(words_ > 0 ? kernels[n_blocks_ - 2] : &Lanes::sweep_lists))();
+  if (words_ == 0) return sweep_lists();
+  with_constant(n_blocks_, [this](auto blocks) { sweep_with<decltype(blocks)::value>(); });
 }
 
 void Lanes::realign() {

@@ -4,10 +4,12 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <tuple>
 
 #include "sbmkit/canonical/block_counts.hpp"
+#include "sbmkit/collapsed/search.hpp"
 
 namespace sbmkit::canonical {
 namespace {
@@ -33,9 +35,9 @@ Level run_sweeps(Chain& chain, int sweeps) {
 }
 
 // Sweeps in growing windows until the log posterior stops rising.
-Level settle(Chain& chain) {
+Level settle(Chain& chain, int longest_window = 200) {
   Level level = run_sweeps(chain, 4);
-  for (int window = 4; window < 200; window += window / 2) {
+  for (int window = 4; window < longest_window; window += window / 2) {
     take_best_names(chain);
     const Level before = level;
     level = run_sweeps(chain, window);
@@ -202,7 +204,34 @@ void restore_sizes(Chain& chain) {
   }
 }
 
+// The blocks that a fit without the model finds; none if nothing stands out of the noise.
+std::optional<Labels> blind_blocks(Chain& chain) {
+  const Adjacency& graph = chain.posterior().adjacency;
+  const Embedding embedding = embed(graph, false, chain.random().bits(), chain.control());
+  if (embedding.informative == 0) return std::nullopt;
+  const std::vector<Count>& sizes = chain.posterior().model.sizes();
+  const auto occupied = static_cast<int>(sizes.size() - std::count(sizes.begin(), sizes.end(), 0));
+  const collapsed::SearchOptions options{{occupied, occupied}, false, 0, chain.random().bits()};
+  const auto objective = collapsed::bayesian_objective(graph);
+  return collapsed::search(graph, *objective, embedding, options, chain.control()).labels;
+}
+
+// Many large blocks take hundreds of sweeps to come apart, and a blind fit costs a few dozen.
+void try_shortcut(Chain& chain) {
+  const int q = chain.posterior().n_blocks();
+  if (q <= 4 || q > collapsed::max_fitted_blocks || chain.posterior().n_nodes() < 5000) return;
+  const Level level = settle(chain, 9);
+  if (!find_suspects(chain).any) return;
+  const std::optional<Labels> blocks = blind_blocks(chain);
+  if (!blocks) return;
+  const Labels before = chain.labels();
+  chain.assign(*blocks);
+  take_best_names(chain);
+  if (run_sweeps(chain, 2).mean < level.mean) chain.assign(before);
+}
+
 void search(Chain& chain) {
+  try_shortcut(chain);
   repair_blocks(chain, settle(chain));
   take_best_names(chain);
   if (chain.posterior().prior == Prior::fixed) restore_sizes(chain);

@@ -18,7 +18,7 @@ namespace sbmkit::canonical {
 class Lanes {
  public:
   static constexpr int width = 16;
-  static constexpr int most_blocks = 6;
+  static constexpr int most_blocks = 10;
 
   /// Whether lanes can take the model, and beat one chain at a time on it.
   static bool suit(const Model& model, Prior prior, Count sweeps);
