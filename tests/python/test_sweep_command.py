@@ -113,3 +113,9 @@ def test_figure_4(tmp_path, monkeypatch):
     assert (tmp_path / "fig4.svg").exists()
     with pytest.raises(ValueError, match="letters a, b and c"):
         run("reproduce fig4 --panels d --output", tmp_path / "fig4.png")
+
+
+def test_models_of_different_sizes_are_told_apart_by_them():
+    models = [sk.SBM.planted([size] * 2, p_in=0.5, p_out=0.1) for size in (9, 4)]
+    ax = sk.plot.transition(sk.sweep(models=models, instances=1), ax=Figure().subplots())
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["18", "8"]

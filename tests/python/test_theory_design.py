@@ -7,6 +7,7 @@ from scipy import optimize
 
 import sbmkit as sk
 from sbmkit import theory
+from sbmkit.theory._search import first_whole
 
 modular, planted = sk.SBM.modular, sk.SBM.planted
 
@@ -165,9 +166,21 @@ def test_searches_among_many_blocks():
     assert 1 <= theory.snr(theory.stretched(model, theory.smallest_stretch(model))) < 1 + 1e-9
 
 
-def test_the_threshold_needs_no_scipy():
+def test_the_search_ends_where_the_flicker_does_not():
+    tried = []
+
+    def margin(number):
+        tried.append(number)
+        return 1 if number > 10**8 or (number > 1000 and number % 7 == 0) else -1
+
+    assert margin(first_whole(margin, 4, 10**9, start=4, patience=48)) == 1
+    assert len(tried) < 600
+
+
+def test_an_assessment_needs_no_scipy():
     code = (
-        "import sys, sbmkit as sk; sk.theory.smallest_contrast([5, 5], density=0.4); "
+        "import sys, sbmkit as sk; "
+        "sk.theory.assess(sk.SBM.planted([50, 50], p_in=0.3, p_out=0.2)); "
         "sys.exit('scipy' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -145,8 +145,9 @@ def _prepared(
 
 
 def _tick_by_size(ax: Axes, data: "Dataset") -> None:
-    totals = dict(zip(data["model"].values, data["block_sizes"].sum("block").values, strict=True))
-    ax.xaxis.set_major_formatter(lambda model, _: f"{totals[model]:,}" if model in totals else "")
+    shown = data.isel(model=slice(None, None, 1 + data.sizes["model"] // 9))
+    totals = shown["block_sizes"].sum("block").values
+    ax.set_xticks(shown["model"], [f"{total:,}" for total in totals])
     ax.set_xlabel("model, by its number of nodes")
 
 

@@ -1,11 +1,14 @@
 """Matrices by block: a model's probabilities, and a network's edges."""
 
+from functools import partial
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 
+from sbmkit._arguments import Integers
 from sbmkit.inference.result import Result
 from sbmkit.model import SBM, pair_counts
 from sbmkit.plot import _style
@@ -65,7 +68,11 @@ def adjacency(result: Result, *, ax: Axes | None = None) -> Axes:
     middles = (ends - sizes / 2)[largest]
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(RoomyTicks(middles, len(str(len(sizes) - 1))))
-        axis.set_major_formatter(lambda place, _: str(np.searchsorted(ends, place)))
+        axis.set_major_formatter(partial(_block_at, ends))
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.set(xlim=(strip, n), ylim=(n, strip), xlabel="nodes, by block and degree", ylabel="block")
     return ax
+
+
+def _block_at(ends: Integers, place: float, _tick: int) -> str:
+    return str(np.searchsorted(ends, place))

@@ -13,8 +13,8 @@ WIDE = 4096
 
 
 def normal_cdf(scores: Values) -> Values:
-    if np.ndim(scores) == 0:
-        return math.erfc(-scores / math.sqrt(2)) / 2
+    if np.size(scores) <= 1000:  # SciPy would take longer to import than most jobs take to run.
+        return np.vectorize(math.erfc, otypes=[float])(-scores / math.sqrt(2))[()] / 2
     from scipy.special import ndtr
 
     return ndtr(scores)

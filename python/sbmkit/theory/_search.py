@@ -45,7 +45,7 @@ def first_whole(margin: Margin, least: int, most: int, *, start: int, patience: 
     """The first whole number that passes, for a condition that may flicker as it sets in.
 
     It tries the first `patience` numbers, brackets the answer from `start`, and then goes on
-    downwards until `patience` numbers in a row have failed.
+    downwards until `patience` numbers in a row have failed, or eight times as many were tried.
     """
     margin = functools.cache(margin)
     for number in range(least, min(least + patience, most)):
@@ -61,11 +61,12 @@ def first_whole(margin: Margin, least: int, most: int, *, start: int, patience: 
         if low == least:
             return least
         low, high = max(low // 4, least), low
-    low = high = _narrowed(margin, low, high, None)
-    while low > least and high - low < patience:
-        low -= 1
-        if margin(low) >= 0:
-            high = low
+    high = _narrowed(margin, low, high, None)
+    for number in range(high - 1, max(least, high - 8 * patience), -1):
+        if high - number > patience:
+            break
+        if margin(number) >= 0:
+            high = number
     return high
 
 

@@ -132,9 +132,12 @@ def smallest_degree(model: SBM, *, snr: float = 1) -> float | None:
     goal = target_snr(snr)
     if thresholds.is_flat(model):
         return None
-    large = resized(model, _core.graphs.max_nodes, hold="degree")
-    ratio = thresholds.snr(large, corrected=False)
-    return goal * large.mean_degree / ratio if ratio > ROUNDING else None
+    # A large block spreads its edges over n²/2 pairs, where this one has n(n − 1)/2.
+    spread = model.probabilities - np.diag(
+        model.probabilities.diagonal() / np.maximum(model.sizes, 1)
+    )
+    ratio = thresholds.snr(SBM(model.sizes, spread), corrected=False)
+    return goal * model.mean_degree / ratio if ratio > 1e-20 * model.mean_degree else None
 
 
 def stretched(model: SBM, factor: float) -> SBM:
