@@ -17,10 +17,7 @@ KARATE = Path(__file__).parents[1] / "examples" / "karate.txt"
 
 
 def planted(sizes, degree, inside=0.7):
-    n = sum(sizes)
-    inner = sum(size * (size - 1) / 2 for size in sizes)
-    outer, edges = n * (n - 1) / 2 - inner, n * degree / 2
-    return sk.SBM.planted(sizes, p_in=inside * edges / inner, p_out=(1 - inside) * edges / outer)
+    return sk.SBM.by_degree(sizes, mean_degree=degree, within=inside)
 
 
 def by_degrees(n, n_blocks, c_in, c_out):

@@ -10,12 +10,7 @@ KARATE = Path(__file__).parents[2] / "examples" / "karate.txt"
 
 
 def by_share(sizes, degree, inside):
-    """The model with this mean degree and this share of its edges inside blocks."""
-    n = sum(sizes)
-    inner = sum(size * (size - 1) / 2 for size in sizes)
-    outer = n * (n - 1) / 2 - inner
-    edges = n * degree / 2
-    return sk.SBM.planted(sizes, p_in=inside * edges / inner, p_out=(1 - inside) * edges / outer)
+    return sk.SBM.by_degree(sizes, mean_degree=degree, within=inside)
 
 
 def by_ratio(n, n_blocks, ratio, sign=1, degree=10):

@@ -2,6 +2,7 @@ import pickle
 
 import numpy as np
 import pytest
+from scipy.stats import beta
 
 import sbmkit as sk
 from planted import KARATE, accuracy, by_share, cliques, draw
@@ -105,6 +106,16 @@ def test_intervals_cover_the_true_probabilities():
     assert 0.68 < np.mean(covered) < 0.92
 
 
+def test_many_firm_blocks_have_the_posterior_of_a_known_partition():
+    graph, _ = draw(by_share([60] * 40, 30, 0.9), 1)
+    result = sk.fit(graph, n_blocks=40, method="greedy", seed=1)
+    known = sk.SBM.estimate(graph, result.mode)
+    pairs = np.outer(known.sizes, known.sizes) - np.diag(known.sizes * (known.sizes + 1) // 2)
+    exact = beta(known.probabilities * pairs + 0.5, (1 - known.probabilities) * pairs + 0.5)
+    assert result.model.probabilities == pytest.approx(exact.mean())
+    assert result.probability_variances == pytest.approx(exact.var())
+
+
 @pytest.mark.parametrize("method", [method for method in METHODS if method != "largest-gaps"])
 @pytest.mark.parametrize(
     ("graph", "structured"),
@@ -151,8 +162,9 @@ def test_bad_options_are_named(karate, options, message):
         sk.fit(karate, **options)
 
 
-def test_one_seed_gives_one_result_on_any_threads():
-    graph, _ = draw(by_share([1500, 2000, 3000], 12, 0.7), 1)
+@pytest.mark.parametrize("sizes", [[30, 40, 60], [1500, 2000, 3000]])
+def test_one_seed_gives_one_result_on_any_threads(sizes):
+    graph, _ = draw(by_share(sizes, 12, 0.7), 1)
     one, three = (sk.fit(graph, seed=7, threads=threads) for threads in (1, 3))
     assert np.array_equal(one.mode, three.mode)
     assert np.array_equal(one.marginals, three.marginals)

@@ -1,7 +1,6 @@
 // Lanes over sparse graphs too large for rows of bits. Each node's neighbours in each block are
 // kept counted, and only a lane whose node moves walks that node's list.
 #include <algorithm>
-#include <numeric>
 
 #include "lane_draws.hpp"
 
@@ -14,23 +13,18 @@ void Lanes::load_lists(int lane, const Graph& graph) {
   const std::vector<Node>& places = places_[lane];
   const std::size_t q = n_blocks_;
   neighbour_counts_.resize(n_nodes_ * q, Shorts{});
+  std::vector<Node> visited(n_nodes_);
+  for (Node node = 0; node < n_nodes_; ++node) visited[places[node]] = node;
+  Control control;
+  const Adjacency& adjacency = graph.adjacency(control);
   List& list = lists_[lane];
-  list.offsets.assign(std::size_t{2} + n_nodes_, 0);
-  list.neighbours.resize(2 * graph.edges().size());
-  // Shifted by one place, the offsets serve as write positions and end up as the row starts.
-  std::uint32_t* position = list.offsets.data() + 1;
-  for (const Edge edge : graph.edges()) {
-    ++position[places[edge.low] + 1];
-    ++position[places[edge.high] + 1];
-  }
-  std::partial_sum(position, position + n_nodes_ + 1, position);
-  const auto link = [&](std::size_t from, std::size_t to) {
-    list.neighbours[position[from]++] = static_cast<std::uint16_t>(to);
-    ++neighbour_counts_[from * q + labels_[to][lane]][lane];
-  };
-  for (const Edge edge : graph.edges()) {
-    link(places[edge.low], places[edge.high]);
-    link(places[edge.high], places[edge.low]);
+  list.neighbours.reserve(adjacency.neighbours.size());
+  for (std::size_t place = 0; place < visited.size(); ++place) {
+    for (const Node neighbour : adjacency.row(visited[place])) {
+      list.neighbours.push_back(static_cast<std::uint16_t>(places[neighbour]));
+      ++neighbour_counts_[place * q + labels_[places[neighbour]][lane]][lane];
+    }
+    list.offsets.push_back(static_cast<std::uint32_t>(list.neighbours.size()));
   }
 }
 

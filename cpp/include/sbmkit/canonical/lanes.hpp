@@ -37,7 +37,7 @@ class Lanes {
 
  private:
   struct List {
-    std::vector<std::uint32_t> offsets;
+    std::vector<std::uint32_t> offsets{0};
     std::vector<std::uint16_t> neighbours;
   };
 
