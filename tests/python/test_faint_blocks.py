@@ -51,6 +51,22 @@ def test_faint_blocks_are_found_inside_clear_ones():
     assert accuracy(result.labels, truth) > 0.84
 
 
+@pytest.mark.parametrize("method", ["auto", "bp"])
+def test_more_faint_blocks_than_the_embedding_has_directions(method):
+    graph, truth = draw(by_ratio(8000, 20, 1.6, degree=7), 1)
+    result = sk.fit(graph, method=method, seed=1)
+    assert result.n_blocks == 20
+    assert result.certainty.mean() == pytest.approx(accuracy(result.labels, truth), abs=0.04)
+
+
+def test_a_mode_with_one_of_many_faint_blocks_does_not_hide_the_others():
+    graph, truth = draw(by_ratio(6000, 24, 1.7, degree=7), 5)
+    result = sk.fit(graph, seed=1)
+    assert 1 < result.mode.max() + 1 < 5
+    assert result.n_blocks == 24
+    assert accuracy(result.labels, truth) > 0.8
+
+
 def test_the_summary_says_what_the_verdict_rests_on():
     graph, _ = draw(by_ratio(10_000, 2, 1.5), 2)
     result = sk.fit(graph, seed=1)

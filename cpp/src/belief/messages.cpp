@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "sbmkit/simd.hpp"
+#include "sbmkit/packs.hpp"
 
 namespace sbmkit::belief {
 
@@ -93,13 +93,48 @@ class Messages::Pass {
     }
   }
 
+  // Sums some packs of columns from `first` on, in registers.
+  template <int packs, class Entry, class Weight>
+  SBMKIT_INLINE void sum_columns(const Entry* rows, std::size_t count, Weight weight,
+                                 std::size_t first, Vector& out) const {
+    std::array<Doubles, packs> sums{};
+    for (std::size_t row = 0; row < count; ++row) {
+      const double times = weight(row);
+      const Entry* entry = rows + row * blocks() + first;
+      for (Doubles& sum : sums) {
+        sum += times * Doubles{entry[0], entry[1], entry[2], entry[3]};
+        entry += 4;
+      }
+    }
+    for (int pack = 0; pack < packs; ++pack) store_pack(&out[first + 4 * pack], sums[pack]);
+  }
+
+  // out = the sum of weight(row) * row
+  template <class Entry, class Weight>
+  SBMKIT_INLINE void sum_rows(const Entry* rows, std::size_t count, Weight weight,
+                              Vector& out) const {
+    if constexpr (fixed_blocks == 0) {
+      // The last columns overlap those before them, so that none is left over.
+      const auto in_packs = [&](auto packs) SBMKIT_LAMBDA {
+        constexpr std::size_t width = 4 * packs;
+        for (std::size_t first = 0; first < blocks(); first += width) {
+          sum_columns<packs>(rows, count, weight, std::min(first, blocks() - width), out);
+        }
+      };
+      if (blocks() >= 16) return in_packs(std::integral_constant<int, 4>{});
+      if (blocks() >= 4) return in_packs(std::integral_constant<int, 1>{});
+    }
+    for (std::size_t r = 0; r < blocks(); ++r) out[r] = 0;
+    for (std::size_t row = 0; row < count; ++row) {
+      const double times = weight(row);
+      for (std::size_t r = 0; r < blocks(); ++r) out[r] += times * rows[row * blocks() + r];
+    }
+  }
+
   // out = matrix * in, for a symmetric matrix
   template <class Real>
   SBMKIT_INLINE void multiply(const double* matrix, const Real* in, Vector& out) const {
-    for (std::size_t r = 0; r < blocks(); ++r) out[r] = matrix[r] * in[0];
-    for (std::size_t s = 1; s < blocks(); ++s) {
-      for (std::size_t r = 0; r < blocks(); ++r) out[r] += matrix[s * blocks() + r] * in[s];
-    }
+    sum_rows(matrix, blocks(), [in](std::size_t row) SBMKIT_LAMBDA { return in[row]; }, out);
   }
 
   SBMKIT_INLINE void mean_field(Node node, Scratch& scratch) const {
@@ -157,13 +192,9 @@ class Messages::Pass {
     const std::size_t degree = m_.graph_.degree(node);
     for (std::size_t r = 0; r < blocks(); ++r) {
       if (scratch.belief[r] < 1e-12) continue;
-      for (std::size_t s = 0; s < blocks(); ++s) scratch.work[s] = 0;
-      for (std::size_t end = 0; end < degree; ++end) {
-        const double inverse = 1 / factors_[end * blocks() + r];
-        for (std::size_t s = 0; s < blocks(); ++s) {
-          scratch.work[s] += inverse * incoming[end * blocks() + s];
-        }
-      }
+      const auto inverse = [&](std::size_t end)
+                               SBMKIT_LAMBDA { return 1 / factors_[end * blocks() + r]; };
+      sum_rows(incoming, degree, inverse, scratch.work);
       for (std::size_t s = 0; s < blocks(); ++s) {
         const std::size_t pair = r * blocks() + s;
         m_.joint_edges_[pair] += scratch.belief[r] * scratch.work[s] * m_.edge_factor_[pair];
@@ -283,7 +314,7 @@ double Messages::sweep(double damping, bool counting) {
 
 double Messages::log_evidence() {
   Pass<0> pass(*this);
-  return pass.log_evidence();
+  return vectorised([&]() SBMKIT_LAMBDA { return pass.log_evidence(); });
 }
 
 BlockStatistics Messages::expected() const {

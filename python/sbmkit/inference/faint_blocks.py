@@ -4,17 +4,16 @@ The embedding says how many there might be. Belief propagation learns them and e
 evidence.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sbmkit import _core
-from sbmkit._arguments import Integers
 from sbmkit.inference.fit_result import STRUCTURED_LOG_ODDS
+from sbmkit.inference.learning import is_better, learn, learn_from_embedding, log_odds
+from sbmkit.inference.merged_blocks import divide_further, divided, is_affordable, may_hide_blocks
 from sbmkit.inference.problem import Estimate, Problem
-from sbmkit.inference.propagation import FixedPoint, propagate
+from sbmkit.inference.propagation import FixedPoint
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.triangles import has_excess_triangles, without_triangles
 
@@ -24,11 +23,6 @@ class FaintBlocks:
     estimate: Estimate
     log_odds: float
     """The evidence against one block, less an allowance for the learnt parameters."""
-
-
-def allowance(n_blocks: int) -> float:
-    """The nats that learning this many blocks may gain from noise: two for each parameter."""
-    return 0 if n_blocks == 1 else n_blocks * (n_blocks + 3)
 
 
 def find_beyond(
@@ -41,17 +35,36 @@ def find_beyond(
     if counts and counts[-1] <= n_known:
         return None
     unexplained = _unexplained_directions(problem, known)
-    if unexplained <= 0 or has_excess_triangles(problem, labels):
+    if unexplained <= 0 and not may_hide_blocks(problem, known.beliefs):
         return None
-    to_beat = max(0, _log_odds(problem, _learn(problem, labels, n_known)))
+    if has_excess_triangles(problem, labels):
+        return _find_instead(problem, known, counts)
+    if unexplained <= 0 and len(np.unique(divided(problem, labels))) <= n_known:
+        return None
+    start = learn(problem, labels, n_known)
+    best = divide_further(problem, start, counts)
     # Upwards, since hubs also stand out in the embedding, and one block more is quick to rule out.
-    best = None
-    for count in _counts_between(n_known, n_known + unexplained, counts):
-        point = _learn_from_embedding(problem, count)
-        if _log_odds(problem, point) <= to_beat + STRUCTURED_LOG_ODDS:
+    for count in _counts_between(n_known, n_known + unexplained, counts) if unexplained > 0 else ():
+        if count <= len(best.proportions):
+            continue
+        point = learn_from_embedding(problem, count)
+        if not is_better(problem, point, best):
             break
-        best, to_beat = point, _log_odds(problem, point)
-    return None if best is None else _with_spread(problem, best)
+        best = divide_further(problem, point, counts)
+    return None if best is start else _with_spread(problem, best)
+
+
+def _find_instead(
+    problem: Problem, known: Estimate, counts: Sequence[int] | None
+) -> FaintBlocks | None:
+    """A mode that explains next to nothing may hold just the clearest of many faint blocks."""
+    labels, n_known = known.beliefs.likeliest, known.beliefs.n_blocks
+    if problem.log_joint(labels) - problem.null_log_joint > 0.05 * problem.graph.n_edges:
+        return None
+    found = _find_first(problem, counts)
+    if found is None or found.estimate.beliefs.n_blocks <= n_known:
+        return None
+    return found if found.log_odds > log_odds(problem, learn(problem, labels, n_known)) else None
 
 
 def _find_first(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks | None:
@@ -75,14 +88,15 @@ def _find(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks | None:
     candidates = _counts_between(1, 1 + problem.embedding.informative, counts)
     if problem.embedding.informative == 0 or not candidates:
         return None
-    point = _best_downwards(problem, candidates)
-    return _with_spread(problem, point) if _log_odds(problem, point) > STRUCTURED_LOG_ODDS else None
+    point = _best_downwards(problem, candidates, counts)
+    return _with_spread(problem, point) if log_odds(problem, point) > STRUCTURED_LOG_ODDS else None
 
 
 def find_with_propagation(problem: Problem, counts: Sequence[int] | None) -> FaintBlocks:
     """The best that belief propagation can do, however little that is."""
     guess = min(1 + problem.embedding.informative, problem.graph.n_nodes)
-    return _with_spread(problem, _best_downwards(problem, _counts_between(0, guess, counts)))
+    point = _best_downwards(problem, _counts_between(0, guess, counts), counts)
+    return _with_spread(problem, point)
 
 
 def _counts_between(above: int, guess: int, counts: Sequence[int] | None) -> list[int]:
@@ -91,44 +105,20 @@ def _counts_between(above: int, guess: int, counts: Sequence[int] | None) -> lis
     return [count for count in allowed if count <= guess] or allowed[:1]
 
 
-def _best_downwards(problem: Problem, candidates: list[int]) -> FixedPoint:
+def _best_downwards(
+    problem: Problem, candidates: list[int], counts: Sequence[int] | None
+) -> FixedPoint:
     """From the largest number of blocks, until one fewer loses evidence that is worth having."""
-    best = _learn_from_embedding(problem, candidates[-1])
+    best = learn_from_embedding(problem, candidates[-1])
+    if (finer := divide_further(problem, best, counts)) is not best:
+        return finer
     for count in reversed(candidates[:-1]):
-        point = _learn_from_embedding(problem, count)
-        if _log_odds(problem, point) > _log_odds(problem, best):
+        point = learn_from_embedding(problem, count)
+        if log_odds(problem, point) > log_odds(problem, best):
             best = point
-        elif _log_odds(problem, best) > 0:
+        elif log_odds(problem, best) > 0:
             break
     return best
-
-
-def _learn_from_embedding(problem: Problem, n_blocks: int) -> FixedPoint:
-    dimensions = max(1, min(n_blocks - 1, problem.embedding.informative))
-    points = problem.embedding.coordinates[:, :dimensions]
-    start = _core.fit.k_means(points, n_blocks, 4, problem.stream(3), problem.threads)
-    return _learn(problem, start, n_blocks)
-
-
-def _learn(problem: Problem, labels: Integers, n_blocks: int) -> FixedPoint:
-    sizes = np.bincount(labels, minlength=n_blocks) + 0.5
-    return propagate(
-        problem.graph,
-        sizes / sizes.sum(),
-        problem.rates_given(labels, n_blocks),
-        labels,
-        sweeps=150,
-        tolerance=1e-4,
-        seed=problem.stream(4),
-        learn=True,
-        degree_corrected=problem.degree_corrected,
-    )
-
-
-def _log_odds(problem: Problem, point: FixedPoint) -> float:
-    if point.change > 0.01:  # Away from a fixed point the free energy means nothing.
-        return -math.inf
-    return point.log_evidence - problem.null_log_likelihood - allowance(len(point.proportions))
 
 
 def _with_spread(problem: Problem, point: FixedPoint) -> FaintBlocks:
@@ -139,14 +129,17 @@ def _with_spread(problem: Problem, point: FixedPoint) -> FaintBlocks:
         point.marginals.sum(axis=0) + 0.5
     )
     means = np.minimum(point.probabilities * np.outer(mean_weights, mean_weights), 1)
-    return FaintBlocks(Estimate(beliefs, means, variances), _log_odds(problem, point))
+    return FaintBlocks(Estimate(beliefs, means, variances), log_odds(problem, point))
 
 
 def _unexplained_directions(problem: Problem, known: Estimate) -> int:
     """How many more directions stand out in the embedding than the known blocks account for."""
     embedding = problem.embedding
     n_blocks = known.beliefs.n_blocks
-    if embedding.informative in (0, len(embedding.growth)) or n_blocks > len(embedding.growth):
+    width = len(embedding.growth)
+    # A full embedding mostly shows hubs, which are not worth a long look.
+    too_slow = embedding.informative == width and not is_affordable(problem, width + 1)
+    if embedding.informative == 0 or n_blocks > width or too_slow:
         return 0
     graph, labels = problem.graph, known.beliefs.likeliest
     rates = problem.rates_given(labels, n_blocks) if problem.degree_corrected else known.means

@@ -83,6 +83,11 @@ class Problem:
         """A seed for each step, so that no two steps share their random numbers."""
         return (self.seed + (step + 1) * 0x632BE59BD9B4E019) % 2**64
 
+    def clusters(self, count: int) -> Integers:
+        """k-means in the embedding's leading directions."""
+        points = self.embedding.coordinates[:, : max(1, min(count - 1, self.embedding.informative))]
+        return _core.fit.k_means(points, count, 4, self.stream(3), self.threads)
+
     def log_joint(self, labels: Integers) -> float:
         """Of labels that use each of 0..K-1."""
         return self.posterior.score(labels, int(labels.max()) + 1)

@@ -44,6 +44,11 @@ class Beliefs:
             return columns
         return self.blocks[np.arange(len(columns)), columns].astype(np.int64)
 
+    @cached_property
+    def certainty(self) -> Floats:
+        rows = self.probabilities
+        return rows.max(axis=1) / rows.sum(axis=1, dtype=np.float64)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
@@ -78,11 +83,10 @@ class Result:
         """Each node's most probable block."""
         return self.beliefs.likeliest
 
-    @cached_property
+    @property
     def certainty(self) -> Floats:
         """Each node's probability of being in the block that `labels` gives it."""
-        probabilities = self.beliefs.probabilities
-        return probabilities.max(axis=1) / probabilities.sum(axis=1, dtype=np.float64)
+        return self.beliefs.certainty
 
     def members(self) -> list[list[Hashable]]:
         """The names of the nodes in each block: item r lists block r, and may be empty."""
