@@ -33,6 +33,17 @@ def real_numbers(values: ArrayLike, name: str) -> Floats:
         raise ValueError(f"{name} must be numbers, in rows of equal length") from None
 
 
+def one_number(value: Any, name: str, *, least: float = 0, most: float = 1) -> float:
+    number = real_numbers(value, name)
+    if number.ndim:
+        raise ValueError(f"{name} must be one number, not an array of shape {number.shape}")
+    if np.isnan(number):
+        raise ValueError(f"{name} must be a number, not {value}")
+    if not least <= number <= most:
+        raise ValueError(f"{name} must be between {least:g} and {most:g}, not {value}")
+    return float(number)
+
+
 def whole_numbers(values: ArrayLike, name: str) -> Integers:
     """An integer array; floats such as 5e8 pass when they are whole."""
     if isinstance(values, np.ndarray) and values.dtype.kind == "i":

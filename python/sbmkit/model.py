@@ -11,6 +11,7 @@ from sbmkit._arguments import (
     Floats,
     Integers,
     Seed,
+    one_number,
     real_numbers,
     resolve_seed,
     whole_number,
@@ -37,17 +38,6 @@ def sum_over_pairs(sizes: Integers, values: Floats) -> float:
     """The sum over all pairs of nodes of a symmetric matrix's entry for their blocks."""
     pairs = pair_counts(sizes)
     return float(np.vdot(pairs, values) + pairs.diagonal() @ values.diagonal()) / 2
-
-
-def one_number(value: Any, name: str, *, least: float = 0, most: float = 1) -> float:
-    number = real_numbers(value, name)
-    if number.ndim:
-        raise ValueError(f"{name} must be one number, not an array of shape {number.shape}")
-    if np.isnan(number):
-        raise ValueError(f"{name} must be a number, not {value}")
-    if not least <= number <= most:
-        raise ValueError(f"{name} must be between {least:g} and {most:g}, not {value}")
-    return float(number)
 
 
 def block_sizes(sizes: ArrayLike) -> Integers:
@@ -281,3 +271,9 @@ class SBM:
         cut = f" (first {len(shown)} blocks shown)" if self.n_blocks > len(shown) else ""
         body = "".join(f"<tr>{row}</tr>" for row in rows)
         return f"<p><b>SBM</b>: {self._headline()}{cut}</p><table>{body}</table>"
+
+
+def require_sbm(model: object) -> None:
+    if not isinstance(model, SBM):
+        hint = "; pass its .model" * isinstance(getattr(model, "model", None), SBM)
+        raise TypeError(f"model must be an SBM, not a {type(model).__name__}{hint}")

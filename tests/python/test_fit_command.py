@@ -44,6 +44,15 @@ def test_json_with_a_known_model():
     assert (report["structured"], report["method"]) == (True, "mcmc")
 
 
+def test_a_model_by_degree_is_drawn_and_fitted(tmp_path):
+    options = ["--sizes", "40,60", "--degree", 12, "--within", 0.9, "--seed", 1]
+    model = sk.SBM.by_degree([40, 60], mean_degree=12, within=0.9)
+    run("sample", *options, "--output", tmp_path / "graph.txt")
+    assert sk.read_graph(tmp_path / "graph.txt") == model.sample(seed=1)
+    report = json.loads(run("fit", tmp_path / "graph.txt", *options, "--json").stdout)
+    assert list(report["labels"].values()) == model.labels.tolist()
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

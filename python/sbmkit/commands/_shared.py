@@ -27,6 +27,10 @@ DensityOption = Annotated[
     float | None, _model_option("--density", "Fraction of all pairs that are joined.", "P")
 ]
 ContrastOption = Annotated[float | None, _model_option("--contrast", "p_in minus p_out.", "X")]
+DegreeOption = Annotated[float | None, _model_option("--degree", "Mean number of neighbours.", "X")]
+WithinOption = Annotated[
+    float | None, _model_option("--within", "Share of edges inside blocks.", "P")
+]
 InnerOption = Annotated[
     str | None,
     _model_option("--inner", 'Block pairs that take p_in; "1,0;0,1" and so on if unset.', "MATRIX"),
@@ -73,17 +77,24 @@ def parse_model(
     density: float | None = None,
     contrast: float | None = None,
     inner: str | None = None,
+    degree: float | None = None,
+    within: float | None = None,
 ) -> "SBM":
-    """The model that --sizes and one of the three ways to give its probabilities describe."""
+    """The model that --sizes and one of the four ways to give its probabilities describe."""
     import numpy as np
 
-    from sbmkit.model import SBM, block_sizes, inner_pairs, one_number
+    from sbmkit._arguments import one_number
+    from sbmkit.model import SBM, block_sizes, inner_pairs
 
     if sizes is None:
         raise ValueError("--sizes is needed, such as --sizes 50,50")
     blocks = block_sizes(parse_numbers(sizes, "--sizes"))
     marks = None if inner is None else parse_matrix(inner, "--inner", len(blocks))
     given = sum(value is not None for value in (probabilities, p_in, p_out, density, contrast))
+    if degree is not None or within is not None:
+        if degree is None or within is None or given or inner is not None:
+            raise ValueError("--degree goes with --sizes and --within, and no other model option")
+        return SBM.by_degree(blocks, mean_degree=degree, within=within)
     if given == 1 and probabilities is not None:
         if inner is not None:
             raise ValueError("--inner has no meaning beside --probabilities")
@@ -94,7 +105,8 @@ def parse_model(
     if given == 2 and density is not None and contrast is not None:
         return SBM.modular(blocks, density=density, contrast=contrast, inner=marks)
     raise ValueError(
-        "give exactly one of: --probabilities; --p-in with --p-out; --density with --contrast"
+        "give exactly one of: --probabilities; --p-in with --p-out; --density with --contrast; "
+        "--degree with --within"
     )
 
 

@@ -64,6 +64,10 @@ def fit(
     probabilities: shared.ProbabilitiesOption = None,
     p_in: shared.PInOption = None,
     p_out: shared.POutOption = None,
+    density: shared.DensityOption = None,
+    contrast: shared.ContrastOption = None,
+    degree: shared.DegreeOption = None,
+    within: shared.WithinOption = None,
     prior: Annotated[
         str | None, _option("--prior", "proportional, uniform or fixed.", "NAME", "Model")
     ] = None,
@@ -98,8 +102,11 @@ def fit(
         beta2=beta2,
     )
     model = None
-    if _given(sizes=sizes, probabilities=probabilities, p_in=p_in, p_out=p_out, prior=prior):
-        model = shared.parse_model(sizes, probabilities, p_in=p_in, p_out=p_out)
+    numbers = _given(
+        p_in=p_in, p_out=p_out, density=density, contrast=contrast, degree=degree, within=within
+    )
+    if numbers or _given(sizes=sizes, probabilities=probabilities, prior=prior):
+        model = shared.parse_model(sizes, probabilities, **numbers)
         if unknown_only:
             name = next(iter(unknown_only)).replace("_", "-")
             raise ValueError(f"--{name} has no meaning when --sizes gives the model")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from sbmkit.commands import _shared
-from sbmkit.commands._shared import _model_option
 
 if TYPE_CHECKING:
     from sbmkit.model import SBM
@@ -26,12 +25,8 @@ def limit(
     density: _shared.DensityOption = None,
     contrast: _shared.ContrastOption = None,
     inner: _shared.InnerOption = None,
-    degree: Annotated[
-        float | None, _model_option("--degree", "Mean number of neighbours.", "X")
-    ] = None,
-    within: Annotated[
-        float | None, _model_option("--within", "Share of edges inside blocks.", "P")
-    ] = None,
+    degree: _shared.DegreeOption = None,
+    within: _shared.WithinOption = None,
     network: Annotated[Path | None, typer.Option(help="Estimate the model from this file.")] = None,
     labels: Annotated[Path | None, typer.Option(help="The known blocks of --network.")] = None,
     snr: Annotated[float, typer.Option(help="The Kesten-Stigum ratio to aim for.")] = 1,
@@ -57,14 +52,14 @@ def limit(
         if not (network and labels) or others | {sizes, degree, within} != {None}:
             raise ValueError("--network and --labels go together, in place of the model's options")
         model = _estimate(network, labels)
-    elif degree is not None or within is not None:
-        if degree is None or sizes is None or others != {None}:
-            raise ValueError("--degree goes with --sizes and --within, and no other model option")
-        model = _by_degree(_shared.parse_numbers(sizes, "--sizes"), degree, within)
+    elif degree is not None and sizes is not None and others | {within} == {None}:
+        model = _flat(_shared.parse_numbers(sizes, "--sizes"), degree)
     else:
         if density is not None and contrast is None:
             parameters["contrast"] = 0.0
-        model = _shared.parse_model(sizes, probabilities, inner=inner, **parameters)
+        model = _shared.parse_model(
+            sizes, probabilities, inner=inner, degree=degree, within=within, **parameters
+        )
     found = assess(
         model,
         snr=snr,
@@ -81,11 +76,10 @@ def limit(
         print(found)
 
 
-def _by_degree(sizes: list[float], degree: float, within: float | None) -> "SBM":
-    from sbmkit.model import SBM, block_sizes, one_number
+def _flat(sizes: list[float], degree: float) -> "SBM":
+    from sbmkit._arguments import one_number
+    from sbmkit.model import SBM, block_sizes
 
-    if within is not None:
-        return SBM.by_degree(sizes, mean_degree=degree, within=within)
     others = int(block_sizes(sizes).sum()) - 1
     density = one_number(degree, "--degree", most=others) / max(others, 1)
     return SBM.modular(sizes, density=density, contrast=0)

@@ -8,6 +8,7 @@ import typer
 
 from sbmkit.commands._shared import (
     ContrastOption,
+    DegreeOption,
     DensityOption,
     InnerOption,
     JsonOption,
@@ -16,6 +17,7 @@ from sbmkit.commands._shared import (
     ProbabilitiesOption,
     SeedOption,
     SizesOption,
+    WithinOption,
     parse_model,
     print_json,
 )
@@ -31,6 +33,8 @@ def sample(
     density: DensityOption = None,
     contrast: ContrastOption = None,
     inner: InnerOption = None,
+    degree: DegreeOption = None,
+    within: WithinOption = None,
     output: Annotated[
         str,
         typer.Option(
@@ -63,6 +67,8 @@ def sample(
         density=density,
         contrast=contrast,
         inner=inner,
+        degree=degree,
+        within=within,
     )
     output = _STANDARD_OUTPUT if output == "-" else output
     if as_json and output == _STANDARD_OUTPUT:

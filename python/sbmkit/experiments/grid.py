@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core, theory
-from sbmkit._arguments import real_numbers, whole_number, whole_numbers
-from sbmkit.model import SBM, block_sizes, inner_pairs, one_number, scaled_sizes
+from sbmkit._arguments import one_number, real_numbers, whole_number, whole_numbers
+from sbmkit.model import SBM, block_sizes, inner_pairs, scaled_sizes
 from sbmkit.theory._checks import within
 
 AXES = ("model", "n_nodes", "density", "contrast", "noise")

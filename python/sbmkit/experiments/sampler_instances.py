@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, one_of, whole_number
+from sbmkit._arguments import Floats, one_number, one_of, whole_number
 from sbmkit.inference.infer import MOST_SWEEPS, PRIORS
-from sbmkit.model import SBM, one_number
+from sbmkit.model import SBM
 from sbmkit.theory import noisy_model
 
 LANES: int = _core.sweep.lanes

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit._arguments import whole_number, whole_numbers
-from sbmkit.model import SBM
-from sbmkit.theory._checks import require_sbm
+from sbmkit.model import SBM, require_sbm
 
 
 def instance_seeds(

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._arguments import Seed, one_of, resolve_seed, resolve_threads, whole_number
+from sbmkit._arguments import Seed, one_number, one_of, resolve_seed, resolve_threads, whole_number
 from sbmkit._progress import Progress
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.inference import faint_blocks, modes
 from sbmkit.inference.fit_result import BlockCountPosterior, Evidence, Fit
 from sbmkit.inference.problem import Estimate, Priors, Problem
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
-from sbmkit.model import SBM, one_number
+from sbmkit.model import SBM
 
 METHODS = ("auto", "greedy", "tabu", "allocation", "bp", "spectral", "largest-gaps")
 OBJECTIVES = ("bayesian", "likelihood")

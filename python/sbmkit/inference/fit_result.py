@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmkit._arguments import Floats, Integers
+from sbmkit._arguments import Floats, Integers, one_number
 from sbmkit.inference.result import Result
-from sbmkit.model import one_number
 from sbmkit.theory.thresholds import kesten_stigum_contrast, snr
 
 # Random graphs pass this well under once in a hundred times, at any size and density.

@@ -8,9 +8,8 @@ from sbmkit._arguments import Seed, one_of, resolve_seed, resolve_threads, whole
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.inference import known_model, sampler
 from sbmkit.inference.infer_result import Inference
-from sbmkit.model import SBM
+from sbmkit.model import SBM, require_sbm
 from sbmkit.partition import LabelsLike, block_indices
-from sbmkit.theory._checks import require_sbm
 
 PRIORS = ("proportional", "uniform", "fixed")
 MOST_SWEEPS = 10**9

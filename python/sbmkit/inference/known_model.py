@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers
+from sbmkit._arguments import Floats, Integers, one_number
 from sbmkit.graph import Graph
 from sbmkit.inference.infer_result import Inference
 from sbmkit.inference.modes import search
@@ -15,7 +15,7 @@ from sbmkit.inference.problem import Priors, Problem
 from sbmkit.inference.propagation import FixedPoint, propagate
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import spectral_labels
-from sbmkit.model import SBM, one_number
+from sbmkit.model import SBM
 
 _FEW_BLOCKS = 4
 

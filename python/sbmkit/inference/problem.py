@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers
+from sbmkit._arguments import Floats, Integers, one_number
 from sbmkit._progress import Progress
 from sbmkit.graph import Graph
 from sbmkit.inference.result import Beliefs
-from sbmkit.model import one_number, pair_counts
+from sbmkit.model import pair_counts
 
 
 @dataclass(frozen=True)

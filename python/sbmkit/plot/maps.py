@@ -9,8 +9,7 @@ from matplotlib.patches import Polygon
 from matplotlib.patheffects import AbstractPathEffect, withStroke
 
 from sbmkit import theory
-from sbmkit._arguments import Floats, whole_number
-from sbmkit.model import one_number
+from sbmkit._arguments import Floats, one_number, whole_number
 from sbmkit.plot._style import BLACK, SEQUENTIAL, add_colour_bar, axes_or_new
 
 _OUTLINED: list[AbstractPathEffect] = [withStroke(linewidth=2.2, foreground=BLACK)]

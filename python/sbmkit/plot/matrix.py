@@ -10,10 +10,9 @@ from matplotlib.ticker import MaxNLocator
 
 from sbmkit._arguments import Integers
 from sbmkit.inference.result import Result
-from sbmkit.model import SBM, pair_counts
+from sbmkit.model import SBM, pair_counts, require_sbm
 from sbmkit.plot import _style
 from sbmkit.plot._lettering import Inscription, RoomyTicks, ink_on
-from sbmkit.theory._checks import require_sbm
 
 _MOST_BLOCKS_WRITTEN = 8
 _MOST_CELLS = 400

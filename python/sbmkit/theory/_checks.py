@@ -5,8 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmkit._arguments import Floats, real_numbers
-from sbmkit.model import SBM, one_number
+from sbmkit._arguments import Floats, one_number, real_numbers
 
 # A float for one model, and an array for a broadcast of them.
 Values: TypeAlias = Any
@@ -38,12 +37,6 @@ def target_snr(snr: float) -> float:
     if not 0 < (target := one_number(snr, "snr", least=-np.inf, most=np.inf)) < np.inf:
         raise ValueError(f"the snr to reach must be above 0 and finite, not {snr}")
     return target
-
-
-def require_sbm(model: object) -> None:
-    if not isinstance(model, SBM):
-        hint = "; pass its .model" * isinstance(getattr(model, "model", None), SBM)
-        raise TypeError(f"model must be an SBM, not a {type(model).__name__}{hint}")
 
 
 def plain(values: ArrayLike) -> Values:

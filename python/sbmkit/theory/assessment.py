@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sbmkit.model import SBM, contrast_range, one_number, pair_counts
+from sbmkit._arguments import one_number
+from sbmkit.model import SBM, contrast_range, pair_counts, require_sbm
 from sbmkit.theory import design, distribution, thresholds
-from sbmkit.theory._checks import require_sbm, target_eta, target_snr
+from sbmkit.theory._checks import target_eta, target_snr
 from sbmkit.theory._wording import describe
 from sbmkit.theory.likelihood import llr_std, mean_llr
 from sbmkit.theory.modular import Modular, find_inner

@@ -13,20 +13,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, one_of
+from sbmkit._arguments import Floats, one_number, one_of
 from sbmkit._progress import Progress
 from sbmkit.model import (
     ROUNDING,
     SBM,
     contrast_range,
     inner_share,
-    one_number,
     pair_counts,
+    require_sbm,
     scaled_sizes,
     sum_over_pairs,
 )
 from sbmkit.theory import distribution, thresholds
-from sbmkit.theory._checks import require_sbm, target_eta, target_snr
+from sbmkit.theory._checks import target_eta, target_snr
 from sbmkit.theory._ensemble import Ensemble, as_pairs, evaluate
 from sbmkit.theory._search import first_real, first_whole
 from sbmkit.theory._terms import Terms

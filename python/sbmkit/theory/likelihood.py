@@ -8,9 +8,9 @@ import numpy as np
 from sbmkit._arguments import Integers, one_of
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.graph import Graph
-from sbmkit.model import SBM, pair_counts
+from sbmkit.model import SBM, pair_counts, require_sbm
 from sbmkit.partition import LabelsLike, block_indices
-from sbmkit.theory._checks import Values, require_sbm
+from sbmkit.theory._checks import Values
 from sbmkit.theory._ensemble import Ensemble, evaluate
 from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import BlockPairs

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, one_number
 from sbmkit.model import (
     ROUNDING,
     SBM,
@@ -14,10 +14,10 @@ from sbmkit.model import (
     inner_pairs,
     inner_share,
     modular_probabilities,
-    one_number,
     pair_counts,
+    require_sbm,
 )
-from sbmkit.theory._checks import Values, node_counts, plain, require_sbm, within
+from sbmkit.theory._checks import Values, node_counts, plain, within
 from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import BlockPairs
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Floats, whole_numbers
-from sbmkit.model import SBM, pair_counts
-from sbmkit.theory._checks import Values, plain, require_sbm, within
+from sbmkit.model import SBM, pair_counts, require_sbm
+from sbmkit.theory._checks import Values, plain, within
 from sbmkit.theory._terms import Terms
 
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Floats
-from sbmkit.model import ROUNDING, SBM, pair_counts, sum_over_pairs
-from sbmkit.theory._checks import Values, node_counts, plain, require_sbm, within
+from sbmkit.model import ROUNDING, SBM, pair_counts, require_sbm, sum_over_pairs
+from sbmkit.theory._checks import Values, node_counts, plain, within
 
 _MOST_BLOCKS_SOLVED_WHOLE = 600
 
