@@ -15,13 +15,8 @@ class Bayesian final : public ObjectiveOf<Bayesian> {
 
   // log B(edges + beta1, gaps + beta2) - log B(beta1, beta2)
   SBMKIT_INLINE double between(Count edges, Count pairs) const {
-    const Count gaps = pairs - edges;
-    if (either_.tabulated(pairs)) {
-      return present_.lookup(edges) + absent_.lookup(gaps) - either_.lookup(pairs);
-    }
-    return present_(edges) + prior_part_ -
-           log_rising(static_cast<double>(gaps) + priors_.beta2,
-                      static_cast<double>(edges) + priors_.beta1);
+    if (!either_.tabulated(pairs)) return between_large_blocks(edges, pairs);
+    return present_.lookup(edges) + absent_.lookup(pairs - edges) - either_.lookup(pairs);
   }
   double inner(Count edges, Count size) const { return between(edges, pairs_within(size)); }
   double block(Count size, Count /*degree_sum*/) const { return labels_.block(size); }
@@ -36,6 +31,13 @@ class Bayesian final : public ObjectiveOf<Bayesian> {
   bool degree_corrected() const override { return false; }
 
  private:
+  // Kept apart, so that the loops over small blocks stay short.
+  __attribute__((noinline, pure)) double between_large_blocks(Count edges, Count pairs) const {
+    return present_(edges) + prior_part_ -
+           log_rising(static_cast<double>(pairs - edges) + priors_.beta2,
+                      static_cast<double>(edges) + priors_.beta1);
+  }
+
   Priors priors_;
   DirichletLabels labels_;
   LogRising present_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <sstream>
 #include <stdexcept>
@@ -122,15 +123,25 @@ inline double checked_prior(double value, const char* name) {
 class DirichletLabels {
  public:
   DirichletLabels(double alpha, Node n_nodes)
-      : alpha_(checked_prior(alpha, "alpha")), n_nodes_(n_nodes), rising_(alpha, n_nodes) {}
+      : alpha_(checked_prior(alpha, "alpha")), n_nodes_(n_nodes), rising_(alpha, n_nodes) {
+    for (std::size_t count = 1; count < constants_.size(); ++count)
+      constants_[count] = of_count(count);
+  }
 
   SBMKIT_INLINE double block(Count size) const { return rising_(size); }
-  double constant(int n_blocks) const { return -log_rising(n_blocks * alpha_, n_nodes_); }
+  double constant(std::size_t n_blocks) const {
+    return n_blocks < constants_.size() ? constants_[n_blocks] : of_count(n_blocks);
+  }
 
  private:
+  double of_count(std::size_t n_blocks) const {
+    return -log_rising(static_cast<double>(n_blocks) * alpha_, n_nodes_);
+  }
+
   double alpha_;
   double n_nodes_;
   LogRising rising_;
+  std::array<double, 64> constants_{};
 };
 
 /// The posterior of an edge probability under a Beta prior.
