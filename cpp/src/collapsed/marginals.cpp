@@ -30,12 +30,16 @@ Schedule plan(const Partition& start, const Objective& objective, const GibbsOpt
   Schedule schedule;
   schedule.all.resize(start.n_nodes());
   std::iota(schedule.all.begin(), schedule.all.end(), 0);
-  schedule.loose = NodeMover(objective, 1, control).loose_nodes(start, 6);
+  NodeMover mover(objective, 1, control);
+  schedule.loose = mover.loose_nodes(start, 6);
   const double doubtful = static_cast<double>(schedule.loose.size()) / start.n_nodes();
   const bool small = start.n_nodes() <= 500;
-  if (small && doubtful > 0.2) schedule.loose = schedule.all;
   // Where nearly all nodes are firm, so are their neighbours, and a second look tells little.
   schedule.period = doubtful < 0.03 ? 32 : 8;
+  if (small && doubtful > 0.2) {  // Whole blocks drift here, and take their firm nodes along.
+    schedule.loose = mover.loose_nodes(start, 3);
+    schedule.period = 3;
+  }
 
   // Costs in nanoseconds, roughly, so that the length depends on the graph and not on the clock.
   const double blocks = start.n_blocks();
