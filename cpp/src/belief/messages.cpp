@@ -94,7 +94,7 @@ class Messages::Pass {
   }
 
   // Sums some packs of columns from `first` on, in registers.
-  template <int packs, class Entry, class Weight>
+  template <std::size_t packs, class Entry, class Weight>
   SBMKIT_INLINE void sum_columns(const Entry* rows, std::size_t count, Weight weight,
                                  std::size_t first, Vector& out) const {
     std::array<Doubles, packs> sums{};
@@ -106,7 +106,7 @@ class Messages::Pass {
         entry += 4;
       }
     }
-    for (int pack = 0; pack < packs; ++pack) store_pack(&out[first + 4 * pack], sums[pack]);
+    for (std::size_t pack = 0; pack < packs; ++pack) store_pack(&out[first + 4 * pack], sums[pack]);
   }
 
   // out = the sum of weight(row) * row
@@ -121,8 +121,8 @@ class Messages::Pass {
           sum_columns<packs>(rows, count, weight, std::min(first, blocks() - width), out);
         }
       };
-      if (blocks() >= 16) return in_packs(std::integral_constant<int, 4>{});
-      if (blocks() >= 4) return in_packs(std::integral_constant<int, 1>{});
+      if (blocks() >= 16) return in_packs(std::integral_constant<std::size_t, 4>{});
+      if (blocks() >= 4) return in_packs(std::integral_constant<std::size_t, 1>{});
     }
     for (std::size_t r = 0; r < blocks(); ++r) out[r] = 0;
     for (std::size_t row = 0; row < count; ++row) {
