@@ -32,7 +32,7 @@ RANDOM += [(2000, 10, 200), (2000, 500, 20), (10_000, 10, 100), (100_000, 5, 20)
 
 
 def faint_models():
-    for n_blocks, ratio in [(2, 1.5), (2, 2), (3, 2), (4, 2)]:
+    for n_blocks, ratio in [(2, 1.5), (2, 2), (3, 2), (4, 2), (8, 1.5), (20, 1.6)]:
         for sign, kind in [(1, "assortative"), (-1, "disassortative")][: 1 + (n_blocks < 4)]:
             gap = sign * np.sqrt(10 * ratio)
             model = by_degrees(10_000, n_blocks, 10 + (n_blocks - 1) * gap, 10 - gap)
