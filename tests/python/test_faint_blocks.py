@@ -59,6 +59,11 @@ def test_more_faint_blocks_than_the_embedding_has_directions(method):
     assert result.certainty.mean() == pytest.approx(accuracy(result.labels, truth), abs=0.04)
 
 
+def test_a_sliver_of_noise_is_no_block():
+    graph, _ = draw(by_ratio(10_000, 8, 1.5), 15)
+    assert sk.fit(graph, seed=15).n_blocks == 8
+
+
 def test_a_mode_with_one_of_many_faint_blocks_does_not_hide_the_others():
     graph, truth = draw(by_ratio(6000, 24, 1.7, degree=7), 5)
     result = sk.fit(graph, seed=1)

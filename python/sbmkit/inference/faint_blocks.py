@@ -11,9 +11,15 @@ import numpy as np
 
 from sbmkit.inference.fit_result import STRUCTURED_LOG_ODDS
 from sbmkit.inference.learning import is_better, learn, learn_from_embedding, log_odds
-from sbmkit.inference.merged_blocks import divide_further, divided, is_affordable, may_hide_blocks
 from sbmkit.inference.problem import Estimate, Problem
 from sbmkit.inference.propagation import FixedPoint
+from sbmkit.inference.recounting import (
+    divide_further,
+    divided,
+    is_affordable,
+    may_hide_blocks,
+    without_slivers,
+)
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.triangles import has_excess_triangles, without_triangles
 
@@ -118,7 +124,7 @@ def _best_downwards(
             best = point
         elif log_odds(problem, best) > 0:
             break
-    return best
+    return without_slivers(problem, best, counts)
 
 
 def _with_spread(problem: Problem, point: FixedPoint) -> FaintBlocks:

@@ -1,4 +1,4 @@
-"""Dividing faint blocks that are really several, where the embedding shows too few."""
+"""Mending a count of many faint blocks: dividing the merged ones, and dropping slivers."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,8 +38,19 @@ def divide_further(problem: Problem, point: FixedPoint, counts: Sequence[int] | 
         finer = learn(problem, labels, count)
         if not is_better(problem, finer, point):
             break
-        point = finer
+        point = without_slivers(problem, finer, counts)
     return point
+
+
+def without_slivers(
+    problem: Problem, point: FixedPoint, counts: Sequence[int] | None
+) -> FixedPoint:
+    """Drops the blocks that have dwindled, as those that fit noise do, unless they earn a place."""
+    kept = np.flatnonzero(point.proportions > np.median(point.proportions) / 4)
+    if len(kept) == len(point.proportions) or (counts and len(kept) not in counts):
+        return point
+    fewer = learn(problem, point.marginals[:, kept].argmax(axis=1), len(kept))
+    return point if is_better(problem, point, fewer) else fewer
 
 
 def divided(problem: Problem, labels: Integers) -> Integers:
