@@ -46,7 +46,8 @@ def without_slivers(
     problem: Problem, point: FixedPoint, counts: Sequence[int] | None
 ) -> FixedPoint:
     """Drops the blocks that have dwindled, as those that fit noise do, unless they earn a place."""
-    kept = np.flatnonzero(point.proportions > np.median(point.proportions) / 4)
+    sizes = np.bincount(point.marginals.argmax(axis=1), minlength=len(point.proportions))
+    kept = np.flatnonzero(sizes > np.median(sizes) / 4)
     if len(kept) == len(point.proportions) or (counts and len(kept) not in counts):
         return point
     fewer = learn(problem, point.marginals[:, kept].argmax(axis=1), len(kept))
