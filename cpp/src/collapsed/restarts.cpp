@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "climber.hpp"
 #include "explorer.hpp"
@@ -24,37 +25,36 @@ Labels varied_start(const Embedding& embedding, Node n_nodes, Random& random, Co
 
 }  // namespace
 
-Restarts restart_repeatedly(const Adjacency& graph, const Objective& objective,
-                            const Embedding& embedding, const SearchOptions& options,
-                            Random& random, Control& control) {
+bool restart_repeatedly(const Adjacency& graph, const Objective& objective,
+                        const Embedding& embedding, const SearchOptions& options, Random& random,
+                        Control& control, const std::function<void(const Partition&)>& record) {
   const double most_searches = 32 * options.effort;
   const double enough_agreeing = 4 * options.effort;
-  Restarts restarts;
+  std::vector<Partition> optima(batch, Partition(graph, Labels(graph.n_nodes(), 0), 1, control));
   double best = -std::numeric_limits<double>::infinity();
   int agreeing = 0;
   for (int done = 0; done < most_searches && agreeing < enough_agreeing; done += batch) {
     control.report(done / most_searches);
     const std::uint64_t seed = random.bits();
-    restarts.optima.resize(done + batch, Partition(graph, Labels(graph.n_nodes(), 0), 1, control));
     control.for_each(batch, [&](Count index) {
       Random stream(seed, index);
       Climber climber(objective, options.blocks, control);
       Labels labels = varied_start(embedding, graph.n_nodes(), stream, control);
       const int clusters = *std::max_element(labels.begin(), labels.end()) + 1;
-      Partition& partition = restarts.optima[done + index];
+      Partition& partition = optima[index];
       partition = climber.climb_from(graph, std::move(labels), clusters, stream);
       explore_briefly(partition, objective, options.blocks, stream, control);
       climber.finish(partition, stream);
     });
-    for (int index = done; index < done + batch; ++index) {
-      const double score = objective.score(restarts.optima[index]);
+    for (const Partition& optimum : optima) {
+      record(optimum);
+      const double score = objective.score(optimum);
       if (score > best + least_improvement) agreeing = 0;
       best = std::max(best, score);
       agreeing += static_cast<int>(score >= best - least_improvement);
     }
   }
-  restarts.confirmed = agreeing >= std::min(3.0, enough_agreeing);
-  return restarts;
+  return agreeing >= std::min(3.0, enough_agreeing);
 }
 
 }  // namespace sbmkit::collapsed

@@ -55,8 +55,9 @@ class Search {
                                 clusters, random_));
     }
     const Labels one_block(graph_.n_nodes(), 0);
-    if (scores_.empty() || is_small(graph_))
+    if (scores_.empty() || is_small(graph_)) {
       record(climber.climb_from(graph_, one_block, 1, random_));
+    }
     if (options_.blocks.least == 1) record(Partition(graph_, one_block, 1, control_));
   }
 
@@ -66,19 +67,20 @@ class Search {
 
   // Returns whether the restarts, which only a tiny graph gets, leave no need to explore.
   bool restart(const Embedding& embedding) {
-    const bool tiny = graph_.n_nodes() <= 600 && graph_.n_edges() < 10'000;
+    const bool tiny =
+        graph_.n_nodes() <= 600 && graph_.n_edges() < 10'000 && best_.occupied() <= 32;
     if (!tiny || !has_choice(options_.blocks) || options_.effort == 0) return false;
-    const Restarts restarts =
-        restart_repeatedly(graph_, objective_, embedding, options_, random_, control_);
-    for (const Partition& optimum : restarts.optima) record(optimum);
-    return restarts.confirmed;
+    return restart_repeatedly(graph_, objective_, embedding, options_, random_, control_,
+                              [this](const Partition& optimum) { record(optimum); });
   }
 
   void improve(Partition& partition, BlockRange blocks, double effort) {
     if (has_choice(blocks)) {
       const bool changed = explore(partition, objective_, blocks, effort, random_, control_);
-      if (changed || is_small(graph_))
+      // Where annealing gained nothing, another pass over a large graph would not either.
+      if (changed || effort == 0 || is_small(graph_)) {
         Climber(objective_, blocks, control_).finish(partition, random_);
+      }
     }
     record(partition);
   }
