@@ -183,7 +183,6 @@ class Exploration {
         control_(control),
         edges_(static_cast<double>(best.graph().n_edges())),
         budget_(effort * std::max(2e9, 4e3 * edges_)),
-        patience_(effort * patience_for(best, objective, control)),
         worthwhile_(0.01 + 1e-4 * edges_) {
     walkers_.reserve(walks_per_round);
     for (int walk = 0; walk < walks_per_round; ++walk) {
@@ -191,13 +190,13 @@ class Exploration {
     }
   }
 
-  void run() {
+  void run(double patience) {
     melt_while_it_pays();
     const double trial_cost = (30.0 / best_.occupied() + 1) * (50.0 * best_.n_nodes() + 6 * edges_);
     const int trials = static_cast<int>(
-        std::min<double>(most_trials, allowance() / (walks_per_round * trial_cost)));
+        std::min<double>(most_trials, allowance(patience) / (walks_per_round * trial_cost)));
     Partition present = best_;
-    while (trials > 0 && spent() < allowance()) walk(present, trials);
+    while (trials > 0 && spent() < allowance(patience)) walk(present, trials);
   }
 
   void run_briefly() {
@@ -213,7 +212,9 @@ class Exploration {
     return total;
   }
   // The longer gains have kept coming, the longer it is worth waiting for another.
-  double allowance() const { return std::min(budget_, patience_ + 4 * spent_at_gain_); }
+  double allowance(double patience) const {
+    return std::min(budget_, patience + 4 * spent_at_gain_);
+  }
 
   // Returns whether the gain was worthwhile.
   bool offer(const Partition& partition) {
@@ -270,7 +271,6 @@ class Exploration {
   double edges_;
   // In the units of NodeMover::work.
   double budget_;
-  double patience_;
   double spent_at_gain_ = 0;
   double worthwhile_;
   std::vector<Walker> walkers_;
@@ -280,8 +280,10 @@ class Exploration {
 
 bool explore(Partition& best, const Objective& objective, BlockRange blocks, double effort,
              Random& random, Control& control) {
+  if (effort <= 0) return false;
   const double before = objective.score(best);
-  if (effort > 0) Exploration(best, objective, blocks, effort, random, control).run();
+  const double patience = effort * patience_for(best, objective, control);
+  Exploration(best, objective, blocks, effort, random, control).run(patience);
   return objective.score(best) > before;
 }
 
