@@ -15,6 +15,7 @@ from sbmkit.inference.fitting.problem import Problem, Score
 WITHOUT = {
     "the spectral start": {"most_clusters": 0},
     "the community start": {"community_sweeps": 0},
+    "annealing": {"annealing_sweeps": 0},
     "stopping at clear blocks": {"clear_share": 0},
     "hurried merges": {"hurried_merges": 2**30},
     "cuts along inner edges": {"hints": 0b1110},
@@ -48,7 +49,7 @@ def main():
     graphs["disassortative"] = draw(by_degrees(3000, 3, 1, 20))[0]
     graphs["10 blocks"] = draw(planted([2000] * 10, 20))[0]
     graphs["30 weak blocks"] = draw(planted([500] * 30, 12, 0.5))[0]
-    cases = {name: (graph, Score("learnt", True)) for name, graph in graphs.items()}
+    cases = {name: (graph, Score("learnt")) for name, graph in graphs.items()}
     tiers = sk.SBM([300, 2700], [[0.03, 0.01], [0.01, 0.003]])
     cases["tiers, the paper's score"] = draw(tiers)[0], Score()
     whole = [search(*case) for case in cases.values()]

@@ -19,7 +19,7 @@ class Peers:
     reference: Path | None = None  # the `mcmc` program of sbm_canonical_mcmc
     graph_tool: Path | None = None  # a Python interpreter that can import graph_tool
     data: Path | None = None  # a folder of real networks
-    previous: Path | None = None  # a Python interpreter that can import sbmkit 0.1.0
+    previous: Path | None = None  # a Python interpreter that can import sbmkit 0.2.0
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def parse_arguments(description, topics):
     parser.add_argument("--reference", type=Path, help="the mcmc program of sbm_canonical_mcmc")
     parser.add_argument("--graph-tool", type=Path, help="a Python that can import graph_tool")
     parser.add_argument("--data", type=Path, help="a folder of real networks")
-    parser.add_argument("--previous", type=Path, help="a Python that has sbmkit 0.1.0")
+    parser.add_argument("--previous", type=Path, help="a Python that has sbmkit 0.2.0")
     arguments = vars(parser.parse_args())
     if unknown := set(arguments["topics"]) - set(topics):
         parser.error(f"no such topic: {', '.join(unknown)}")

@@ -71,15 +71,15 @@ def by_degrees(n, n_blocks, c_in, c_out):
     return sk.SBM.planted([n // n_blocks] * n_blocks, p_in=c_in / n, p_out=c_out / n)
 
 
-def lfr(n, mixing, seed=101):
-    """Mean degree 20, at most 50, exponent 2; communities of 20 to 100 nodes, exponent 1."""
+def lfr(n, mixing, seed=101, degrees=(20, 50, -2), sizes=(20, 100, -1)):
+    """The mean, largest and exponent of the degrees; the least, largest and exponent of sizes."""
     import networkit
 
     networkit.setNumberOfThreads(1)
     networkit.setSeed(seed, False)
     generator = networkit.generators.LFRGenerator(n)
-    generator.generatePowerlawDegreeSequence(20, 50, -2)
-    generator.generatePowerlawCommunitySizeSequence(20, 100, -1)
+    generator.generatePowerlawDegreeSequence(*degrees)
+    generator.generatePowerlawCommunitySizeSequence(*sizes)
     generator.setMu(mixing)
     generator.run()
     edges = np.fromiter(generator.getGraph().iterEdges(), dtype=(np.int32, 2))
@@ -128,7 +128,7 @@ def one_search(graph, **options):
     """The time of a single search and its embedding, and its mode."""
 
     def search(copy, seed, threads):
-        problem = Problem(copy, Score("learnt", True), seed, threads)
+        problem = Problem(copy, Score("learnt"), seed, threads)
         return modes.search(problem, modes.any_count(problem), effort=1, **options)[0]
 
     return timed(search, graph)
@@ -151,7 +151,7 @@ def graph_tool(peers, job, graph, **settings):
 
 
 def previous(peers, job, graph, **settings):
-    """The same for sbmkit 0.1.0."""
+    """The same for sbmkit 0.2.0."""
     return _run_peer(peers.previous, "previous_peer.py", job, graph, settings)
 
 

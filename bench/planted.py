@@ -60,6 +60,26 @@ def heavy_tailed(n, degree, exponent, seed, crossing=1.0):
     return sk.Graph(ends[kept], n), truth
 
 
+LINKS = {
+    "logistic": lambda rates: rates / (1 + rates),
+    "erased": lambda rates: -np.expm1(-rates),
+    "clipped": lambda rates: np.minimum(rates, 1),
+}
+
+
+def with_hubs(n, n_blocks, degree, within, exponent, link, seed):
+    """Communities with Pareto propensities. The link turns each pair's rate into a probability."""
+    random = np.random.default_rng(seed)
+    weights, truth = random.pareto(exponent - 1, n) + 1, random.integers(n_blocks, size=n)
+    weights *= np.sqrt(degree * n_blocks / n) / weights.mean()
+    edges = []
+    for node in range(n):
+        shares = np.where(truth[:node] == truth[node], within, (1 - within) / (n_blocks - 1))
+        chances = LINKS[link](weights[node] * weights[:node] * shares)
+        edges += [(other, node) for other in np.flatnonzero(random.random(node) < chances)]
+    return sk.Graph(np.array(edges), n), truth
+
+
 def same_block(labels, other):
     """For each node, whether it is in matching blocks under the best matching."""
     shared = np.zeros((max(labels.max(), other.max()) + 1,) * 2)

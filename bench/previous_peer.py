@@ -1,4 +1,4 @@
-"""Run by a Python that has sbmkit 0.1.0: does one job on a saved graph and prints JSON."""
+"""Run by a Python that has sbmkit 0.2.0: does one job on a saved graph and prints JSON."""
 
 import json
 import sys
@@ -13,10 +13,7 @@ def main(job, path):
     saved, results = np.load(path), []
     graphs = [sk.Graph(saved["edges"], int(saved["n_nodes"])) for _ in range(3)]
     seconds = best_time(lambda: results.append(sk.fit(graphs.pop(), seed=1, threads=1)), repeats=3)
-    found = results[0].labels
-    if job == "predict":
-        first, second = results[0].marginals[saved["pairs"].T]
-        found = (first @ results[0].model.probabilities * second).sum(axis=1)
+    found = results[0].predict(saved["pairs"]) if job == "predict" else results[0].labels
     print(json.dumps([seconds, [found.tolist()]]))
 
 

@@ -4,11 +4,12 @@ import quality_blocks
 import quality_certainty
 import quality_kinds
 import quality_levels
+import quality_model
 import quality_verdict
 from harness import parse_arguments, print_table
 
 TABLES = quality_blocks.TABLES | quality_verdict.TABLES | quality_certainty.TABLES
-TABLES |= quality_levels.TABLES | quality_kinds.TABLES
+TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
 
 
 def main():

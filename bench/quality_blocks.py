@@ -4,7 +4,7 @@ import networkx
 import numpy as np
 
 import sbmkit as sk
-from networks import FIRST_SEED, by_degrees, heavy_tailed, infomap, lfr, planted, real_networks
+from networks import FIRST_SEED, by_degrees, infomap, lfr, planted, real_networks
 from planted import draw, same_block, shuffled
 
 SEEDS = range(FIRST_SEED, FIRST_SEED + 20)
@@ -93,15 +93,6 @@ def near_threshold_rows(_peers):
         yield name, passed, *(f"{np.mean(x):.3f}" for x in (ours, informed, certainty, near_08))
 
 
-def hub_rows(_peers):
-    for exponent in 2.1, 2.2, 2.6, 3:
-        graphs = (heavy_tailed(5000, 5, 20, seed, exponent) for seed in SEEDS[:5])
-        fits = [(sk.fit(graph, seed=SEEDS[0]), truth) for graph, truth in graphs]
-        counts = [fit.n_blocks for fit, _ in fits]
-        scores = [sk.metrics.ami(fit.labels, truth) for fit, truth in fits]
-        yield exponent, f"{min(counts)} to {max(counts)}", f"{np.mean(scores):.3f}"
-
-
 def told_rows(_peers):
     inside = np.kron(np.eye(2), [[7, 3], [3, 7]])
     model = sk.SBM([2500] * 4, np.where(inside, inside, 0.05) / 2500)
@@ -124,7 +115,7 @@ def _with_closed_paths(graph, count, seed):
 
 def length_rows(peers):
     for name, graph in real_networks(peers.data).items():
-        fits = [sk.fit(graph, degree_corrected=True, seed=seed) for seed in SEEDS[:3]]
+        fits = [sk.fit(graph, seed=seed) for seed in SEEDS[:3]]
         lengths, counts = zip(
             *((fit.description_length, fit.n_blocks) for fit in fits), strict=True
         )
@@ -170,7 +161,6 @@ TABLES = {
         "Weak, 20 graphs | Passed | Accuracy | Given the model | Certainty | Right at 0.8",
         near_threshold_rows,
     ),
-    "hubs": ("Five communities with hubs, 5 graphs: exponent | Blocks | AMI", hub_rows),
     "told": ("Four weak blocks in two: triangles closed | Accuracy | With n_blocks=4", told_rows),
     "lengths": (
         "Network | Description length, 3 seeds | Blocks | The paper's log p(A, e given K)",

@@ -52,7 +52,7 @@ def link_rows(peers):
         scores = []
         for seed in FIRST_SEED, FIRST_SEED + 1:
             graph, pairs = held_out(networks[name], seed)
-            problem = Problem(graph, Score("learnt", True))
+            problem = Problem(graph, Score("learnt"))
             nested = [
                 problem.core.predict(np.array(b), pairs)
                 for b in graph_tool(peers, "nested", graph)[1][:1]
@@ -69,5 +69,5 @@ TABLES = {
         "Network | Blocks | Share at 0.95 or more | Of those, kept | Mean certainty | All kept",
         repeat_rows,
     ),
-    "links": ("Held-out AUC, 2 splits | sbmkit | 0.1.0 | graph-tool's nested partition", link_rows),
+    "links": ("Held-out AUC, 2 splits | sbmkit | 0.2.0 | graph-tool's nested partition", link_rows),
 }

@@ -8,10 +8,10 @@ namespace {
 
 py::dict propagate(const Graph& graph, const Array<double>& proportions,
                    const Array<double>& probabilities, const Array<Count>& start, int sweeps,
-                   double tolerance, double damping, bool learn, bool degree_corrected,
-                   std::uint64_t seed, const py::object& progress) {
+                   double tolerance, double damping, bool learn, std::uint64_t seed,
+                   const py::object& progress) {
   const BeliefParameters parameters{to_vector(proportions), to_vector(probabilities)};
-  const BeliefOptions options{sweeps, tolerance, damping, learn, degree_corrected, seed};
+  const BeliefOptions options{sweeps, tolerance, damping, learn, seed};
   const Labels labels = to_labels(start);
   Beliefs beliefs = run_released(1, progress, [&](Control& control) {
     return propagate_beliefs(graph.adjacency(control), parameters, labels, options, control);
@@ -50,7 +50,7 @@ void bind_belief(py::module_& module) {
   module.def("name_blocks", &name);
   module.def("propagate", &propagate, arg("graph"), arg("proportions"), arg("probabilities"),
              arg("start"), py::kw_only(), arg("sweeps"), arg("tolerance"), arg("damping"),
-             arg("learn"), arg("degree_corrected"), arg("seed"), arg("progress"));
+             arg("learn"), arg("seed"), arg("progress"));
 }
 
 }  // namespace sbmkit::bindings

@@ -6,7 +6,7 @@
 #include "blockmodel/diagnostics.hpp"
 #include "blockmodel/priors/level.hpp"
 #include "blockmodel/tree.hpp"
-#include "bp/covariate_beliefs.hpp"
+#include "bp/weak_blocks.hpp"
 #include "common.hpp"
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/sampling/chain.hpp"
@@ -74,14 +74,10 @@ class Problem {
                              [&](Control& control) { return &graph.adjacency(control); })),
         network_(graph_, kinds),
         score_{kind == "bayesian"     ? Score::Kind::bayesian
-               : kind == "even"       ? Score::Kind::even
+               : kind == "multigraph" ? Score::Kind::multigraph
                : kind == "likelihood" ? Score::Kind::likelihood
                                       : Score::Kind::learnt,
-               alpha,
-               beta1,
-               beta2,
-               kind == "apart",
-               nested},
+               alpha, beta1, beta2, nested},
         held_(to_vector(held)),
         threads_(threads) {}
 
@@ -98,7 +94,7 @@ class Problem {
     double log_joint = 0;
     Tree tree = with_state(labels, [&](const State& state) {
       log_joint = state.score();
-      const bool learnt = score_.kind == Score::Kind::learnt || score_.kind == Score::Kind::even;
+      const bool learnt = score_.degree_corrected();
       const Levels levels = learnt || !score_.nested
                                 ? state.levels()
                                 : levels_of(state.counts(), nullptr, state.control());
@@ -125,15 +121,6 @@ class Problem {
       });
     });
     return groups;
-  }
-
-  std::pair<double, double> diagnose(const Blocks& labels) const {
-    Partition partition = to_vector(labels);
-    return run_released(threads_, py::none(), [&](Control& control) {
-      const BlockId n_blocks = renumber(partition);
-      const BlockCounts counts(graph_, std::move(partition), n_blocks, control);
-      return std::pair(degree_dispersion(counts), local_density(counts));
-    });
   }
 
   Embedding embedding(bool degree_corrected, std::uint64_t seed, const py::object& progress) const {
@@ -197,14 +184,15 @@ class Problem {
         labels, [&](const State& state) { return likeliest_absent_edges(state, count); }));
   }
 
-  py::tuple covariate_beliefs(const Blocks& labels) const {
+  // The blocks are those of the labels, in the order of their first nodes.
+  py::tuple weak_blocks(const Blocks& labels, double to_beat, const py::object& progress) const {
     Partition start = to_vector(labels);
     const py::ssize_t width = renumber(start);
-    CovariateBeliefs beliefs = run_released(1, py::none(), [&](Control& control) {
-      return propagate_covariates(network_, start, control);
+    WeakBlocks found = run_released(1, progress, [&](Control& control) {
+      return propagate_weak_blocks(network_, score_, start, to_beat, control);
     });
-    return py::make_tuple(to_array(std::move(beliefs.marginals), {graph_.n_nodes(), width}),
-                          to_array(std::move(beliefs.arcs), {width, width}), beliefs.log_odds);
+    return py::make_tuple(to_array(std::move(found.marginals), {graph_.n_nodes(), width}),
+                          to_array(std::move(found.arcs), {width, width}), found.log_odds);
   }
 
   py::array_t<Node> rewired_arcs(const Blocks& labels, std::uint64_t seed) const {
@@ -316,6 +304,7 @@ void bind_fit(py::module_& module) {
       .def(py::init<>())
       .def_readwrite("most_clusters", &Plan::most_clusters)
       .def_readwrite("community_sweeps", &Plan::community_sweeps)
+      .def_readwrite("annealing_sweeps", &Plan::annealing_sweeps)
       .def_readwrite("clear_share", &Plan::clear_share)
       .def_readwrite("hurried_merges", &Plan::hurried_merges)
       .def_readwrite("hints", &Plan::hints)
@@ -333,13 +322,12 @@ void bind_fit(py::module_& module) {
       .def("score", &Problem::score)
       .def("tree", &Problem::tree)
       .def("cuts", &Problem::cuts)
-      .def("diagnose", &Problem::diagnose)
       .def("embed", &Problem::embedding)
       .def("search", &Problem::find)
       .def("tabu", &Problem::tabu)
       .def("chains", &Problem::chains)
       .def("rewire_arcs", &Problem::rewired_arcs)
-      .def("propagate_covariates", &Problem::covariate_beliefs)
+      .def("propagate", &Problem::weak_blocks)
       .def("predict", &Problem::predict)
       .def("absent_edges", &Problem::absent_edges);
 }

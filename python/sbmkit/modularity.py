@@ -4,7 +4,8 @@ import math
 from typing import Any
 
 from sbmkit._arguments import Integers, one_of, whole_number
-from sbmkit.convert import GraphLike, simple_graph
+from sbmkit.convert import GraphLike, as_graph, simple_graph
+from sbmkit.inference.fitting.kinds import WEIGHT_MODELS
 from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.partition import LabelsLike, block_indices
 
@@ -32,11 +33,27 @@ def log_joint(
     return problem.log_joint(blocks, n_empty)
 
 
-def description_length(graph: GraphLike, labels: LabelsLike, *, score: str = "learnt") -> float:
-    """−log p(A, e) in nats, given the number of nodes. `score` is as in `Fit.score`."""
-    kind: Any = one_of(score, "score", ("learnt", "even", "bayesian"))
-    problem = Problem(simple_graph(graph), Score(kind))
-    return problem.description_length(problem.log_joint(block_indices(problem.graph, labels)))
+def description_length(
+    graph: GraphLike,
+    labels: LabelsLike,
+    *,
+    score: str = "learnt",
+    nested: bool = True,
+    directed: bool | None = None,
+    bipartite: bool | None = None,
+    weight: str | int | None = None,
+    weight_model: str = "ranks",
+) -> float:
+    """−log p(A, e) in nats, given the number of nodes. The options are those of `fit`.
+
+    `score` is as in `Fit.score`, or "multigraph" for a code that also allows loops and repeated
+    edges, which is the one that compares with graph-tool's.
+    """
+    kind: Any = one_of(score, "score", ("learnt", "multigraph", "bayesian"))
+    graph = as_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
+    weight_model = one_of(weight_model, "weight_model", WEIGHT_MODELS)
+    problem = Problem(graph, Score(kind), weight_model=weight_model, nested=bool(nested))
+    return problem.description_length(problem.log_joint(block_indices(graph, labels)))
 
 
 def bayesian_modularity(

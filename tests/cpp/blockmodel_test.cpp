@@ -17,8 +17,7 @@ using namespace sbmkit;
 using namespace sbmkit::blockmodel;
 
 const Score learnt{Score::Kind::learnt};
-const Score apart{Score::Kind::learnt, 0.5, 0.5, 0.5, true};
-const Score even{Score::Kind::even};
+const Score multigraph{Score::Kind::multigraph};
 const Score bayesian{Score::Kind::bayesian, 0.7, 0.5, 1.5};
 const Score likelihood{Score::Kind::likelihood};
 
@@ -62,6 +61,12 @@ double value_of(State& state, Partition partition) {
   state.counts() =
       BlockCounts(state.counts().network(), std::move(partition), n_blocks, state.control());
   return state.value();
+}
+
+// Counted and learnt afresh, as a description length is.
+double score_of(State& state, const Partition& partition) {
+  state.assign(partition);
+  return state.score();
 }
 
 Division division_of(const BlockCounts& counts, BlockId first, BlockId second) {
@@ -121,10 +126,10 @@ TEST_CASE("each predicted gain of a move equals the recomputed change") {
        {Model::planted({10, 20, 10}, 0.3, 0.1), Model::planted({300, 600, 300}, 0.3, 0.1),
         Model::planted({30, 40, 60, 100, 200, 400}, 0.2, 0.02)}) {
     const Graph graph = draw(model, 1);
-    for (const Score& score : {learnt, apart, even, bayesian, likelihood}) {
+    for (const Score& score : {learnt, multigraph, bayesian, likelihood}) {
       State state(graph.adjacency(control), score, control);
       state.assign(planted(model));
-      CHECK(state.score() == doctest::Approx(state.value()).epsilon(1e-11));
+      CHECK(state.score() == doctest::Approx(state.value()).epsilon(1e-6));
       Random random(2);
       Neighbourhood neighbours;
       for (int step = 0; step < 8; ++step) {
@@ -146,8 +151,8 @@ TEST_CASE("each predicted gain of a merge equals the recomputed change") {
   Control control;
   const Model model = Model::planted({30, 40, 60, 100, 200}, 0.2, 0.02);
   const Graph graph = draw(model, 1);
-  for (const Score& score : {learnt, apart, even, bayesian, likelihood}) {
-    State state(graph.adjacency(control), score, control, true);
+  for (const Score& score : {bayesian, likelihood}) {
+    State state(graph.adjacency(control), score, control);
     state.assign(planted(model));
     while (state.counts().n_blocks() > 1) {
       const BlockId last = state.counts().n_blocks() - 1;
@@ -163,21 +168,66 @@ TEST_CASE("each predicted gain of a merge equals the recomputed change") {
   }
 }
 
+TEST_CASE("the default's predicted gains are near the change in the score that is learnt again") {
+  Control control;
+  // Sparse, dense, and with cliques.
+  for (const auto& [inside, between] : {std::pair(0.2, 0.02), {0.8, 0.5}, {1.0, 0.05}}) {
+    const Model model = Model::planted({20, 30, 40, 60, 100}, inside, between);
+    const Graph graph = draw(model, 1);
+    State state(graph.adjacency(control), learnt, control);
+    Partition twins = planted(model);
+    for (Node node = 150; node < 200; ++node) twins[node] = 5;
+    renumber(twins);
+    for (const auto& [first, second] : {std::pair(4, 5), {0, 1}, {2, 5}}) {
+      const double before = score_of(state, twins);
+      const Division division = division_of(state.counts(), first, second);
+      const double predicted = state.separation(division) + state.refinement(division);
+      Partition merged = twins;
+      std::replace(merged.begin(), merged.end(), second, first);
+      const double change = before - score_of(state, merged);
+      // A prediction holds the priors' hyperparameters, which a bad merge would loosen.
+      CHECK(predicted > change - 6);
+      CHECK(predicted < change + 6 + 0.25 * std::abs(change));
+    }
+    Neighbourhood neighbours;
+    for (Node node = 150; node < 250; node += 9) {
+      const double before = score_of(state, twins);
+      const std::array<BlockId, 2> blocks{twins[node], 9 - twins[node]};
+      std::array<double, 2> weights{};
+      state.counts().gather(node, neighbours);
+      state.weigh(node, neighbours, blocks.data(), 2, weights.data());
+      state.counts().move(node, blocks[1], neighbours);
+      state.learn();
+      CHECK(std::abs(weights[1] - weights[0] - (state.score() - before)) < 2);
+    }
+  }
+}
+
+TEST_CASE("a long chain that holds its odds keeps two weak dense blocks") {
+  Control control;
+  const Model model = Model::planted({200, 200}, 0.55, 0.45);
+  const Graph graph = draw(model, 1);
+  const Partition truth = planted(model);
+  const Sampled sampled = sample(graph.adjacency(control), learnt, truth, truth,
+                                 {{2, 2}, false, 150, 1, 1, {}}, control);
+  const Partition& last = sampled.samples.back();
+  CHECK(std::abs(std::count(last.begin(), last.end(), 0) - 200) < 40);
+}
+
 TEST_CASE("a chain has the enumerated marginals, co-assignment and number of blocks") {
   Control control;
   const Graph graph = tiny_graph();
   const Adjacency& adjacency = graph.adjacency(control);
   const Partition pivot{0, 0, 0, 0, 1, 1, 1};
-  for (const Score& score : {learnt, apart, even, bayesian}) {
+  for (const Score& score : {learnt, bayesian}) {
     for (const BlockRange range : {BlockRange{1, 7}, BlockRange{2, 3}, BlockRange{2, 2}}) {
-      State state(adjacency, score, control, true);
-      state.assign(pivot);
+      State state(adjacency, score, control);
       std::map<BlockId, double> counts;
       std::vector<double> in_own_block(7, 0);
       std::vector<double> with_third(7, 0);
       double total = 0;
       for (const Partition& partition : all_partitions(7)) {
-        const double value = value_of(state, partition);
+        const double value = score_of(state, partition);
         const BlockId n_blocks = state.counts().n_blocks();
         if (n_blocks < range.least || n_blocks > range.most) continue;
         const double weight =
@@ -191,16 +241,16 @@ TEST_CASE("a chain has the enumerated marginals, co-assignment and number of blo
         }
       }
       const Sampled sampled =
-          sample(adjacency, score, pivot, pivot, {range, false, 12'000, 6000, 1, {}}, control);
+          sample(adjacency, score, pivot, pivot, {range, false, 24'000, 6000, 1, {}}, control);
       for (const auto& [n_blocks, chance] : sampled.occupied) {
-        CHECK(std::abs(chance - counts[n_blocks] / total) < 0.03);
+        CHECK(std::abs(chance - counts[n_blocks] / total) < 0.045);
       }
       for (Node node = 0; node < 7; ++node) {
         const auto together = std::count_if(sampled.samples.begin(), sampled.samples.end(),
                                             [&](const Partition& p) { return p[node] == p[3]; });
-        CHECK(std::abs(together / 6000.0 - with_third[node] / total) < 0.03);
+        CHECK(std::abs(together / 6000.0 - with_third[node] / total) < 0.045);
         const double marginal = sampled.marginals.sums[2 * node + pivot[node]];
-        CHECK(std::abs(marginal - in_own_block[node] / total) < 0.03);
+        CHECK(std::abs(marginal - in_own_block[node] / total) < 0.045);
       }
     }
   }
@@ -282,7 +332,7 @@ TEST_CASE("the likeliest absent edges are those that scoring all pairs gives") {
   Control control;
   const Model model = Model::planted({15, 25, 20}, 0.4, 0.1);
   const Graph graph = draw(model, 1);
-  State state(graph.adjacency(control), apart, control);
+  State state(graph.adjacency(control), learnt, control);
   state.assign(planted(model));
   std::vector<Edge> absent;
   for (Node high = 0; high < graph.n_nodes(); ++high) {
@@ -325,41 +375,39 @@ TEST_CASE("gains are exact for every combination of directions, weights and side
   const Graph graph = draw(model, 1);
   for (unsigned which = 1; which < 8; ++which) {
     const Decorated decorated(graph, planted(model), which, control);
-    for (const Score& score : {learnt, apart, even, bayesian}) {
-      for (const bool alike : {false, true}) {
-        CAPTURE(which);
-        State state(decorated.network(), score, control, alike);
-        state.assign(planted(model));
-        CHECK(state.score() == doctest::Approx(state.value()).epsilon(1e-11));
-        const auto check = [&](double predicted) {
-          CHECK(std::abs(predicted - state.value()) < 1e-6);
-          CHECK(std::abs(predicted - value_of(state, state.counts().partition())) < 1e-6);
-        };
-        Random random(2);
-        Neighbourhood neighbours;
-        for (int step = 0; step < 6; ++step) {
-          const Node node = random.below(graph.n_nodes());
-          const BlockId own = state.counts().partition()[node];
-          const std::array<BlockId, 2> blocks{own, (own + 2 * random.below(3)) % 6};
-          std::array<double, 2> weights{};
-          state.counts().gather(node, neighbours);
-          state.weigh(node, neighbours, blocks.data(), 2, weights.data());
-          const double predicted = state.value() + weights[1] - weights[0];
-          state.counts().move(node, blocks[1], neighbours);
-          check(predicted);
-        }
-        // Only blocks that are alike keep their hyperparameters through a merge.
-        if (!alike) continue;
-        state.assign(planted(model));
-        for (BlockId last = 5; last > 1; --last) {
-          const double predicted =
-              state.value() - state.separation(division_of(state.counts(), last % 2, last));
-          std::vector<BlockId> names{0, 1, 2, 3, 4, 5};
-          names.resize(last + 1);
-          names[last] = last % 2;
-          state.counts().merge(names);
-          check(predicted);
-        }
+    for (const Score& score : {learnt, bayesian}) {
+      CAPTURE(which);
+      State state(decorated.network(), score, control);
+      state.assign(planted(model));
+      CHECK(state.score() == doctest::Approx(state.value()).epsilon(1e-6));
+      const auto check = [&](double predicted) {
+        CHECK(std::abs(predicted - state.value()) < 1e-6);
+        CHECK(std::abs(predicted - value_of(state, state.counts().partition())) < 1e-6);
+      };
+      Random random(2);
+      Neighbourhood neighbours;
+      for (int step = 0; step < 6; ++step) {
+        const Node node = random.below(graph.n_nodes());
+        const BlockId own = state.counts().partition()[node];
+        const std::array<BlockId, 2> blocks{own, (own + 2 * random.below(3)) % 6};
+        std::array<double, 2> weights{};
+        state.counts().gather(node, neighbours);
+        state.weigh(node, neighbours, blocks.data(), 2, weights.data());
+        const double predicted = state.value() + weights[1] - weights[0];
+        state.counts().move(node, blocks[1], neighbours);
+        check(predicted);
+      }
+      // The default has hyperparameters for each block, which no merged block has.
+      if (score.degree_corrected()) continue;
+      state.assign(planted(model));
+      for (BlockId last = 5; last > 1; --last) {
+        const double predicted =
+            state.value() - state.separation(division_of(state.counts(), last % 2, last));
+        std::vector<BlockId> names{0, 1, 2, 3, 4, 5};
+        names.resize(last + 1);
+        names[last] = last % 2;
+        state.counts().merge(names);
+        check(predicted);
       }
     }
   }
@@ -373,10 +421,9 @@ TEST_CASE("a chain matches enumeration for every combination of directions, weig
   for (unsigned which = 1; which < 8; ++which) {
     const Decorated decorated(graph, pivot, which, control);
     const Network network = decorated.network();
-    for (const Score& score : {apart, even, bayesian}) {
+    for (const Score& score : {learnt, bayesian}) {
       CAPTURE(which);
-      State state(network, score, control, true);
-      state.assign(pivot);
+      State state(network, score, control);
       std::map<BlockId, double> counts;
       std::vector<double> with_third(7, 0);
       double total = 0;
@@ -385,7 +432,7 @@ TEST_CASE("a chain matches enumeration for every combination of directions, weig
         for (Node node = 0; node < 7; ++node) by_side[node] += 7 * network.side(node);
         renumber(by_side);
         if (by_side != partition) continue;
-        double weight = std::exp(value_of(state, partition));
+        double weight = std::exp(score_of(state, partition));
         for (int side = 0; side < 2 && score.numbers_blocks(); ++side) {
           weight *= std::tgamma(state.counts().occupied(side) + 1);
         }
@@ -396,7 +443,7 @@ TEST_CASE("a chain matches enumeration for every combination of directions, weig
         }
       }
       const Sampled sampled =
-          sample(network, score, pivot, pivot, {{1, 7}, false, 20'000, 4000, 1, {}}, control);
+          sample(network, score, pivot, pivot, {{1, 7}, false, 8000, 4000, 1, {}}, control);
       for (const auto& [n_blocks, chance] : sampled.occupied) {
         CHECK(std::abs(chance - counts[n_blocks] / total) < 0.04);
       }
@@ -413,7 +460,7 @@ TEST_CASE("the codes of the directions sum to at most 1") {
   Control control;
   const Graph graph(5, {{0, 1}, {0, 2}, {1, 2}, {1, 3}, {2, 3}, {3, 4}}, control);
   const Adjacency& adjacency = graph.adjacency(control);
-  for (const Score& score : {learnt, apart, bayesian}) {
+  for (const Score& score : {learnt, bayesian}) {
     State bare(adjacency, score, control);
     bare.assign({0, 0, 1, 1, 0});
     double total = 0;

@@ -71,7 +71,7 @@ TEST_CASE_FIXTURE(Nested, "the levels are the planted ones, and cuts of the tree
 
 TEST_CASE_FIXTURE(Nested, "a level's code is that of drawing its edges one by one, and its costs") {
   const BlockMatrix matrix(state.counts());
-  const OuterUrn urn = learn_outer_urn(matrix, false);
+  const OuterUrn urn = learn_outer_urn(matrix);
   const Level level(matrix, urn, state.levels()[0]);
   std::map<std::pair<int, int>, double> wholes;
   const auto cell_of = [&](BlockId r, BlockId s) {
@@ -99,15 +99,16 @@ TEST_CASE_FIXTURE(Nested, "a level's code is that of drawing its edges one by on
   // The number of groups, their sizes, and their members without their names.
   const double sizes = std::lgamma(48) - std::lgamma(12) - std::lgamma(37);
   const double members = std::lgamma(49) - 12 * std::lgamma(5) - std::lgamma(13);
+  // Each concentration is averaged over its grid, which costs at most the choice of one point.
   const auto grid = [](double cells) { return std::log(6 + std::floor(std::sqrt(cells))); };
-  const double costs = std::log(48) + sizes + members + grid(12) + grid(72) + grid(1056) +
-                       urn.cost_of_grades + urn.cost_of_resolution;
-  CHECK(level.log_probability == doctest::Approx(drawn - costs).epsilon(1e-9));
+  const double most = drawn - std::log(48) - sizes - members;
+  CHECK(level.log_probability < most);
+  CHECK(level.log_probability > most - grid(12) - grid(72) - grid(1056) - 1e-6);
 }
 
 TEST_CASE_FIXTURE(Nested, "the chances of the next edge between blocks sum to 1") {
   const BlockMatrix matrix(state.counts());
-  const OuterUrn urn = learn_outer_urn(matrix, false);
+  const OuterUrn urn = learn_outer_urn(matrix);
   const Nesting nesting(find_levels(matrix, urn, nullptr, control));
   double total = 0;
   for (BlockId r = 0; r < n_blocks; ++r) {

@@ -1,15 +1,11 @@
 """The default fit, on graphs that the paper's model does not draw."""
 
-import itertools
-import math
-
 import networkx
 import numpy as np
 import pytest
 
 import sbmkit as sk
-from planted import KARATE, accuracy, by_share, cliques, draw, heavy_tailed
-from sbmkit.inference.fitting import degree_null
+from planted import KARATE, accuracy, by_share, cliques, draw, heavy_tailed, with_hubs
 
 
 def assert_one_answer(result):
@@ -53,7 +49,57 @@ def test_communities_are_not_split_by_degree(exponent):
     assert (result.n_blocks, result.degree_corrected) == (2, True)
     assert accuracy(result.labels, truth) > 0.96
     assert_one_answer(result)
-    assert not sk.fit(draw(by_share([200, 200], 16, 0.85), 1)[0], seed=1).degree_corrected
+
+
+@pytest.mark.parametrize("link", ["logistic", "erased"])
+def test_communities_with_hubs_get_their_number(link):
+    graphs = (with_hubs(1500, count, 24, 0.8, 2.3, link, count)[0] for count in range(3, 8))
+    counts = [sk.fit(graph, degree_corrected=True, seed=1).n_blocks for graph in graphs]
+    assert np.count_nonzero(np.equal(counts, range(3, 8))) >= 4
+
+
+def test_the_default_is_one_model():
+    graph = draw(by_share([200, 200], 16, 0.85), 1)[0]
+    default, corrected = (sk.fit(graph, degree_corrected=d, seed=1) for d in (None, True))
+    assert (default.score, default.degree_corrected) == ("learnt", True)
+    assert np.array_equal(default.marginals, corrected.marginals)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_many_weak_blocks_are_not_poured_into_one(seed):
+    graph, truth = draw(by_share([30] * 30, 12, 0.42), seed)
+    result = sk.fit(graph, seed=seed)
+    assert result.description_length < sk.description_length(graph, truth)
+    assert sk.metrics.ami(result.labels, truth) > 0.75
+
+
+@pytest.mark.parametrize(
+    "other",
+    [networkx.grid_2d_graph(15, 15), networkx.gnp_random_graph(100, 0.5, seed=1)],
+    ids=["grid", "dense"],
+)
+@pytest.mark.parametrize("size", [8, 30])
+def test_an_isolated_clique_stays_whole(other, size):
+    labels = sk.fit(networkx.disjoint_union(networkx.complete_graph(size), other), seed=1).labels
+    assert np.flatnonzero(labels == labels[0]).tolist() == list(range(size))
+
+
+def test_degrees_help_to_place_nodes_in_unequal_blocks():
+    model = sk.SBM.planted([200, 800], p_in=0.035, p_out=0.012)
+    graph, truth = draw(model, 1)
+    informed = accuracy(sk.infer(graph, model, seed=1).labels, truth)
+    assert accuracy(sk.fit(graph, seed=1).labels, truth) > informed - 0.01
+
+
+def test_predictions_hold_at_any_density():
+    for inside, between in (0.9, 0.7), (0.1, 0.01):
+        result = sk.fit(
+            sk.SBM.planted([100, 100], p_in=inside, p_out=between).sample(seed=1), seed=1
+        )
+        chances = [
+            result.predict([(node, node + step) for node in range(50)]) for step in (50, 100)
+        ]
+        assert np.mean(chances, axis=1) == pytest.approx([inside, between], abs=0.025)
 
 
 def test_great_hubs_do_not_hide_communities():
@@ -83,8 +129,8 @@ def test_isolated_nodes_hide_no_communities():
 def test_the_karate_club_has_its_factions(seed):
     result = sk.fit(KARATE, seed=seed)
     factions = sk.read_labels(KARATE.with_name("karate-factions.csv"))
-    assert (result.structured, result.evidence.basis) == (True, "rewiring")
-    assert accuracy(result.labels, list(factions.values())) > 0.94
+    assert (result.structured, result.evidence.basis) == (True, "partition")
+    assert accuracy(result.coarsen(2).labels, list(factions.values())) > 0.94
     assert_one_answer(result)
 
 
@@ -114,18 +160,3 @@ def test_degenerate_graphs_have_only_their_degrees(graph, corrected):
     assert "nan" not in result.summary() + repr(result.check(seed=1))
     count = min(3, result.graph.n_nodes)
     assert sk.fit(graph, degree_corrected=corrected, n_blocks=count, seed=1).n_blocks == count
-
-
-def test_graphs_with_given_degrees_are_counted():
-    pairs = np.array(list(itertools.combinations(range(7), 2)))
-    present = (np.arange(2**21)[:, None] >> np.arange(21) & 1).astype(np.int8)
-    degrees = present @ (pairs[:, :, None] == np.arange(7)).sum(axis=1).astype(np.int8)
-    for wanted in [2] * 7, [4, 4, 3, 3, 2, 2, 2], [5, 4, 4, 3, 3, 2, 1]:
-        exact = (degrees == wanted).all(axis=1)
-        graph = sk.Graph(pairs[present[exact.argmax()] == 1], 7)
-        # The estimate is for large graphs, and errs on the side of no structure.
-        assert -2.5 < degree_null.log_graph_count(graph) - np.log(exact.sum()) < 0.3
-    # Bender and Canfield: a pairing of three ends a node is simple with probability e^-2.
-    cubic = sk.as_graph(networkx.random_regular_graph(3, 200, seed=1))
-    pairings = math.lgamma(601) - math.lgamma(301) - 300 * math.log(2) - 200 * math.log(6)
-    assert degree_null.log_graph_count(cubic) == pytest.approx(pairings - 2, abs=1)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import math
 import pickle
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import numpy as np
 import pytest
 
 import sbmkit as sk
-from sbmkit.inference.fitting import degree_null, kinds
+from sbmkit.inference.fitting import kinds
 
 HALVES = np.repeat([0, 1], 20)
 ALL_PAIRS = np.column_stack(np.triu_indices(40, 1))
@@ -47,6 +46,8 @@ def test_a_fit_offers_everything(directed, weighted, bipartite, degree_corrected
     assert result.structured
     assert same(result.labels, truth)
     assert result.certainty.mean() > 0.95
+    length = sk.description_length(graph, result.mode, score=result.score)
+    assert length == pytest.approx(result.description_length, abs=1e-6)
     headline = result.summary().splitlines()[0]
     said = [word in headline for word in ("directed", "weighted", "bipartite")]
     assert said == [directed, weighted, bipartite]
@@ -178,13 +179,6 @@ def test_random_networks_of_each_kind_have_no_structure():
     assert alarms <= 1
 
 
-def test_the_null_model_counts_bipartite_graphs():
-    # There are 297,200 tables of 0 and 1 with six rows and columns that each sum to 3.
-    edges = [(row, 6 + (row + step) % 6) for row in range(6) for step in range(3)]
-    counted = degree_null.log_graph_count(sk.Graph(edges, sides=np.arange(12) // 6))
-    assert math.log(297_200) - 3 < counted <= math.log(297_200)
-
-
 def test_no_block_mixes_sides():
     graph, truth = planted(False, False, True)
     for options in {"n_blocks": 3}, {"n_blocks": 7}, {"init": truth % 2}, {"fixed": {"n0": "a"}}:
@@ -210,7 +204,8 @@ def test_the_smallest_networks(edges):
         weights = -1.0 - np.arange(len(edges))
         result = sk.fit(sk.Graph(edges, n, directed=True, weights=weights, sides=sides), seed=1)
         assert not result.structured
-        assert "No structure" in result.summary()
+        assert "No blocks found" in result.summary()
+        assert "could go unseen" in " ".join(result.summary().split())
         assert 0 <= result.predict([(0, 1)])[0] <= 1
         assert result.simulate(seed=1).directed
 

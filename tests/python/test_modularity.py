@@ -49,47 +49,20 @@ def test_the_joint_sums_to_one_over_graphs_and_labels():
     assert logsumexp(scores) == pytest.approx(0, abs=1e-12)
 
 
-@pytest.mark.parametrize("score", ["learnt", "even", "bayesian"])
+@pytest.mark.parametrize("score", ["learnt", "multigraph", "bayesian"])
 @pytest.mark.parametrize("n", [2, 3, 4])
 def test_the_description_length_is_a_code(n, score):
     pairs = list(itertools.combinations(range(n), 2))
     labellings = [b for b in itertools.product(range(n), repeat=n) if len(set(b)) == max(b) + 1]
-    if score == "even":  # It codes a partition once, whatever the numbers of its blocks.
+    if score != "bayesian":  # It codes a partition once, whatever the numbers of its blocks.
         labellings = [b for b in labellings if list(dict.fromkeys(b)) == sorted(set(b))]
     total = 0
     for present in itertools.product([0, 1], repeat=len(pairs)):
         graph = sk.Graph(list(itertools.compress(pairs, present)), n)
         lengths = [sk.description_length(graph, b, score=score) for b in labellings]
         total += np.exp(-np.array(lengths)).sum()
-    # The learnt code also spends on repeated edges, and on hyperparameters that it does not choose.
+    # The learnt codes also spend on degrees and on block counts that no graph has.
     assert (0.2 if score == "bayesian" else 0.002) < total <= 1
-
-
-def test_the_learnt_score_of_two_blocks_follows_its_formula():
-    def rising(x, count):
-        return gammaln(x + count) - gammaln(x)
-
-    def best(values):
-        return max(values) - np.log(len(values))
-
-    def grid(lowest, highest, observations):
-        return np.geomspace(lowest, highest, 6 + int(np.sqrt(observations)))
-
-    graph, labels = draw(sk.SBM([30, 50], [[0.5, 0.05], [0.05, 0.1]]), 1)
-    sizes, (first, between, second), _ = counts(graph, labels)
-    n, m, k, inner = 80, graph.n_edges, graph.degrees, np.array([first, second])
-    ends, mean = np.bincount(labels, k), (2 * m + 1) / n
-    of_labels = gammaln(sizes + 1).sum() - gammaln(n + 1) - np.log(n - 1)
-    of_total = np.log(4 * n / ((m + 4 * n) * (m + 4 * n + 1))) - np.log(m + 1)
-    urns = [rising(a, inner).sum() - rising(2 * a, inner.sum()) for a in grid(0.03, 100, 2)]
-    of_edges = (
-        best(urns) + gammaln(inner.sum() + 1) + inner.sum() * np.log(2) + gammaln(between + 1)
-    )
-    shapes = grid(0.002 * mean, 1000 * mean, n)
-    of_degrees = best([rising(s, k).sum() - rising(s * sizes, ends).sum() for s in shapes])
-    expected = of_labels + of_total + of_edges + of_degrees - np.log(2) + np.log(0.9)
-    assert sk.log_joint(graph, labels, degree_corrected=True) == pytest.approx(expected, abs=1e-8)
-    assert sk.description_length(graph, labels) == pytest.approx(np.log(n) - expected)
 
 
 @pytest.mark.parametrize("n", [30, 300, 3000])

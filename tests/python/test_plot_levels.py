@@ -131,7 +131,7 @@ def test_every_picture_of_a_network_without_structure(graph):
     result = sk.fit(graph, seed=1)
     for plot in sk.plot.network, sk.plot.block_graph, sk.plot.hierarchy, sk.plot.adjacency:
         drawn(plot, result, colour_by=["$x^"] * graph.n_nodes)
-    assert "no more than chance" in sk.plot.overview(result, figure=Figure()).get_suptitle()
+    assert "no blocks found" in sk.plot.overview(result, figure=Figure()).get_suptitle()
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_the_command_reports_on_a_bipartite_network(browser, tmp_path):
     subprocess.run(["sbmkit", "fit", network, *options], check=True, capture_output=True)
     with opened(browser, report) as page:
         assert page.inner_text("h1") == "Blocks of <b>&visits.csv"
-        assert page.inner_text(".verdict").startswith("No structure")
+        assert page.inner_text(".verdict").startswith("No blocks found")
         assert sorted(cells(page).tolist()) == [[2, 1, 0], [5, 0, 3]]
         assert "largest degree" in page.inner_text("#model-check")
         for part in f"sbmkit {sk.__version__}", "seed 7", "weights and sides", "(2017)":

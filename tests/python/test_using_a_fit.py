@@ -127,7 +127,7 @@ def test_tables_of_blocks(karate):
     frame = karate.to_frame()
     assert karate.crosstab(title).stack().to_dict() == {
         (block, group): ((frame["block"] == block) & (frame[title] == group)).sum()
-        for block in range(2)
+        for block in range(karate.n_blocks)
         for group in set(frame[title])
     }
     assert karate.crosstab({1: "x", 34: "y"}).to_numpy().sum() == 2

@@ -22,8 +22,6 @@ struct BeliefOptions {
   double damping = 0;
   /// Learn the parameters by expectation-maximisation, starting from those given.
   bool learn = false;
-  /// Scale each pair's probability by its nodes' degrees over the mean degree, as a Poisson rate.
-  bool degree_corrected = false;
   std::uint64_t seed = 0;
 };
 

@@ -2,8 +2,8 @@
 // code.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "log_gamma.hpp"
 
@@ -11,12 +11,18 @@ namespace sbmkit::blockmodel {
 
 struct Learnt {
   double value;
-  double cost;             ///< of the choice
-  double log_probability;  ///< of the data and of the choice
+  double cost;             ///< what `log_probability` is below that of the data at `value`
+  double log_probability;  ///< of the data, averaged over the prior of the hyperparameter
 };
 
+/// log(e^a + e^b)
+inline double log_sum(double a, double b) {
+  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+
 /// The best point of a geometric grid, for a function with one peak. Estimates sharpen as the root
-/// of the number of observations, and so does the grid.
+/// of the number of observations, and so does the grid. The average over the grid leaves out the
+/// points that were not tried, so it is a lower bound.
 template <class LogProbability>
 Learnt learn_on_grid(double lowest, double highest, double observations, LogProbability of) {
   const int points = 6 + static_cast<int>(std::sqrt(observations));
@@ -27,11 +33,13 @@ Learnt learn_on_grid(double lowest, double highest, double observations, LogProb
   int high = points - 1;
   int best = (points - 1) * 5 / 13;
   double top = of(value(best));
+  double sum = top;
   while (low < high) {
     const bool above = high - best > best - low;
     const int tried =
         above ? best + (5 * (high - best) + 12) / 13 : best - (5 * (best - low) + 12) / 13;
     const double height = of(value(tried));
+    sum = log_sum(sum, height);
     const bool better = height > top;
     const int worse = better ? best : tried;
     if (better) {
@@ -44,28 +52,13 @@ Learnt learn_on_grid(double lowest, double highest, double observations, LogProb
       high = worse - 1;
     }
   }
-  return {value(best), std::log(points), top - std::log(points)};
-}
-
-/// How often each whole number occurs.
-using Histogram = std::map<Count, Count>;
-
-/// The log probability of a sequence of whole numbers under a Dirichlet process, which learns
-/// their distribution as it goes. `base` gives the probability of a number at first sight.
-template <class Base>
-double log_probability_of_sequence(const Histogram& histogram, double concentration, Base base) {
-  double total = 0;
-  double length = 0;
-  for (const auto& [number, times] : histogram) {
-    total += log_rising(concentration * base(number), static_cast<double>(times));
-    length += static_cast<double>(times);
-  }
-  return total - log_rising(concentration, length);
+  sum -= std::log(points);
+  return {value(best), top - sum, sum};
 }
 
 /// A distribution on 0, 1, 2, ... with about this median and a tail that falls as the square.
-inline double heavy_tailed(Count number, double median) {
-  const double shifted = static_cast<double>(number) + median;
+inline double heavy_tailed(double number, double median) {
+  const double shifted = number + median;
   return median / (shifted * (shifted + 1));
 }
 

@@ -44,6 +44,17 @@ inline double log_factorial(double count) {
   return log_gamma(count + 1);
 }
 
+/// The same for a whole number, from a table while that is small.
+SBMKIT_INLINE double log_factorial_of(Count count) {
+  constexpr Count tabulated = 16'384;
+  static const std::vector<double> table = [] {
+    std::vector<double> values(tabulated);
+    for (Count at = 2; at < tabulated; ++at) values[at] = log_factorial(at);
+    return values;
+  }();
+  return count < tabulated ? table[count] : log_factorial(count);
+}
+
 /// A product of rising factorials, which takes one logarithm for many short ones.
 class RisingProduct {
  public:

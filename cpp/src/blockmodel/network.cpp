@@ -83,4 +83,15 @@ std::vector<Signal> Kinds::signals() const {
   return signals;
 }
 
+std::vector<Count> Network::degree_histogram(int side) const {
+  std::vector<Count> times;
+  for (Node node = 0; node < graph->n_nodes(); ++node) {
+    if (this->side(node) != side) continue;
+    const std::size_t degree = graph->degree(node);
+    if (degree >= times.size()) times.resize(degree + 1, 0);
+    ++times[degree];
+  }
+  return times;
+}
+
 }  // namespace sbmkit::blockmodel

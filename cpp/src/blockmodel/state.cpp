@@ -25,20 +25,20 @@ Partition sides_of(const Network& network) {
 
 }  // namespace
 
-State::State(const Network& network, const Score& score, Control& control, bool alike)
+State::State(const Network& network, const Score& score, Control& control)
     : counts_(network, sides_of(network), network.n_sides(), control), control_(control) {
   const Adjacency& graph = *network.graph;
   if (graph.n_nodes() == 0) throw std::invalid_argument("the graph has no nodes");
   switch (score.kind) {
     case Score::Kind::learnt:
-    case Score::Kind::even:
-      if (score.kind == Score::Kind::even) terms_.push_back(even_likelihood());
-      for (int side = 0; side < network.n_sides() && score.kind == Score::Kind::learnt; ++side) {
-        terms_.push_back(degree_corrected_likelihood(network, side, score.degrees_apart));
-      }
-      terms_.push_back(edge_count_prior(network, alike, score.nested));
+      terms_.push_back(simple_graph_condition(graph));
+      [[fallthrough]];
+    case Score::Kind::multigraph:
+      if (!network.bipartite()) terms_.push_back(inner_edge_prior());
+      terms_.push_back(outer_edge_prior(score.nested));
       for (int side = 0; side < network.n_sides(); ++side) {
-        terms_.push_back(uniform_size_prior(network, side, score.numbers_blocks()));
+        terms_.push_back(uniform_size_prior(network, side));
+        terms_.push_back(pairing_likelihood(network, side));
       }
       break;
     case Score::Kind::bayesian:
@@ -52,10 +52,7 @@ State::State(const Network& network, const Score& score, Control& control, bool 
       terms_.push_back(profile_likelihood(graph));
   }
   if (network.has_covariates()) {
-    const Propensities learnt =
-        score.degrees_apart ? Propensities::always : Propensities::if_needed;
-    terms_.push_back(covariate_likelihood(
-        network, score.kind == Score::Kind::bayesian ? Propensities::never : learnt));
+    terms_.push_back(covariate_likelihood(network, score.degree_corrected()));
   }
   learn();
 }
@@ -129,7 +126,8 @@ Levels State::levels() const {
 void State::weigh(Node node, const Neighbourhood& neighbours, const BlockId* candidates, int count,
                   double* weights) const {
   std::fill_n(weights, count, 0);
-  const Placement placement{counts_, neighbours, counts_.partition()[node], candidates, count};
+  const Placement placement{counts_,    neighbours, node, counts_.partition()[node],
+                            candidates, count};
   const int side = counts_.side(placement.own);
   for (const auto& term : terms_) {
     if (term->covers(side)) term->weigh(placement, weights);
@@ -143,6 +141,18 @@ double State::separation(const Division& division) const {
       gain += term->separation(counts_, division);
   }
   return gain;
+}
+
+double State::refinement(const Division& division) const {
+  double gain = 0;
+  for (const auto& term : terms_) gain += term->refinement(counts_, division);
+  return gain;
+}
+
+double State::leeway(BlockId block) const {
+  double total = 0;
+  for (const auto& term : terms_) total += term->leeway(block);
+  return total;
 }
 
 void State::linearise(BlockId block, LinearTerms& terms) const {
@@ -168,12 +178,10 @@ double State::arc_chance(Node from, Node to) const {
   return product;
 }
 
-double State::propensity(Node node) const {
-  double product = 1;
-  for (const auto& term : terms_) {
-    if (term->covers(counts_.network().side(node))) product *= term->propensity(counts_, node);
-  }
-  return product;
+std::vector<double> State::propensities() const {
+  std::vector<double> products(counts_.n_nodes(), 1);
+  for (const auto& term : terms_) term->scale_propensities(counts_, products);
+  return products;
 }
 
 double State::rate(BlockId r, BlockId s) const {

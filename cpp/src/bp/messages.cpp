@@ -31,7 +31,7 @@ class Messages::Pass {
       for (std::size_t r = 0; r < blocks(); ++r) {
         const double step = scratch.belief[r] - marginal[r];
         change += std::abs(step);
-        m_.totals_[r] += m_.weight(node) * step;
+        m_.totals_[r] += step;
         marginal[r] = scratch.belief[r];
       }
     });
@@ -47,8 +47,6 @@ class Messages::Pass {
       total += norm.log_scale + std::log(norm.sum);
       for (std::size_t r = 0; r < blocks(); ++r) total -= scratch.belief[r] * scratch.field[r] / 2;
       const std::size_t degree = m_.graph_.degree(node);
-      if (m_.degree_corrected_ && degree > 0)
-        total += static_cast<double>(degree) * std::log(m_.weight(node));
       double cavities = 1;
       for (std::size_t end = 0; end < degree; ++end) {
         double cavity = 0;
@@ -139,9 +137,8 @@ class Messages::Pass {
 
   SBMKIT_INLINE void mean_field(Node node, Scratch& scratch) const {
     const double* own = &m_.marginals_[node * blocks()];
-    const double weight = m_.weight(node);
     for (std::size_t r = 0; r < blocks(); ++r) {
-      scratch.work[r] = weight * (m_.totals_[r] - weight * own[r]);
+      scratch.work[r] = m_.totals_[r] - own[r];
       scratch.around[r] = 0;
     }
     multiply(m_.log_absent_.data(), scratch.work.data(), scratch.field);
@@ -224,10 +221,9 @@ class Messages::Pass {
   Buffer<double> factors_;
 };
 
-Messages::Messages(const Adjacency& graph, int n_blocks, bool degree_corrected, Control& control)
+Messages::Messages(const Adjacency& graph, int n_blocks, Control& control)
     : graph_(graph),
       n_blocks_(n_blocks),
-      degree_corrected_(degree_corrected),
       control_(control),
       mean_degree_(2.0 * static_cast<double>(std::max<Count>(graph.n_edges(), 1)) /
                    graph.n_nodes()) {
@@ -261,7 +257,7 @@ void Messages::start(const Labels& labels, Random& random) {
                                               : 0;
       sum += marginal[r] = std::exp(log_prior_[r]) * (0.5 + lean) + 1e-30;
     }
-    for (std::size_t r = 0; r < n_blocks_; ++r) totals_[r] += weight(node) * (marginal[r] /= sum);
+    for (std::size_t r = 0; r < n_blocks_; ++r) totals_[r] += marginal[r] /= sum;
     for (Count end = graph_.offsets[node]; end < graph_.offsets[node + 1]; ++end) {
       std::copy_n(marginal, n_blocks_, &incoming_[reverse_[end] * n_blocks_]);
     }
@@ -274,18 +270,17 @@ void Messages::set_parameters(const BeliefParameters& parameters) {
   const std::vector<double>& chances = parameters.probabilities;
   const double density = std::min(0.999, mean_degree_ / std::max(1, graph_.n_nodes() - 1));
   // In a sparse graph any g will do, and 1 saves a look at the neighbours' marginals.
-  splits_factors_ =
-      !degree_corrected_ && (density * std::cbrt(graph_.n_nodes()) > 0.03 ||
-                             *std::max_element(chances.begin(), chances.end()) > 0.05);
+  splits_factors_ = density * std::cbrt(graph_.n_nodes()) > 0.03 ||
+                    *std::max_element(chances.begin(), chances.end()) > 0.05;
   const double g = splits_factors_ ? (std::sqrt(1 - density) - (1 - density)) / density : 1;
   edge_factor_.clear();
   log_absent_.clear();
   taken_back_.clear();
   for (const double p : chances) {
-    log_absent_.push_back(degree_corrected_ ? -p : std::log1p(-std::min(p, 1 - 1e-9)));
+    log_absent_.push_back(std::log1p(-std::min(p, 1 - 1e-9)));
     // Near p = 1 the expansion fails, and a factor without bound would make false fixed points.
-    const double on_edge = degree_corrected_ ? 0 : g * std::log1p(-std::min(p, (1 + density) / 2));
-    taken_back_.push_back(degree_corrected_ ? 0 : log_absent_.back() - on_edge);
+    const double on_edge = g * std::log1p(-std::min(p, (1 + density) / 2));
+    taken_back_.push_back(log_absent_.back() - on_edge);
     edge_factor_.push_back(std::max(p, 1e-100) * std::exp(-on_edge));
   }
   const double largest = *std::max_element(edge_factor_.begin(), edge_factor_.end());
@@ -327,8 +322,7 @@ BlockStatistics Messages::expected() const {
     const double* marginal = &marginals_[node * q];
     for (std::size_t r = 0; r < q; ++r) {
       expected.sizes[r] += marginal[r];
-      const double scaled = weight(node) * weight(node) * marginal[r];
-      for (std::size_t s = 0; s <= r; ++s) with_itself[r * q + s] += scaled * marginal[s];
+      for (std::size_t s = 0; s <= r; ++s) with_itself[r * q + s] += marginal[r] * marginal[s];
     }
   }
   for (std::size_t r = 0; r < q; ++r) {

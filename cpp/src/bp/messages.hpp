@@ -23,7 +23,7 @@ struct BlockStatistics {
 
 class Messages {
  public:
-  Messages(const Adjacency& graph, int n_blocks, bool degree_corrected, Control& control);
+  Messages(const Adjacency& graph, int n_blocks, Control& control);
 
   void start(const Labels& labels, Random& random);
   void set_parameters(const BeliefParameters& parameters);
@@ -39,13 +39,9 @@ class Messages {
   class Pass;
   template <class Work>
   double run_pass(Work work);
-  double weight(Node node) const {
-    return degree_corrected_ ? graph_.degree(node) / mean_degree_ : 1;
-  }
 
   const Adjacency& graph_;
   std::size_t n_blocks_;
-  bool degree_corrected_;
   Control& control_;
   double mean_degree_;
   Node largest_degree_ = 0;
@@ -53,7 +49,7 @@ class Messages {
   Buffer<Count> reverse_;   // for each end of an edge, the place of its other end
   Buffer<float> incoming_;  // the message that arrives at each end
   std::vector<double> marginals_;
-  std::vector<double> totals_;  // of the marginals, times the nodes' weights
+  std::vector<double> totals_;  // of the marginals
 
   std::vector<double> log_prior_;
   std::vector<double> edge_factor_;  // scaled so that the largest is 1

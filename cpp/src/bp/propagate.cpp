@@ -85,7 +85,7 @@ Beliefs propagate_beliefs(const Adjacency& graph, const BeliefParameters& parame
     throw std::invalid_argument("damping must be at least 0 and below 1");
   }
   if (!start.empty()) check_labels(start, graph.n_nodes(), static_cast<Count>(q));
-  Messages messages(graph, static_cast<int>(q), options.degree_corrected, control);
+  Messages messages(graph, static_cast<int>(q), control);
   Random random(options.seed);
   messages.set_parameters(parameters);
   messages.start(start, random);

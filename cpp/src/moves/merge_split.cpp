@@ -10,36 +10,65 @@ namespace sbmkit::blockmodel {
 namespace {
 
 constexpr int scans = 3;
+// A merge is always tried if its quick gain is within these nats of 0.
+constexpr double margin = 3;
 
 }  // namespace
 
 // Two nodes anchor two blocks, and Gibbs scans between those propose the rest.
 void MergeSplit::attempt(Random& random) {
-  BlockCounts& counts = state_.counts();
+  const BlockCounts& counts = state_.counts();
   const std::array<Node, 2> anchors{random.below(counts.n_nodes()), random.below(counts.n_nodes())};
-  std::array<BlockId, 2> sides{counts.partition()[anchors[0]], counts.partition()[anchors[1]]};
+  const std::array<BlockId, 2> sides{counts.partition()[anchors[0]],
+                                     counts.partition()[anchors[1]]};
   if (anchors[0] == anchors[1] || counts.side(sides[0]) != counts.side(sides[1])) return;
-  const double threshold = -random.exponential();
   if (sides[0] != sides[1]) {
-    // The chance of proposing the way back is at most 1, so most merges fail without it.
-    const double gain = -gain_of_split(sides);
-    if (!(gain > threshold)) return;
-    if (gain + scan(anchors, sides, true, random) > threshold) join(sides);
-  } else {
-    if (std::isinf(log_weight_(counts.occupied() + 1))) return;
-    sides[1] = counts.add_block(counts.side(sides[0]));
-    const double log_forth = scan(anchors, sides, false, random);
-    if (!(gain_of_split(sides) - log_forth > threshold)) join(sides);
+    try_merge(anchors, sides, random);
+  } else if (!std::isinf(log_weight_(counts.occupied() + 1))) {
+    try_split(anchors, random);
   }
 }
 
-double MergeSplit::gain_of_split(std::array<BlockId, 2> sides) {
-  const BlockId apart = state_.counts().occupied();
+void MergeSplit::try_merge(std::array<Node, 2> anchors, std::array<BlockId, 2> sides,
+                           Random& random) {
+  const double of_count = log_weight_of_split(sides[0]);
+  if (std::isinf(of_count)) return;
+  const double log_forth = log_chance_of_trying(sides);
+  if (-random.exponential() > log_forth) return;
+  const double apart = state_.score() + of_count;
+  Partition before = state_.counts().partition();
+  const double log_back = scan(anchors, sides, true, random);
+  const double threshold = log_forth - log_back - random.exponential();
+  join(sides);
+  if (!(state_.score() - apart > threshold)) state_.assign(std::move(before));
+}
+
+void MergeSplit::try_split(std::array<Node, 2> anchors, Random& random) {
+  BlockCounts& counts = state_.counts();
+  const double together = state_.score();
+  const BlockId block = counts.partition()[anchors[0]];
+  const std::array<BlockId, 2> sides{block, counts.add_block(counts.side(block))};
+  const double log_forth = scan(anchors, sides, false, random);
+  state_.learn();
+  const double apart = state_.score() + log_weight_of_split(block);
+  const double threshold = log_forth - log_chance_of_trying(sides) - random.exponential();
+  if (!(apart - together > threshold)) join(sides);
+}
+
+// Most merges are hopeless, and a quick gain shows that. So a merge is proposed only with this
+// chance, which the acceptance of both directions allows for.
+double MergeSplit::log_chance_of_trying(std::array<BlockId, 2> sides) {
   describe_merge(state_.counts(), sides[0], sides[1], division_);
-  // The weights count the ways to name all blocks, but names are only exchanged within a side.
-  const double on_side = state_.counts().occupied(state_.counts().side(sides[0]));
-  return state_.separation(division_) + log_weight_(apart) - log_weight_(apart - 1) +
-         (numbered_ ? std::log(on_side / apart) : 0);
+  const double loss = state_.separation(division_) + log_weight_of_split(sides[0]);
+  return std::min(0.0, margin - loss);
+}
+
+// With the two blocks apart. The weights count the ways to name all blocks, but names are only
+// exchanged within a side.
+double MergeSplit::log_weight_of_split(BlockId block) const {
+  const BlockId apart = state_.counts().occupied();
+  const double on_side = state_.counts().occupied(state_.counts().side(block));
+  return log_weight_(apart) - log_weight_(apart - 1) + (numbered_ ? std::log(on_side / apart) : 0);
 }
 
 // Scans from a random start, and returns the log probability of the last scan's outcome.
@@ -56,6 +85,7 @@ double MergeSplit::scan(std::array<Node, 2> anchors, std::array<BlockId, 2> side
     nodes_.push_back(node);
     move(node, sides[random.below(2)]);
   }
+  state_.learn();
   double log_chance = 0;
   for (int pass = 1; pass <= scans; ++pass) {
     state_.control().check();
@@ -88,6 +118,7 @@ void MergeSplit::join(std::array<BlockId, 2> sides) {
   std::iota(names.begin(), names.end(), 0);
   names[sides[1]] = sides[0];
   state_.counts().merge(std::move(names));
+  state_.learn();
 }
 
 }  // namespace sbmkit::blockmodel

@@ -10,7 +10,8 @@
 
 namespace sbmkit::blockmodel {
 
-/// The state's blocks must be alike, and none may be empty or hold a node.
+/// The state must have learnt from its counts, and does so again after each attempt. No block may
+/// be empty or hold a node.
 class MergeSplit {
  public:
   /// The chain's target is the state's score plus `log_weight` of the number of blocks.
@@ -22,7 +23,10 @@ class MergeSplit {
   void attempt(Random& random);
 
  private:
-  double gain_of_split(std::array<BlockId, 2> sides);
+  void try_merge(std::array<Node, 2> anchors, std::array<BlockId, 2> sides, Random& random);
+  void try_split(std::array<Node, 2> anchors, Random& random);
+  double log_chance_of_trying(std::array<BlockId, 2> sides);
+  double log_weight_of_split(BlockId block) const;
   double scan(std::array<Node, 2> anchors, std::array<BlockId, 2> sides, bool undoing,
               Random& random);
   void move(Node node, BlockId block);

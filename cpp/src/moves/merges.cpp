@@ -9,6 +9,8 @@ namespace {
 
 // A block whose first partner loses this many nats will not gain with a later one.
 constexpr double hopeless_loss = 40;
+// One whose best merge loses this many is passed over until its size changes.
+constexpr double settled_loss = 3;
 
 struct Merge {
   BlockId from;
@@ -36,6 +38,27 @@ std::vector<BlockId> likely_partners(const BlockCounts& counts, const LinearScor
   for (const Ranked& entry : scratch.ranked) partners.push_back(entry.block);
   partners.push_back((block + 1 + random.below(counts.n_blocks() - 1)) % counts.n_blocks());
   return partners;
+}
+
+double leeway(const State& state, const Merge& merge) {
+  return std::min(state.leeway(merge.from), state.leeway(merge.into));
+}
+
+bool gains_more(const Merge& a, const Merge& b) {
+  return a.gain > b.gain;
+}
+
+// Of the first `most` by their quick gains. A gain is refined only where its sign is in doubt.
+Merge best_refined(const State& state, std::vector<Merge>& tried, int most, Division& division) {
+  std::stable_sort(tried.begin(), tried.end(), gains_more);
+  tried.resize(std::min<std::size_t>(tried.size(), most));
+  for (Merge& merge : tried) {
+    if (std::abs(merge.gain) > leeway(state, merge)) continue;
+    describe_merge(state.counts(), merge.from, merge.into, division);
+    merge.gain -= state.refinement(division);
+    if (merge.gain > 0) return merge;
+  }
+  return *std::min_element(tried.begin(), tried.end(), gains_more);
 }
 
 }  // namespace
@@ -92,28 +115,30 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
     Neighbourhood neighbours(n_blocks);
     LinearScore::Scratch scratch;
     Division division;
+    std::vector<Merge> tried;
     for (auto block = static_cast<BlockId>(begin); block < end; ++block) {
       merges[block] = {block, block, -std::numeric_limits<double>::infinity()};
       const Count change = std::abs(counts.size(block) - settled_sizes[block]);
       if (quota.forced == 0 && 8 * change < settled_sizes[block]) continue;
       Random stream(seed, block);
+      tried.clear();
+      double top = -std::numeric_limits<double>::infinity();
       for (const BlockId partner :
            likely_partners(counts, linear, block, partners, neighbours, scratch, stream)) {
         if (partner == block || (held[block] && held[partner])) continue;
         if (counts.side(partner) != counts.side(block)) continue;
         describe_merge(counts, block, partner, division);
         // Without the noise, equal gains would go the same way in every run.
-        const double gain = -state.separation(division) - 1e-6 * stream.uniform();
-        if (gain > merges[block].gain) merges[block] = {block, partner, gain};
-        if (ranked && quota.forced == 0 && merges[block].gain < -hopeless_loss) {
-          settled_sizes[block] = counts.size(block);
-          break;
-        }
+        tried.push_back({block, partner, -state.separation(division) - 1e-6 * stream.uniform()});
+        top = std::max(top, tried.back().gain + leeway(state, tried.back()));
+        if (ranked && quota.forced == 0 && top < -hopeless_loss) break;
       }
+      if (tried.empty()) continue;
+      merges[block] = best_refined(state, tried, ranked ? 1 : partners, division);
+      if (ranked && merges[block].gain < -settled_loss) settled_sizes[block] = counts.size(block);
     }
   });
-  std::stable_sort(merges.begin(), merges.end(),
-                   [](const Merge& a, const Merge& b) { return a.gain > b.gain; });
+  std::stable_sort(merges.begin(), merges.end(), gains_more);
 
   // Each gain takes the other blocks as they are. So a block that has grown may take in more only
   // while it stays much the same, and may not itself move.

@@ -102,10 +102,69 @@ void NodeMoves::sample(Node node, bool frozen, Random& random) {
     }
   }
   weigh(node);
+  to_chances(n_outside);
+  const BlockId to =
+      candidates_[draw_index(weights_.data(), static_cast<int>(weights_.size()), random)];
+  if (proposing_) {
+    log_forth_ += log_chance(to, n_outside);
+    draws_.push_back({node, counts.partition()[node], to, n_outside, drawn_candidates_.size()});
+    drawn_candidates_.insert(drawn_candidates_.end(), candidates_.begin(), candidates_.end());
+  }
+  state_.counts().move(node, to, neighbours_);
+}
+
+void NodeMoves::to_chances(BlockId n_outside) {
+  if (broad_) {
+    constexpr double knee = 4;
+    const double bend = *std::max_element(weights_.begin(), weights_.end()) - knee;
+    for (double& weight : weights_) {
+      if (weight < bend) weight = bend - std::log1p(bend - weight) / 2;
+    }
+  }
   if (n_outside > 1) weights_.back() += std::log(n_outside);
-  const auto count = static_cast<int>(candidates_.size());
-  normalise_log_weights(weights_.data(), count);
-  state_.counts().move(node, candidates_[draw_index(weights_.data(), count, random)], neighbours_);
+  normalise_log_weights(weights_.data(), static_cast<int>(weights_.size()));
+}
+
+double NodeMoves::log_chance(BlockId block, BlockId n_outside) const {
+  const auto place = std::find(candidates_.begin(), candidates_.end(), block) - candidates_.begin();
+  const bool outsider = n_outside > 1 && block == candidates_.back();
+  return std::log(weights_[place] / (outsider ? n_outside : 1));
+}
+
+void NodeMoves::begin_proposal(bool broad) {
+  broad_ = broad;
+  proposing_ = true;
+  log_forth_ = 0;
+  draws_.clear();
+  drawn_candidates_.clear();
+}
+
+void NodeMoves::accept_or_undo(Random& random) {
+  proposing_ = false;
+  const auto moved = [](const Draw& draw) { return draw.from != draw.to; };
+  if (std::none_of(draws_.begin(), draws_.end(), moved)) return;
+  BlockCounts& counts = state_.counts();
+  const double before = state_.score();
+  state_.learn();
+  double log_back = 0;
+  for (auto draw = draws_.rbegin(); draw != draws_.rend(); ++draw) {
+    const auto first =
+        drawn_candidates_.begin() + static_cast<std::ptrdiff_t>(draw->first_candidate);
+    candidates_.assign(first, drawn_candidates_.end());
+    drawn_candidates_.erase(first, drawn_candidates_.end());
+    counts.gather_edges(draw->node, neighbours_);
+    weigh(draw->node);
+    to_chances(draw->n_outside);
+    log_back += log_chance(draw->from, draw->n_outside);
+    counts.move(draw->node, draw->from, neighbours_);
+  }
+  if (!(state_.score() - before + log_back - log_forth_ > -random.exponential()))
+    return state_.learn();
+  for (const Draw& draw : draws_) {
+    if (!moved(draw)) continue;
+    counts.gather(draw.node, neighbours_);
+    counts.move(draw.node, draw.to, neighbours_);
+  }
 }
 
 }  // namespace sbmkit::blockmodel

@@ -35,7 +35,29 @@ class NodeMoves {
   const std::vector<BlockId>& candidates() const { return candidates_; }
   const std::vector<double>& chances() const { return weights_; }
 
+  /// From now on, `sample` only proposes, until `accept_or_undo`. The state must have learnt from
+  /// its counts. Held weights can overstate what leaving a tiny clique costs, so a `broad` proposal
+  /// also tries unlikely blocks now and then; its `chances` are no longer the posterior's.
+  void begin_proposal(bool broad);
+  /// Weights hold what the state last learnt. This learns again, and keeps the moves with the
+  /// chance of Metropolis and Hastings, so that the chain samples the score itself. The nodes must
+  /// have been as likely to come in the opposite order.
+  void accept_or_undo(Random& random);
+
  private:
+  /// One node's turn in a proposal.
+  struct Draw {
+    Node node;
+    BlockId from;
+    BlockId to;
+    BlockId n_outside;
+    std::size_t first_candidate;
+  };
+
+  /// From the weights. The last candidate stands for `n_outside` blocks.
+  void to_chances(BlockId n_outside);
+  /// Returns the log of the chance of a block, less the weight of any others that it stands for.
+  double log_chance(BlockId block, BlockId n_outside) const;
   /// Returns whether the node's own block is on the list.
   bool make_shortlist(Node node);
   void weigh(Node node);
@@ -48,6 +70,11 @@ class NodeMoves {
   Neighbourhood neighbours_;
   std::vector<BlockId> candidates_;
   std::vector<double> weights_;
+  bool proposing_ = false;
+  bool broad_ = false;
+  double log_forth_ = 0;
+  std::vector<Draw> draws_;
+  std::vector<BlockId> drawn_candidates_;
 };
 
 }  // namespace sbmkit::blockmodel

@@ -13,6 +13,9 @@
 namespace sbmkit::blockmodel {
 namespace {
 
+// A cut that loses over this share of its block's leeway seldom gains once it is refined.
+constexpr double share_of_leeway = 0.25;
+
 // Moves between the two parts follow a plain mixture model of where a member's edges go, whatever
 // the score. The state then gives the exact gain of the cut.
 class Cut {
@@ -73,6 +76,8 @@ class Cut {
   }
 
   const std::vector<unsigned char>& sides() const { return side_; }
+  // As of the last `gain`.
+  const Division& division() const { return division_; }
 
  private:
   std::int32_t neighbours_leaving(std::size_t member) const {
@@ -178,6 +183,22 @@ std::vector<Node> free_part(const State& state, const std::vector<Node>& members
   return std::move(parts[parts[leaving].empty() ? 1 - leaving : leaving]);
 }
 
+void count_degrees(const BlockGraph& graph, const std::vector<unsigned char>& sides,
+                   Division& division) {
+  std::array<std::vector<Node>, 2> times;
+  for (std::size_t member = 0; member < sides.size(); ++member) {
+    std::vector<Node>& own = times[sides[member]];
+    const std::size_t degree = graph.degree(member);
+    if (degree >= own.size()) own.resize(degree + 1, 0);
+    ++own[degree];
+  }
+  for (int part = 0; part < 2; ++part) {
+    for (Node degree = 0; degree < static_cast<Node>(times[part].size()); ++degree) {
+      if (times[part][degree] > 0) division.degrees[part].push_back({degree, times[part][degree]});
+    }
+  }
+}
+
 Split best_split(const State& state, const std::vector<Node>& members, const BlockGraph& graph,
                  unsigned hints, int sweeps, Random random) {
   const BlockId block = state.counts().partition()[members.front()];
@@ -186,18 +207,30 @@ Split best_split(const State& state, const std::vector<Node>& members, const Blo
   const auto follow = [&](const std::vector<float>& coordinates, double shape, bool by_signal) {
     Cut cut(state, block, graph, coordinates, by_signal);
     double before = 0;
+    double top = -std::numeric_limits<double>::infinity();
+    std::vector<unsigned char> top_sides;
+    Division division;
     for (int sweep = 0;; ++sweep) {
       state.control().check();
       const double gain = cut.gain();
-      if (gain > best) {
-        best = gain;
-        sides = cut.sides();
+      if (gain > top) {
+        top = gain;
+        top_sides = cut.sides();
+        division = cut.division();
       }
       // Far below zero and slowing down: this cut only fits noise.
       const bool hopeless = sweep > 0 && gain + 2 * (gain - before) < -20;
       if (hopeless || sweep == sweeps || !cut.sweep(shape)) break;
       before = gain;
     }
+    if (top_sides == sides) return;
+    if (top + share_of_leeway * state.leeway(block) > std::max(best, 0.0)) {
+      count_degrees(graph, top_sides, division);
+      top += state.refinement(division);
+    }
+    if (top <= best) return;
+    best = top;
+    sides = std::move(top_sides);
   };
   for (unsigned bit = 0; bit < n_hints; ++bit) {
     if ((hints >> bit & 1U) == 0) continue;

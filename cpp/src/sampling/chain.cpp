@@ -26,7 +26,8 @@ class Chain {
         small_(network.graph->n_nodes() <= plan_.most_nodes_of_small),
         jumps_((small_ || options.with_empty_blocks) && options.held.empty() &&
                (options.blocks.least < options.blocks.most || options.with_empty_blocks)),
-        state_(network, score, control, jumps_),
+        relearns_(small_ && (score.degree_corrected() || network.has_covariates())),
+        state_(network, score, control),
         prior_(state_, score, options),
         moves_(state_, plan_.shortlist, plan_.margin),
         merge_split_(state_, score.numbers_blocks(),
@@ -55,7 +56,7 @@ class Chain {
       state_.control().report(static_cast<double>(sweep) / static_cast<double>(sweeps));
       const bool whole = sweep % period == 0;
       if (whole) begin_epoch();
-      if (state_.graph().n_nodes() <= plan_.most_nodes_of_tiny) {
+      if (is_tiny()) {
         redraw(all_, 0, 0);
         const Partition blocks = named();
         for (const Node node : all_) {
@@ -77,6 +78,8 @@ class Chain {
   }
 
  private:
+  bool is_tiny() const { return state_.graph().n_nodes() <= plan_.most_nodes_of_tiny; }
+
   void choose_active_nodes() {
     active_.assign(all_.size(), 1);
     if (state_.counts().n_blocks() == 1) {
@@ -111,6 +114,7 @@ class Chain {
   Count usual_period() const { return static_cast<Count>(2 / (active_share() + 0.005)); }
 
   void begin_epoch() {
+    if (jumps_ && !relearns_) state_.learn();
     if (jumps_) jump();
     moves_.refresh();
   }
@@ -131,6 +135,20 @@ class Chain {
       for (const Node node : nodes) tally(node, 0, active_[node] != 0 ? if_active : if_frozen);
       return;
     }
+    if (!relearns_) return redraw_each(nodes, if_active, if_frozen);
+    const std::size_t n_proposals = 1 + (nodes.size() - 1) / plan_.most_nodes_of_a_proposal;
+    for (std::size_t first = 0; first < n_proposals; ++first) {
+      proposed_.clear();
+      for (std::size_t at = first; at < nodes.size(); at += n_proposals)
+        proposed_.push_back(nodes[at]);
+      if (random_.below(2) == 0) std::reverse(proposed_.begin(), proposed_.end());
+      moves_.begin_proposal(is_tiny());
+      redraw_each(proposed_, if_active, if_frozen);
+      moves_.accept_or_undo(random_);
+    }
+  }
+
+  void redraw_each(const std::vector<Node>& nodes, float if_active, float if_frozen) {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       if (at % 1024 == 0) state_.control().check();
       state_.graph().prefetch_rows(nodes, at);
@@ -164,6 +182,8 @@ class Chain {
   BlockId n_names_;
   bool small_;
   bool jumps_;
+  /// Whether the score has parts that are learnt, and the graph is small enough to follow them.
+  bool relearns_;
   State state_;
   CountPrior prior_;
   NodeMoves moves_;
@@ -172,6 +192,7 @@ class Chain {
   Sampled sampled_;
   std::vector<Node> all_;
   std::vector<Node> active_nodes_;
+  std::vector<Node> proposed_;
   std::vector<char> active_;
   std::vector<BlockId> names_;
   Count attempts_ = 0;

@@ -10,6 +10,7 @@ namespace sbmkit::blockmodel {
 
 std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs) {
   const Partition& partition = state.counts().partition();
+  const std::vector<double> propensities = state.propensities();
   std::vector<double> chances;
   chances.reserve(pairs.size());
   for (const auto [a, b] : pairs) {
@@ -17,9 +18,8 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
       throw std::invalid_argument("a pair has a node that the graph lacks");
     }
     if (chances.size() % 4096 == 0) state.control().check();
-    const double rate = state.rate(partition[a], partition[b]);
-    chances.push_back(-std::expm1(-rate * state.propensity(a) * state.propensity(b)) *
-                      state.arc_chance(a, b));
+    const double odds = state.rate(partition[a], partition[b]) * propensities[a] * propensities[b];
+    chances.push_back(odds / (1 + odds) * state.arc_chance(a, b));
   }
   return chances;
 }
@@ -28,8 +28,7 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
 // its rows and columns. One heap walks all such tables from their corners.
 std::vector<Edge> likeliest_absent_edges(const State& state, Count count) {
   const BlockCounts& counts = state.counts();
-  std::vector<double> propensities(counts.n_nodes());
-  for (Node node = 0; node < counts.n_nodes(); ++node) propensities[node] = state.propensity(node);
+  const std::vector<double> propensities = state.propensities();
   std::vector<std::vector<Node>> members = counts.members();
   for (auto& block : members) {
     std::stable_sort(block.begin(), block.end(),

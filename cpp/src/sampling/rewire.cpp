@@ -7,8 +7,8 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// Each edge has then been offered a swap 16 times, and has stayed only if nearly all are barred.
-constexpr int sweeps = 4;
+// Each edge is then offered about 16 swaps, and stays only if nearly all are barred.
+constexpr int steps_an_end = 4;
 
 // The ends of the edges. Each stays at its node, and keeps its way: out, in or both.
 class Ends {
@@ -40,12 +40,16 @@ class Ends {
     }
   }
 
+  // Each step is as likely as its reverse, so the chain looks the same backwards.
   void shuffle(Random& random, Control& control) {
-    for (int sweep = 0; sweep < sweeps; ++sweep) {
-      for (Count end = 0; end < static_cast<Count>(far_.size()); ++end) {
-        if (end % 4096 == 0) control.check();
+    const auto n_ends = static_cast<Count>(far_.size());
+    for (Count step = 0; step < steps_an_end * n_ends; ++step) {
+      if (step % 4096 == 0) control.check();
+      const Count end = random.below(n_ends);
+      if (ways_[end] == out && random.below(2) == 0) {
+        turn_cycle(end, random);
+      } else {
         trade(end, alike_[kind(end)][random.below(alike_[kind(end)].size())]);
-        if (ways_[end] == out) turn_cycle(end, random);
       }
     }
   }

@@ -29,6 +29,10 @@ class Search {
 
   Found run(const Embedding* embedding) {
     record();
+    const int directions = embedding == nullptr ? 0 : embedding->informative;
+    const double affordable = plan_.annealing_budget * (1 + directions) / size_;
+    annealing_sweeps_ = static_cast<int>(std::sqrt(options_.effort) *
+                                         std::min<double>(plan_.annealing_sweeps, affordable));
     if (blocks_.most > 1) {
       if (options_.start.empty()) {
         start(embedding);
@@ -159,12 +163,35 @@ class Search {
 
   void descend_from_communities(bool crowded) {
     if (plan_.community_sweeps == 0) return;
-    Partition communities = small_communities(state_.graph(), plan_, random_, state_.control());
-    if (renumber(communities) > state_.most_useful_blocks()) return;
-    descent_.assign(std::move(communities));
-    if (crowded || state_.score() > found_.score - plan_.hopeless_lag * size_) descend(0);
+    Communities communities(state_.graph(), random_, state_.control());
+    communities.settle(plan_.community_resolution, plan_.community_sweeps);
+    Partition best = communities.partition();
+    double top = assign_if_useful(best);
+    // Merges would pour the pieces of weak communities into one block, which no split undoes. So
+    // nodes first settle at falling resolutions, while that raises the score.
+    const bool anneals = annealing_sweeps_ > 0 && is_weak(std::max(top, found_.score));
+    for (double resolution = plan_.annealing_resolution;
+         anneals && resolution > plan_.last_resolution; resolution /= plan_.resolution_step) {
+      communities.anneal(resolution, plan_.annealing_temperature, annealing_sweeps_);
+      const double score = assign_if_useful(communities.partition());
+      if (score < top) break;
+      top = score;
+      best = communities.partition();
+    }
+    if (std::isinf(top) || (!crowded && top < found_.score - plan_.hopeless_lag * size_)) return;
+    if (state_.score() != top) descent_.assign(std::move(best));
+    descend(0);
   }
 
+  // Returns the partition's score, or minus infinity if it has too many blocks to be scored.
+  double assign_if_useful(Partition partition) {
+    if (renumber(partition) > state_.most_useful_blocks())
+      return -std::numeric_limits<double>::infinity();
+    descent_.assign(std::move(partition));
+    return state_.score();
+  }
+
+  bool is_weak(double score) const { return score - without_blocks_ < plan_.weak_gain * size_; }
   bool has_spare_clusters() const { return 4 * n_blocks() < 3 * plan_.most_clusters; }
 
   // Whether these blocks explain each strong direction, and k-means had clusters to spare.
@@ -190,6 +217,9 @@ class Search {
       idle = -1;
     }
     dissolve_misfits();
+    if (n_blocks() == 1 || !is_weak(found_.score) || annealing_sweeps_ == 0) return;
+    descent_.settle(annealing_sweeps_, 1);
+    descend(0);
   }
 
   // The sweeps between merges stop early, and leave a few nodes a move from their best.
@@ -283,6 +313,8 @@ class Search {
   Descent descent_;
   double size_;
   double kicks_;
+  double without_blocks_ = state_.score();
+  int annealing_sweeps_ = 0;
   BlockId nested_at_ = 0;
   Found found_;
 };

@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "blockmodel/mean_field.hpp"
 #include "sbmkit/support/packs.hpp"
 
 namespace sbmkit {
@@ -36,7 +37,8 @@ using Square = std::array<std::array<float, width>, width>;
 
 struct Sums {
   Square gram{};
-  std::array<float, width> weighted{};
+  /// For each class of degrees, its nodes' coordinates summed by their weights.
+  std::vector<std::array<float, width>> by_class;
 };
 
 class SubspaceIteration {
@@ -50,13 +52,14 @@ class SubspaceIteration {
                        : std::accumulate(signs->values.begin(), signs->values.end(), 0.0) /
                              static_cast<double>(signs->values.size())),
         control_(control),
-        degree_corrected_(degree_corrected),
+        null_(graph, degree_corrected),
         n_(graph.n_nodes()),
-        density_(mean_sign_ * mean_sign_ * static_cast<double>(graph.n_edges()) /
-                 static_cast<double>(pairs_within(n_))),
+        expected_(null_.n_classes()),
+        echoes_(n_),
         present_(n_ * width),
         before_(n_ * width),
         sums_((n_ + nodes_per_piece - 1) / nodes_per_piece) {
+    sum_echoes();
     control_.for_ranges(n_, nodes_per_piece, [&](Count begin, Count end) {
       Random random(seed, begin);
       for (Count index = begin * width; index < end * width; ++index) {
@@ -70,10 +73,31 @@ class SubspaceIteration {
 
   // The size of the eigenvalues that a random graph with these degrees would have.
   double noise_radius() const {
-    double squares = 0;
-    for (Node node = 0; node < n_; ++node) squares += std::pow(graph_.degree(node), 2);
-    const double excess_degree = squares / (2.0 * static_cast<double>(graph_.n_edges())) - 1;
-    return std::sqrt(std::max(1.0, (excess_degree + density_) * (1 - density_)));
+    // The leading eigenvalue of the variances p (1 - p), less the step back along an edge.
+    std::vector<double> squares(null_.n_classes(), 0);
+    for (Node node = 0; node < n_; ++node) {
+      const std::size_t c = null_.class_of(node);
+      squares[c] += std::pow(graph_.degree(node) / null_.mean_degree(c), 2);
+    }
+    std::vector<double> mode(squares.size(), 1);
+    double growth = 1;
+    double back = 0;
+    for (int step = 0; step < 12; ++step) {
+      std::vector<double> next(mode.size(), 0);
+      double norm = back = 0;
+      for (std::size_t c = 0; c < mode.size(); ++c) {
+        for (std::size_t d = 0; d < mode.size(); ++d) {
+          const double p = null_.probability(c, d);
+          next[c] += p * (1 - mean_sign_ * mean_sign_ * p) * squares[d] * mode[d] / growth;
+        }
+        norm += squares[c] * next[c] * next[c];
+        back += squares[c] * next[c] * next[c] * std::pow(1 - densities_[c], 2);
+      }
+      back /= norm;
+      growth = std::sqrt(norm);
+      mode = std::move(next);
+    }
+    return std::sqrt(std::max(1.0, growth - back));
   }
 
   // Returns the factor by which each coordinate grew.
@@ -89,19 +113,48 @@ class SubspaceIteration {
   Buffer<float> release() { return std::move(present_); }
 
  private:
-  // The null model joins two nodes with probability proportional to the product of these.
-  SBMKIT_INLINE float weight(Count node) const {
-    return degree_corrected_ ? static_cast<float>(graph_.degree(static_cast<Node>(node))) : 1.0F;
+  // A walk of two steps returns to its node with the sum of W_ij W_ji over the node's row. The echo
+  // is that, less the one edge that a non-backtracking walk cannot take.
+  void sum_echoes() {
+    std::vector<double> squared_weights(null_.n_classes(), 0);
+    for (Node node = 0; node < n_; ++node) {
+      squared_weights[null_.class_of(node)] += std::pow(null_.weight(node), 2);
+    }
+    const std::size_t n_classes = null_.n_classes();
+    std::vector<double> chances;
+    std::vector<double> squares(n_classes, 0);
+    for (std::size_t c = 0; c < n_classes; ++c) {
+      double edges = 1e-9;
+      for (std::size_t d = 0; d < n_classes; ++d) {
+        chances.push_back(mean_sign_ * null_.probability(c, d));
+        edges += squared_weights[d] * null_.probability(c, d);
+        squares[c] += squared_weights[d] * chances.back() * chances.back();
+      }
+      loops_.push_back(static_cast<float>(chances[c * n_classes + c]));
+      densities_.push_back(squares[c] / edges);
+    }
+    const double parity = signs_ == nullptr ? 1 : signs_->parity;
+    control_.for_ranges(n_, nodes_per_piece, [&](Count begin, Count end) {
+      for (auto node = static_cast<Node>(begin); node < end; ++node) {
+        const std::size_t c = null_.class_of(node);
+        double overlap = 0;
+        for (Count at = graph_.offsets[node]; at < graph_.offsets[node + 1]; ++at) {
+          const Node other = graph_.neighbours[at];
+          overlap += (signs_ == nullptr ? 1 : signs_->values[at]) * null_.weight(other) *
+                     chances[c * n_classes + null_.class_of(other)];
+        }
+        const double weight = null_.weight(node);
+        echoes_[node] =
+            static_cast<float>(parity * (graph_.degree(node) - std::pow(1 - densities_[c], 2)) +
+                               weight * (weight * squares[c] - 2 * overlap) -
+                               std::pow(weight * weight * loops_[c], 2));
+      }
+    });
   }
 
   // Writes the next iterate over the one before.
   SBMKIT_INLINE void multiply(Count begin, Count end) {
     constexpr Count lookahead = 32;
-    const double edge =
-        signs_ == nullptr ? (1 - density_) * (1 - density_) : signs_->parity * (1 - density_);
-    const double gap = density_ * density_;
-    const auto null_scale = static_cast<float>(
-        degree_corrected_ ? 0.5 * mean_sign_ / static_cast<double>(graph_.n_edges()) : density_);
     const Node* neighbours = graph_.neighbours.data();
     const Count last = graph_.offsets.back() - 1;
     const float* present = present_.data();
@@ -118,11 +171,10 @@ class SubspaceIteration {
       } else {
         add_neighbours([&](Count at) SBMKIT_LAMBDA { return signs_->values[at]; });
       }
-      const double degree = graph_.degree(static_cast<Node>(node));
-      const double echo = (degree - 1) * edge + (static_cast<double>(n_) - 1 - degree) * gap;
-      sum.add(&before_[node * width], static_cast<float>(-echo));
-      sum.add(weighted_sum_.data(), -null_scale * weight(node));
-      if (!degree_corrected_) sum.add(present + node * width, null_scale);
+      const auto weight = static_cast<float>(null_.weight(node));
+      sum.add(&before_[node * width], -echoes_[node]);
+      sum.add(expected_[null_.class_of(node)].data(), -weight);
+      sum.add(present + node * width, weight * weight * loops_[null_.class_of(node)]);
       sum.store(&before_[node * width]);
     }
   }
@@ -139,9 +191,14 @@ class SubspaceIteration {
         }
         for (int at = 0; at < together; ++at) gram[at].store(sums.gram[first + at].data());
       }
-      Row weighted;
-      for (Count node = begin; node < end; ++node) weighted.add(&rows[node * width], weight(node));
-      weighted.store(sums.weighted.data());
+      sums.by_class.assign(null_.n_classes(), {});
+      for (Count node = begin; node < end; ++node) {
+        float* of_class = sums.by_class[null_.class_of(node)].data();
+        Row total;
+        total.add(of_class);
+        total.add(&rows[node * width], static_cast<float>(null_.weight(node)));
+        total.store(of_class);
+      }
     });
   }
 
@@ -149,10 +206,8 @@ class SubspaceIteration {
   std::array<double, width> orthonormalise() {
     using Vector = std::array<double, width>;
     std::array<Vector, width> gram{};
-    Vector weighted{};
     for (const Sums& sums : sums_) {
       for (int r = 0; r < width; ++r) {
-        weighted[r] += sums.weighted[r];
         for (int s = 0; s < width; ++s) gram[r][s] += sums.gram[r][s] / static_cast<double>(n_);
       }
     }
@@ -175,17 +230,35 @@ class SubspaceIteration {
       const double square = overlap[column];
       norms[column] = square > 1e-6 * gram[column][column] + 1e-12 ? std::sqrt(square) : 0;
       const double scale = norms[column] > 0 ? 1 / norms[column] : 0;
-      double sum = 0;
       for (int r = 0; r < width; ++r) {
         mix[r] *= scale;
         overlap[r] *= scale;
         transform[r][column] = static_cast<float>(mix[r]);
-        sum += weighted[r] * mix[r];
       }
-      weighted_sum_[column] = static_cast<float>(sum);
     }
     apply(transform);
+    expect_neighbours(transform);
     return norms;
+  }
+
+  // The sum of the neighbours' coordinates that the random graph expects, for each class of
+  // degrees.
+  void expect_neighbours(const Square& transform) {
+    std::fill(expected_.begin(), expected_.end(), std::array<float, width>{});
+    for (std::size_t d = 0; d < expected_.size(); ++d) {
+      Row members;
+      for (int r = 0; r < width; ++r) {
+        double sum = 0;
+        for (const Sums& sums : sums_) sum += sums.by_class[d][r];
+        members.add(transform[r].data(), static_cast<float>(sum));
+      }
+      for (std::size_t c = 0; c < expected_.size(); ++c) {
+        const auto chance = static_cast<float>(mean_sign_ * null_.probability(c, d));
+        Row total{members.low * chance, members.high * chance};
+        total.add(expected_[c].data());
+        total.store(expected_[c].data());
+      }
+    }
   }
 
   void apply(const Square& transform) {
@@ -209,13 +282,16 @@ class SubspaceIteration {
   const EdgeSigns* signs_;
   double mean_sign_;
   Control& control_;
-  bool degree_corrected_;
+  blockmodel::MeanField null_;
   Count n_;
-  double density_;
+  std::vector<std::array<float, width>> expected_;
+  std::vector<float> loops_;  // what that has of a node with itself
+  Buffer<float> echoes_;
+  /// For each class of degrees, the mean probability of the pairs that its edges join.
+  std::vector<double> densities_;
   Buffer<float> present_;
   Buffer<float> before_;
   std::vector<Sums> sums_;
-  std::array<float, width> weighted_sum_{};
 };
 
 float median(std::vector<float> values) {

@@ -17,7 +17,6 @@ def propagate(
     tolerance: float,
     damping: float,
     learn: bool,
-    degree_corrected: bool,
     seed: int,
     progress: Callable[[float], None] | None,
 ) -> dict[str, Any]: ...

@@ -136,7 +136,7 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
         "description_length": fit.description_length,
         "agreement": fit.agreement and asdict(fit.agreement),
         "snr": fit.snr if simple and fit.n_blocks <= _MOST_BLOCKS_IN_JSON else None,
-        "unseen_contrast": fit.unseen_contrast if simple else None,
+        "unseen_contrast": fit.unseen_contrast,
         "directed": fit.graph.directed,
         "weighted": fit.graph.weights is not None,
         "block_sides": fit.block_sides,

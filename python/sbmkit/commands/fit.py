@@ -30,7 +30,7 @@ def fit(
         bool | None,
         typer.Option(
             "--degree-corrected/--no-degree-corrected",
-            help="Keep blocks from following degree, or let them; as needed if unset.",
+            help="Keep blocks from following degree, as by default, or let them.",
         ),
     ] = None,
     coarsen: Annotated[

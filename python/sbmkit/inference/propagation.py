@@ -36,7 +36,6 @@ def propagate(
     seed: int,
     damping: float = 0,
     learn: bool = False,
-    degree_corrected: bool = False,
 ) -> FixedPoint:
     with Progress("Propagating beliefs") as progress:
         report = _core.belief.propagate(
@@ -48,7 +47,6 @@ def propagate(
             tolerance=tolerance,
             damping=damping,
             learn=learn,
-            degree_corrected=degree_corrected,
             seed=seed,
             progress=progress,
         )

@@ -41,6 +41,6 @@ def overview(
         draw(result, colour_by=colour_by, ax=ax)
         if ax is not axes[0] and (repeated := ax.get_legend()):
             repeated.remove()
-    unstructured = "" if getattr(result, "structured", True) else ": no more than chance"
+    unstructured = "" if getattr(result, "structured", True) else ": no blocks found"
     figure.suptitle(headline(levels) + unstructured)
     return figure

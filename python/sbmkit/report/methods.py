@@ -4,11 +4,14 @@ from sbmkit import _core
 from sbmkit._text import counted
 from sbmkit.inference.fitting.kinds import has_sides, has_weights
 from sbmkit.inference.fitting.result import Fit
+from sbmkit.inference.fitting.verdict import Evidence
 from sbmkit.inference.outline import levels_of
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties
 
 _REFERENCES = {
+    "Besag and Clifford, 1991": "J. Besag and P. Clifford (1991). Sequential Monte Carlo p-values. "
+    "Biometrika 78, 301-304.",
     "Decelle et al., 2011": "A. Decelle, F. Krzakala, C. Moore and L. Zdeborová (2011). Asymptotic "
     "analysis of the stochastic block model for modular networks and its algorithmic applications. "
     "Physical Review E 84, 066106.",
@@ -23,15 +26,9 @@ _REFERENCES = {
     "model. Physical Review E 95, 062304.",
 }
 _MODELS = {
-    "learnt": "a microcanonical stochastic block model (Peixoto, 2017) with priors learnt from the "
-    "data",
-    "even": "a stochastic block model with priors learnt from the data",
+    "learnt": "a microcanonical stochastic block model (Peixoto, 2017) for simple graphs, with "
+    "priors learnt from the data",
     "bayesian": "the Bayesian stochastic block model (van der Pas and van der Vaart, 2016)",
-}
-_TESTS = {
-    "partition": "by the description length of the best partition",
-    "rewiring": "by a Monte Carlo test on rewired copies",
-    "all partitions": "by belief propagation (Decelle et al., 2011), which sums over partitions",
 }
 
 
@@ -78,9 +75,24 @@ def _of_fit(fit: Fit, run: str) -> list[str]:
             f"A nested prior (Peixoto, 2014) gathers them into {', then '.join(above)} groups."
         )
     null = "degrees" if evidence.given_degrees else "density"
-    found = f"structure (log odds {evidence.log_odds:,.1f})" if fit.structured else "no structure"
+    found = "structure" if fit.structured else "no blocks"
     sentences.append(
-        f"We compared the network with random ones of the same {null}, {_TESTS[evidence.basis]}, "
-        f"and found {found}."
+        f"We compared the network with random ones of the same {null}, and found {found} "
+        f"{_test(evidence)}."
     )
     return sentences
+
+
+def _test(evidence: Evidence) -> str:
+    if evidence.basis == "rewiring":
+        return (
+            "by an exact sequential Monte Carlo test (Besag and Clifford, 1991; "
+            f"p = {evidence.p_value:.2g}, rewired copies: {evidence.n_copies})"
+        )
+    if evidence.basis == "all partitions":
+        return (
+            "by belief propagation (Decelle et al., 2011), which estimates log odds of "
+            f"{evidence.log_odds:,.1f} summed over partitions"
+        )
+    gain = f", which is {evidence.log_odds:,.1f} nats below that of one block" * evidence.structured
+    return f"by the description length of the best partition{gain}"

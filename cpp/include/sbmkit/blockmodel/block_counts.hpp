@@ -144,6 +144,11 @@ struct Group {
   Count inner_edges = 0;
 
   Count outer_ends() const { return degree_sum - 2 * inner_edges; }
+  /// With another group's nodes, and the edges between the two.
+  Group joined(const Group& other, Count between) const {
+    return {size + other.size, degree_sum + other.degree_sum,
+            inner_edges + other.inner_edges + between};
+  }
 };
 
 /// Blocks may be empty. The graph must outlive the counts.

@@ -87,6 +87,8 @@ struct Network {
     if (!bipartite()) return graph->n_nodes();
     return static_cast<Node>(std::count(kinds->sides.begin(), kinds->sides.end(), side));
   }
+  /// How many nodes of a side have each degree, up to the highest.
+  std::vector<Count> degree_histogram(int side) const;
 
   const Adjacency* graph;
   const Kinds* kinds;

@@ -11,8 +11,8 @@ namespace sbmkit::blockmodel {
 /// Which score a fit maximises.
 struct Score {
   enum class Kind {
-    learnt,      ///< degree-corrected, with priors whose concentrations are learnt
-    even,        ///< the same priors, for nodes that are alike in their blocks
+    learnt,      ///< degree-corrected, for simple graphs, with priors that are learnt
+    multigraph,  ///< the same, but spending probability on loops and repeated edges
     bayesian,    ///< log p(A, e | K) of van der Pas and van der Vaart
     likelihood,  ///< n^2 times the likelihood modularity of Bickel and Chen
   };
@@ -22,22 +22,19 @@ struct Score {
   double alpha = 0.5;
   double beta1 = 0.5;
   double beta2 = 0.5;
-  /// Of `learnt`: always state the degrees apart from the blocks, so that tiers of degree gain
-  /// nothing.
-  bool degrees_apart = false;
-  /// Of `learnt` and `even`: levels of groups may code the edges between blocks.
+  /// Of `learnt` and `multigraph`: levels of groups may code the edges between blocks.
   bool nested = true;
 
+  bool degree_corrected() const { return kind == Kind::learnt || kind == Kind::multigraph; }
   /// Whether the score is of one numbering of the blocks, or of all K! together.
-  bool numbers_blocks() const { return kind != Kind::even; }
+  bool numbers_blocks() const { return !degree_corrected(); }
 };
 
 /// The graph must outlive the state.
 class State {
  public:
-  /// Starts with one block for each side. If `alike`, no hyperparameter belongs to a single block,
-  /// so that a chain can make and remove blocks without learning again.
-  State(const Network& network, const Score& score, Control& control, bool alike = false);
+  /// Starts with one block for each side.
+  State(const Network& network, const Score& score, Control& control);
 
   const Adjacency& graph() const { return counts_.graph(); }
   const BlockCounts& counts() const { return counts_; }
@@ -65,11 +62,13 @@ class State {
   void weigh(Node node, const Neighbourhood& neighbours, const BlockId* candidates, int count,
              double* weights) const;
   double separation(const Division& division) const;
+  double refinement(const Division& division) const;
+  double leeway(BlockId block) const;
   void linearise(BlockId block, LinearTerms& terms) const;
   Values lift(const Sums& cell, const Sums& ends, bool inside, bool loose) const;
 
   double arc_chance(Node from, Node to) const;
-  double propensity(Node node) const;
+  std::vector<double> propensities() const;
   double rate(BlockId r, BlockId s) const;
   double degree_shape(BlockId block) const;
   double with_empty_blocks(BlockId occupied, BlockId total) const;

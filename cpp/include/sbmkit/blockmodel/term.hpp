@@ -14,6 +14,7 @@ namespace sbmkit::blockmodel {
 struct Placement {
   const BlockCounts& counts;
   const Neighbourhood& neighbours;
+  Node node;
   BlockId own;
   const BlockId* candidates;
   int n_candidates;
@@ -29,6 +30,11 @@ struct Placement {
   SBMKIT_INLINE Count edges(BlockId r, BlockId s) const {
     return counts.row(r)[s] - (r == own ? neighbours[s] : 0) - (s == own ? neighbours[r] : 0);
   }
+};
+
+struct DegreeCount {
+  Node degree;
+  Node nodes;
 };
 
 /// Two groups that are now two blocks, or the two parts of one.
@@ -54,12 +60,11 @@ struct Division {
   std::vector<Cells> outer;  ///< the edges of each group to the other blocks that either meets
   Parts sums{};
   std::vector<Cell> scratch{};
+  /// Of a split, for `Term::refinement`: the degrees of each part's nodes, in increasing order.
+  std::array<std::vector<DegreeCount>, 2> degrees{};
 
   bool is_split() const { return first_block == second_block; }
-  Group whole() const {
-    return {first.size + second.size, first.degree_sum + second.degree_sum,
-            first.inner_edges + second.inner_edges + between};
-  }
+  Group whole() const { return first.joined(second, between); }
   BlockId occupied_apart(const BlockCounts& counts) const {
     return counts.occupied() + (is_split() ? 1 : 0);
   }
@@ -94,6 +99,14 @@ class Term {
   virtual void weigh(const Placement& placement, double* weights) const = 0;
   /// The value with the groups apart, less that with them together.
   virtual double separation(const BlockCounts& counts, const Division& division) const = 0;
+  /// A further part of that, which takes too long to be computed for each candidate. The term must
+  /// have learnt from these counts.
+  virtual double refinement(const BlockCounts& /*counts*/, const Division& /*division*/) const {
+    return 0;
+  }
+  /// How much of the value a block holds that only `refinement` sees. A merge or split of it will
+  /// hardly change by more.
+  virtual double leeway(BlockId /*block*/) const { return 0; }
   virtual void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const = 0;
   /// Adds the log likelihood of one more edge in a cell, as coefficients of its covariates. `ends`
   /// are those of the block that it is seen from. If `loose`, vague priors replace the learnt ones.
@@ -104,8 +117,9 @@ class Term {
   virtual double arc_chance(const BlockCounts& /*counts*/, Node /*from*/, Node /*to*/) const {
     return 1;
   }
-  /// Two nodes expect the product of their propensities and their blocks' rate in edges.
-  virtual double propensity(const BlockCounts& /*counts*/, Node /*node*/) const { return 1; }
+  /// The odds of an edge are the product of its nodes' propensities and their blocks' rate.
+  virtual void scale_propensities(const BlockCounts& /*counts*/,
+                                  std::vector<double>& /*propensities*/) const {}
   virtual double rate(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const {
     return 1;
   }

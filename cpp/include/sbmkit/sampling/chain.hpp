@@ -1,4 +1,5 @@
-// A Markov chain over partitions, with the hyperparameters that are learnt at its start.
+// A Markov chain over partitions. In a small graph it samples the score exactly. In a large one it
+// holds what the state learns at its start.
 #pragma once
 
 #include <cstdint>

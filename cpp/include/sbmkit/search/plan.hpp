@@ -25,6 +25,19 @@ struct Plan {
   /// Neither noise nor hubs give a direction this growth, so the joined pairs then have blocks.
   double beyond_chance = 1.5;
 
+  // Annealing, for blocks that gain under so many nats for each node and edge.
+  double weak_gain = 0.3;
+  /// Weak communities grow out of those pieces in a heat bath of this temperature, in edges, as the
+  /// resolution falls by steps. At the end, the best blocks are cooled slowly once more.
+  double annealing_temperature = 0.5;
+  double annealing_resolution = 2.4;
+  double resolution_step = 1.4;
+  double last_resolution = 0.8;
+  /// Each takes so many sweeps, or fewer where those times the nodes and edges pass the budget for
+  /// each direction of the embedding.
+  int annealing_sweeps = 40;
+  double annealing_budget = 1e5;
+
   // Node moves.
   /// Blocks that get an exact weight, of those that the linear score ranks first.
   int shortlist = 3;
@@ -51,7 +64,7 @@ struct Plan {
   // Rounds of splitting, reheating and merging.
   /// A split may lose only because nodes, or the learnt priors, have yet to follow it. So a round
   /// also tries those that lose up to these nats.
-  double split_slack = 10;
+  double split_slack = 5;
   /// Nodes that fit no block well can hold together as one. A block is dissolved on trial if its
   /// members are active this many times as often as others are; 0 tries none.
   double misfit_ratio = 3;
@@ -96,6 +109,8 @@ struct ChainPlan {
   /// Up to this size one node can change which blocks match the pivot's. So marginals count the
   /// samples, where otherwise they average each node's conditional probabilities.
   int most_nodes_of_tiny = 50;
+  /// A small graph's chain learns again after redrawing so many nodes, and may then undo them.
+  int most_nodes_of_a_proposal = 64;
   /// The nodes that merges and splits weigh, for each that sweeps weigh.
   double merge_split_share = 0.5;
   /// As in the search, but wide enough that a block left out has a negligible chance.

@@ -54,6 +54,22 @@ SBMKIT_INLINE float sum_of(const Floats& pack) {
   return ((pack[0] + pack[4]) + (pack[2] + pack[6])) + ((pack[1] + pack[5]) + (pack[3] + pack[7]));
 }
 
+/// log(1 + x) for finite x >= 0, to 13 digits however small x is.
+SBMKIT_INLINE Doubles log_one_plus(const Doubles& x) {
+  using Bits = std::uint64_t __attribute__((vector_size(32)));
+  const Doubles sum = 1 + x;
+  // 1 + x is a power of two times a number within a factor of sqrt(2) of 1.
+  const Bits exponent = reinterpret_cast<Bits>(sum * 1.4142135623730951) >> 52U;
+  const auto power = reinterpret_cast<Doubles>(exponent << 52U);
+  const Doubles twos = reinterpret_cast<Doubles>(exponent | 0x4330000000000000U) - (0x1p52 + 1023);
+  const Doubles s = (x + (1 - power)) / (sum + power);
+  const Doubles s2 = s * s;
+  const Doubles s4 = s2 * s2;
+  const Doubles low = (2 + s2 * (2.0 / 3)) + s4 * (2.0 / 5 + s2 * (2.0 / 7));
+  const Doubles high = (2.0 / 9 + s2 * (2.0 / 11)) + s4 * (2.0 / 13 + s2 * (2.0 / 15));
+  return twos * 0.6931471805599453 + s * (low + s4 * s4 * high);
+}
+
 /// exp(x) for x <= 0, to 13 digits; 0 where it would be lost when added to 1.
 SBMKIT_INLINE Doubles exp_of_gap(const Doubles& x) {
   using Bits = std::uint64_t __attribute__((vector_size(32)));

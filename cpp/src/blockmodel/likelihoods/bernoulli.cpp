@@ -136,12 +136,11 @@ class Bernoulli final : public Term {
     }
   }
 
-  // The rate at which a Poisson count is not zero with the posterior mean probability.
+  // The odds of the posterior mean probability.
   double rate(const BlockCounts& counts, BlockId r, BlockId s) const override {
     const Count pairs = r == s ? pairs_within(counts.size(r)) : counts.size(r) * counts.size(s);
     const auto edges = static_cast<double>(counts.edges(r, s));
-    return std::log1p((edges + of_pair_.beta1) /
-                      (static_cast<double>(pairs) - edges + of_pair_.beta2));
+    return (edges + of_pair_.beta1) / (static_cast<double>(pairs) - edges + of_pair_.beta2);
   }
 
   // With more pairs of blocks than edges, the prior costs more than the blocks can explain.

@@ -13,7 +13,7 @@ constexpr Count most_sampled = 256;
 
 class EdgeCovariates final : public Term {
  public:
-  EdgeCovariates(const Network& network, Propensities propensities) {
+  EdgeCovariates(const Network& network, bool propensities) {
     if (network.kinds->directed) {
       marks_.emplace_back(network, Mark::Kind::two_way, propensities);
       marks_.emplace_back(network, Mark::Kind::outward, propensities);
@@ -145,7 +145,7 @@ class EdgeCovariates final : public Term {
 
 }  // namespace
 
-std::unique_ptr<Term> covariate_likelihood(const Network& network, Propensities propensities) {
+std::unique_ptr<Term> covariate_likelihood(const Network& network, bool propensities) {
   return std::make_unique<EdgeCovariates>(network, propensities);
 }
 

@@ -19,9 +19,9 @@ class Mark {
  public:
   enum class Kind { two_way, outward };
 
-  Mark(const Network& network, Kind kind, Propensities propensities)
+  Mark(const Network& network, Kind kind, bool by_node)
       : outward_(kind == Kind::outward),
-        propensities_(propensities),
+        by_node_(by_node),
         factorials_(1, 2 * network.graph->n_edges()),
         tabulated_(std::min<Count>(network.graph->n_edges(), 1024)),
         loose_(0.5, 2, tabulated_),
@@ -77,7 +77,7 @@ class Mark {
   }
   SBMKIT_INLINE double of_block(const Sums& ends) const { return by_node_ ? matchings(ends) : 0; }
 
-  void learn(const BlockCounts& counts, const std::vector<SampledCell>& cells, double stride) {
+  void learn(const BlockCounts& /*counts*/, const std::vector<SampledCell>& cells, double stride) {
     std::array<Tally, 2> totals{};
     for (const auto& [sums, inside] : cells) {
       const Tally edges = tally(*sums, inside);
@@ -109,13 +109,7 @@ class Mark {
         prior = Beta(means[inside], weight.value, tabulated_);
       }
     }
-    double gain = of_nodes_;
-    for (BlockId block = 0; block < counts.n_blocks(); ++block) {
-      gain += matchings(counts.ends(block));
-    }
-    by_node_ = propensities_ == Propensities::always ||
-               (propensities_ == Propensities::if_needed && gain > 0);
-    cost_ = std::log(4) + (learnt ? weight.cost + 2 * cost_of_share() : 0);
+    cost_ = std::log(2) + (learnt ? weight.cost + 2 * cost_of_share() : 0);
   }
 
   void lift(const Sums& cell, const Sums& ends, bool inside, bool loose, Values& lifts) const {
@@ -216,7 +210,7 @@ class Mark {
   double cost_of_share() const { return outward_ ? 0 : std::log(33); }
 
   bool outward_;
-  Propensities propensities_;
+  bool by_node_;
   LogRising factorials_;
   Count tabulated_;
   Beta loose_;
@@ -226,7 +220,6 @@ class Mark {
   double node_mean_;
   double node_weight_;
   double of_nodes_;
-  bool by_node_ = false;
   double cost_ = 0;
 };
 

@@ -69,11 +69,11 @@ class DirichletLabels final : public LabelPrior {
   }
 };
 
-// All ways to write n as a sum of K positive sizes are equally likely (Peixoto, 2017).
+// All ways to write n as a sum of K positive sizes are equally likely (Peixoto, 2017). The K! ways
+// to number the blocks are one partition.
 class UniformSizes final : public LabelPrior {
  public:
-  UniformSizes(const Network& network, int side, bool numbered)
-      : LabelPrior(network, side, 1), numbered_(numbered) {}
+  UniformSizes(const Network& network, int side) : LabelPrior(network, side, 1) {}
   double with_empty_blocks(BlockId occupied, BlockId total) const override {
     return total == occupied ? 0 : -std::numeric_limits<double>::infinity();
   }
@@ -81,10 +81,8 @@ class UniformSizes final : public LabelPrior {
  private:
   double constant(BlockId n_blocks) const override {
     return log_gamma(n_blocks) - log_rising(n_nodes_ - n_blocks + 1, n_blocks - 1) -
-           log_factorial(n_nodes_) + (numbered_ ? 0 : log_factorial(n_blocks));
+           log_factorial(n_nodes_) + log_factorial(n_blocks);
   }
-
-  bool numbered_;
 };
 
 }  // namespace
@@ -93,8 +91,8 @@ std::unique_ptr<Term> dirichlet_label_prior(const Network& network, int side, do
   return std::make_unique<DirichletLabels>(network, side, alpha);
 }
 
-std::unique_ptr<Term> uniform_size_prior(const Network& network, int side, bool numbered) {
-  return std::make_unique<UniformSizes>(network, side, numbered);
+std::unique_ptr<Term> uniform_size_prior(const Network& network, int side) {
+  return std::make_unique<UniformSizes>(network, side);
 }
 
 }  // namespace sbmkit::blockmodel

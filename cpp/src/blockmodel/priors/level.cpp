@@ -28,19 +28,18 @@ double log_prior_of_groups(const Level& level) {
 Level::Level(const BlockMatrix& below, const OuterUrn& urn, Partition groups)
     : groups(std::move(groups)),
       matrix(below, this->groups, *std::max_element(this->groups.begin(), this->groups.end()) + 1),
-      above(learn_outer_urn(matrix, false)),
+      above(learn_outer_urn(matrix)),
       sizes(n_groups(), 0),
       reaches(n_groups(), 0),
       inner_pairs(n_groups(), 0),
-      edges_below(static_cast<double>(below.outer_edges)),
-      log_probability(-urn.cost_of_grades - urn.cost_of_resolution) {
+      edges_below(static_cast<double>(below.outer_edges)) {
   const Partition& of = this->groups;
   for (BlockId block = 0; block < below.size(); ++block) {
     ++sizes[of[block]];
     if (!below.bipartite) inner_pairs[of[block]] += reaches[of[block]] * urn.reach(block);
     reaches[of[block]] += urn.reach(block);
   }
-  log_probability += log_prior_of_groups(*this);
+  log_probability = log_prior_of_groups(*this);
 
   std::array<CellTally, 2> tallies{CellTally(urn), CellTally(urn)};
   below.for_each([&](BlockId r, BlockId s, std::int32_t edges) {

@@ -244,7 +244,7 @@ std::vector<Level> find_levels(const BlockMatrix& matrix, const OuterUrn& urn, R
 
 Levels levels_of(const BlockCounts& counts, Random* noise, Control& control) {
   const BlockMatrix matrix(counts);
-  return groups_of(find_levels(matrix, learn_outer_urn(matrix, false), noise, control));
+  return groups_of(find_levels(matrix, learn_outer_urn(matrix), noise, control));
 }
 
 }  // namespace sbmkit::blockmodel

@@ -17,17 +17,13 @@ from sbmkit._arguments import (
 )
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import kinds, modes, near_threshold, verdict
-from sbmkit.inference.fitting.answer import (
-    Answer,
-    constrain,
-    find_freely,
-    with_all_searches,
-    with_beliefs,
-)
+from sbmkit.inference.fitting import default, kinds, modes, verdict, weak_blocks
+from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.fitting.runs import Agreement, BlockCountPosterior, Pooled, Posterior, Runner
+from sbmkit.inference.fitting.runs import Agreement, Pooled, Posterior, Runner
+from sbmkit.inference.fitting.tree import along_tree
+from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
 from sbmkit.partition import LabelsLike, block_indices, label_array, node_indices, number_labels
@@ -70,14 +66,14 @@ def fit(
     threads: int | None = None,
     client: Any = None,
 ) -> Fit:
-    """Find a network's blocks, each node's certainty, and whether chance would explain them.
+    """Find a network's blocks, each node's certainty, and whether it has blocks at all.
 
     Args:
         graph: A Graph, a path, or a networkx, igraph, SciPy, NumPy or pandas object.
         n_blocks: A number, or several such as `range(3, 6)`. None chooses from the data.
-        degree_corrected: None corrects for degree where the network needs it, and True always.
-            False is the model of van der Pas and van der Vaart, whose blocks also follow degree.
-            Their methods, objective and priors imply False.
+        degree_corrected: True, which None stands for, lets a block hold nodes of any degree. False
+            is the model of van der Pas and van der Vaart, whose blocks also follow degree. With
+            their methods, objective and priors, None stands for False.
         nested: Look for levels of groups above the blocks, and keep those that the data support.
         directed: With `bipartite` and `weight`, as for `read_graph`: None takes what the source
             declares. The methods "auto" and "greedy" use all three; the rest simplify the graph.
@@ -123,8 +119,8 @@ def fit(
     if client is not None and not hasattr(client, "scatter"):
         raise TypeError(f"client must be a dask.distributed.Client, not a {type(client).__name__}")
     of_paper = method != "auto" or given["objective"] or (alpha, beta1, beta2) != (None,) * 3
-    choosing = degree_corrected is None and not of_paper
-    score = Score.stated(bool(degree_corrected) or choosing, alpha=alpha, beta1=beta1, beta2=beta2)
+    corrected = not of_paper if degree_corrected is None else bool(degree_corrected)
+    score = Score.stated(corrected, alpha=alpha, beta1=beta1, beta2=beta2)
 
     graph = as_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
     if method not in ("auto", "greedy") or given["objective"]:
@@ -156,7 +152,7 @@ def fit(
         client,
     )
     if method == "auto" and objective == "bayesian":
-        return _fit_by_default(problem, runner, counts, held, choosing=choosing)
+        return _fit_by_default(problem, runner, counts, held)
     problem = problem.changed(held=held)
     if method == "bp":
         return _fit_by_propagation(problem, counts)
@@ -197,21 +193,14 @@ def _held_groups(
 
 
 def _fit_by_default(
-    problem: Problem,
-    runner: Runner,
-    counts: Sequence[int] | None,
-    held: Integers,
-    *,
-    choosing: bool,
+    problem: Problem, runner: Runner, counts: Sequence[int] | None, held: Integers
 ) -> Fit:
-    answer = find_freely(problem, replace(runner, start=NO_LABELS), choosing=choosing)
-    guided = bool(len(held) or len(runner.start))
-    if counts or guided:
-        answer = constrain(answer, runner, counts, held)
-        if not answer.weak and (answer.mode.n_blocks > problem.fewest_blocks or guided):
-            answer = with_all_searches(answer, runner)
+    if counts or len(held) or len(runner.start):
+        answer = default.find_constrained_blocks(problem, runner, counts, held)
+    else:
+        answer = default.find_blocks(problem, runner)
     searched = not answer.weak and answer.mode.n_blocks > problem.fewest_blocks
-    return _result(answer, runner, "auto", counts, answer.agreement if searched else None)
+    return _result(answer, runner, "auto", counts, Agreement.of(answer.found) if searched else None)
 
 
 def _fit_one_mode(
@@ -250,23 +239,16 @@ def _fit_one_mode(
     answer = _judged(problem, mode)
     fewest = problem.fewest_blocks
     if not (answer.evidence.structured or (counts and counts[0] > fewest) or len(problem.held)):
-        one_block = modes.scored(problem, problem.one_block)
-        found_one = [replace(one_block, scores=one_block.scores | mode.scores)]
-        answer = replace(answer, found=found_one, span=(fewest, fewest))
+        answer = Answer.without_blocks(problem, mode, answer.evidence)
     return replace(_result(answer, runner, method, counts), block_count_posterior=over_counts)
 
 
 def _fit_by_propagation(problem: Problem, counts: Sequence[int] | None) -> Fit:
-    guess = 1 + problem.embedding.informative
-    first = min(counts, key=lambda count: abs(count - guess)) if counts else 1
-    start = np.arange(problem.graph.n_nodes) % first
-    allowed = counts.__contains__ if counts else problem.graph.n_nodes.__ge__
-    weak = near_threshold.find_among(problem, start, allowed)
-    judged = _judged(problem, modes.scored(problem, weak.labels))
-    answer = with_beliefs(judged, weak)
-    if not answer.evidence.structured:
-        answer = replace(answer, evidence=judged.evidence)
-    return _result(answer, Runner(), "bp", counts)
+    allowed = counts or range(1, problem.graph.n_nodes + 1)
+    start = weak_blocks.clusters(problem, allowed[0]) if counts else problem.one_block
+    weak = weak_blocks.climb(tree_like(problem, start) or problem, start, allowed)
+    answer = _judged(problem, modes.scored(problem, weak.labels), weak)
+    return _result(answer.with_beliefs(weak), Runner(), "bp", counts)
 
 
 def _fit_one_partition(
@@ -284,12 +266,14 @@ def _fit_one_partition(
     return _result(_judged(problem, mode), None, method, counts)
 
 
-def _judged(problem: Problem, mode: modes.Mode) -> Answer:
+def _judged(
+    problem: Problem, mode: modes.Mode, weak: weak_blocks.WeakBlocks | None = None
+) -> Answer:
     """A forced count or a weak method may miss structure, and the verdict is about the graph."""
-    evidence = verdict.of_partition(problem, mode, given_degrees=problem.score.learnt)
+    evidence = verdict.without_rewiring(problem, mode, weak)
     if not evidence.structured:
         free = problem.changed(held=NO_LABELS)
-        evidence = find_freely(free, Runner(effort=0.1, runs=1), choosing=False).evidence
+        evidence = default.find_blocks(free, Runner(effort=0.1, runs=1)).evidence
     return Answer(problem, [mode], (mode.n_blocks,) * 2, evidence)
 
 
@@ -302,19 +286,15 @@ def _result(
 ) -> Fit:
     """Without a runner, the mode is taken as certain."""
     mode, problem = answer.mode, answer.problem
-    labels, tree, log_joint = answer.arranged
+    labels, tree, log_joint = along_tree(problem, mode.labels)
     ranked = sorted(answer.found, key=lambda found: -found.log_joint)
     starts = [each.astype(np.int32) for each in [labels, *(found.labels for found in ranked[1:])]]
     starts *= 2 if len(starts) == 1 and not mode.clear else 1
     posterior = Posterior(problem.changed(), starts, labels, answer.span)
-    weak = None
-    if answer.weak:
-        weak = answer.weak.with_blocks(mode.labels[np.unique(labels, return_index=True)[1]])
-    elif agreement and runner and runner.sweeps is None and agreement.runs <= 2:
-        weak = near_threshold.at_blocks(problem, labels, mode.active_share)
+    weak = answer.weak
     if weak:
-        sure = None if answer.weak else BlockCountPosterior(*[{mode.n_blocks: 1.0}] * 2)
-        pooled = Pooled(Beliefs(mode.n_blocks, weak.marginals), [], sure)
+        weak = weak.with_blocks(mode.labels[np.unique(labels, return_index=True)[1]])
+        pooled = Pooled(Beliefs(mode.n_blocks, weak.marginals))
     elif runner:
         # Where the best run has no levels, the chains need not look for any.
         sampled = replace(posterior, problem=problem.changed(nested=bool(tree.counts)))

@@ -14,7 +14,7 @@ WEIGHT_MODELS = ("ranks", "lognormal", "normal")
 
 
 def has_sides(graph: Graph) -> bool:
-    return graph.sides is not None and 0 < graph.sides.sum() < graph.n_nodes
+    return graph.sides is not None and 0 < int(graph.sides.sum()) < graph.n_nodes
 
 
 def has_weights(graph: Graph) -> bool:

@@ -56,6 +56,18 @@ def any_count(problem: Problem) -> Span:
     return problem.fewest_blocks, problem.graph.n_nodes
 
 
+def most_blocks(problem: Problem) -> int:
+    """Each held group is one block at most."""
+    held = problem.held[problem.held >= 0]
+    return problem.graph.n_nodes - len(held) + len(np.unique(held))
+
+
+def span_around(count: int, counts: Sequence[int]) -> Span:
+    """What a chain can reach from this number of blocks, since it cannot cross a gap."""
+    gapless = counts[-1] - counts[0] + 1 == len(counts)
+    return (counts[0], counts[-1]) if gapless else (count, count)
+
+
 def in_order(labels: Integers) -> Integers:
     """The occupied blocks, numbered in the order of their first nodes."""
     _, first, blocks = np.unique(labels, return_index=True, return_inverse=True)

@@ -15,28 +15,28 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 
 NO_LABELS: Integers = np.empty(0, dtype=np.int64)
+# Odds of 20 to 1, which Kass and Raftery (1995) call strong.
+STRONG_EVIDENCE = math.log(20)
 
 
 @dataclass(frozen=True)
 class Score:
     """Which model a fit uses, and so what it maximises.
 
-    "learnt" has learnt priors. "apart" is that with the degrees always coded apart from the blocks,
-    so that tiers of degree gain nothing, and "even" has the same priors without degree correction.
+    "learnt" is the default: degree-corrected, for simple graphs, with priors that are learnt.
+    "multigraph" also spends probability on loops and repeated edges, as graph-tool's code does.
     "bayesian" is the paper's model, with Dirichlet(alpha) on the proportions and Beta(beta1, beta2)
     on each probability; "likelihood" has no priors.
     """
 
-    kind: Literal["learnt", "apart", "even", "bayesian", "likelihood"] = "bayesian"
-    degree_corrected: bool = False
-    """Whether the degrees inside blocks vary by more than chance, or are to be taken so."""
+    kind: Literal["learnt", "multigraph", "bayesian", "likelihood"] = "bayesian"
     alpha: float = 0.5
     beta1: float = 0.5
     beta2: float = 0.5
 
     @property
-    def learnt(self) -> bool:
-        return self.kind in ("learnt", "apart", "even")
+    def degree_corrected(self) -> bool:
+        return self.kind in ("learnt", "multigraph")
 
     @classmethod
     def stated(cls, degree_corrected: bool, **priors: float | None) -> "Score":
@@ -51,7 +51,7 @@ class Score:
                 f"{next(iter(given))} is a prior of the model without degree correction; "
                 "with it, the priors are learnt"
             )
-        return cls("learnt", True) if degree_corrected else cls("bayesian", False, **given)
+        return cls("learnt") if degree_corrected else cls("bayesian", **given)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,27 +90,15 @@ class Problem:
             vars(other).update({name: vars(self)[name] for name in kept})
         return other
 
-    @cached_property
-    def of_pairs(self) -> "Problem":
-        """Without directions and weights."""
-        if (pairs := kinds.joined_pairs(self.graph)) is self.graph:
-            return self.changed()
-        return Problem(pairs, self.score, self.seed, self.threads, nested=self.nested)
+    @property
+    def by_rank(self) -> "Problem":
+        """Blocks may mend a weight model that fits badly, so evidence takes the weights by rank."""
+        return self if self.weight_model == "ranks" else self.changed(weight_model="ranks")
 
-    def covariate_gain(self, labels: Integers, *, given_degrees: bool) -> float:
-        """The nats by which these blocks explain directions and weights better than none do.
-
-        It takes the weights by rank, so that a distribution that fits badly gains nothing.
-        """
-        if not kinds.has_covariates(self.graph):
-            return 0.0
-        score = Score("apart") if given_degrees else self.score
-        full = self.changed(score=score, weight_model="ranks")
-        bare = self.of_pairs.changed(score=score)
-        with_blocks, without = (
-            full.log_joint(blocks) - bare.log_joint(blocks) for blocks in (labels, self.one_block)
-        )
-        return with_blocks - without
+    def gain(self, labels: Integers) -> float:
+        """The nats by which these blocks describe the graph more briefly than one block does."""
+        judge = self.by_rank
+        return judge.log_joint(labels) - judge.log_joint(self.one_block)
 
     def rewired(self, labels: Integers, seed: int) -> Graph:
         """A draw that keeps all degrees, and the edges and weights of each pair of blocks."""

@@ -12,7 +12,7 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, Seed, one_number, resolve_seed, whole_number
 from sbmkit.graph import Graph
 from sbmkit.inference import tables
-from sbmkit.inference.fitting import coarsening, generating, prediction, probabilities
+from sbmkit.inference.fitting import coarsening, generating, prediction, probabilities, unseen
 from sbmkit.inference.fitting.runs import Agreement, BlockCountPosterior, Posterior
 from sbmkit.inference.fitting.summary import Story, describe
 from sbmkit.inference.fitting.tree import Tree, along_tree
@@ -20,7 +20,7 @@ from sbmkit.inference.fitting.verdict import Evidence
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import Summary
 from sbmkit.model import SBM
-from sbmkit.theory.thresholds import kesten_stigum_contrast, snr
+from sbmkit.theory.thresholds import snr
 
 if TYPE_CHECKING:
     import pandas
@@ -35,7 +35,7 @@ class Fit(Result):
     """`labels`, `mode`, `model` and `evidence` all have the same blocks, under the same numbers."""
 
     mode: Integers
-    """The best single partition found. Near the threshold it is `labels`."""
+    """The best single partition found. It is `labels` where no search finds these blocks."""
     log_joint: float
     """log p(A, e | K) of `mode`."""
     scores: dict[int, float]
@@ -53,7 +53,7 @@ class Fit(Result):
 
     @property
     def structured(self) -> bool:
-        """False if a random graph explains the data: by default, one with these degrees."""
+        """Whether blocks were found. False does not show that there are none."""
         return self.evidence.structured
 
     @property
@@ -63,8 +63,8 @@ class Fit(Result):
 
     @property
     def score(self) -> str:
-        """Whose `log_joint` this is: "learnt", "even", or the paper's "bayesian"."""
-        return self._posterior.problem.score.kind.replace("apart", "learnt")
+        """Whose `log_joint` this is: "learnt", or the paper's "bayesian"."""
+        return self._posterior.problem.score.kind
 
     @property
     def description_length(self) -> float:
@@ -167,15 +167,10 @@ class Fit(Result):
     def unseen_contrast(self) -> float:
         """The p_in − p_out up to which a fit could miss two equal blocks in such a graph.
 
-        At this contrast it finds them in about nine graphs of ten. The Kesten-Stigum threshold,
-        which it tends to as the graph grows, is blurred by a share of order n^(−1/3).
-        It is NaN for a directed, weighted or bipartite network, to which this does not apply.
+        At this contrast it finds them in about nine graphs of ten. It is of the joined pairs,
+        whatever their directions and weights. In a bipartite network, each side is halved.
         """
-        if self.graph._kinds():
-            return np.nan
-        n_nodes = max(self.graph.n_nodes, 2)
-        threshold = kesten_stigum_contrast(density=self.graph.density, n_nodes=n_nodes)
-        return float(threshold * np.sqrt(1 + 12 / np.cbrt(n_nodes)))
+        return unseen.contrast(self.graph)
 
     def probability_intervals(self, *, level: float = 0.95) -> tuple[Floats, Floats]:
         """Lower and upper ends of a central posterior interval for each edge probability.

@@ -22,7 +22,7 @@ from sbmkit.inference.tables import block_sides
 # Up to so many nodes, the totals of runs that are tried in turn. With four, too few nodes at 0.95
 # keep their block under another seed. In a small graph even eight can all miss a mode by chance,
 # and in a large one such chances average out.
-_TOTALS_OF_RUNS = {2000: (8, 16), 20_000: (8,), math.inf: (6,)}
+_TOTALS_OF_RUNS = {2000: (8, 12), 20_000: (8,), math.inf: (6,)}
 MOST_EDGES_OF_SMALL = 2000
 # Runs that agree on this share of blocks and nodes, ties apart, have found the only mode.
 _SETTLED = 0.99
@@ -81,20 +81,15 @@ class Runner:
     start: Integers = field(default_factory=NO_LABELS.copy)
     client: Any = None
 
-    def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
-        """Two searches, or one if its blocks are beyond doubt."""
-        if not (self.runs or len(self.start) or problem.graph.n_edges <= MOST_EDGES_OF_SMALL):
-            glance = modes.search(problem, span, effort=self.effort, glance=True)
-            if glance[0].clear:
-                return glance
-        return self._search(problem, span, range(min(2, self.runs or 2)))
-
-    def all_searches(self, problem: Problem, span: Span, first: list[Mode]) -> list[Mode]:
-        found = first
+    def search(self, problem: Problem, span: Span, first: Sequence[Mode] = ()) -> list[Mode]:
+        """Independent searches, until they agree or their budget is spent."""
+        found = list(first) or self.first_searches(problem, span)
         # In a small graph searches are cheap, and two may well agree by chance.
         fewest = 4 if problem.graph.n_edges <= MOST_EDGES_OF_SMALL else 2
         totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
-        for total in [self.runs] if self.runs else [] if first[0].clear else [fewest, *totals]:
+        for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
+            if all(mode.n_blocks == problem.fewest_blocks for mode in found):
+                break
             if total in totals[1:] and not (self.runs or Agreement.of(found).is_low):
                 break
             found = found + self._search(problem, span, range(len(found), total))
@@ -110,6 +105,14 @@ class Runner:
         # One block is a single partition, and weighs nothing beside the many around weak blocks.
         fewest = min(problem.fewest_blocks + 1, best.n_blocks)
         return [m for m in found if m.log_joint > best.log_joint - lag and m.n_blocks >= fewest]
+
+    def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
+        """Two searches, or one if its blocks are beyond doubt."""
+        if not (self.runs or len(self.start) or problem.graph.n_edges <= MOST_EDGES_OF_SMALL):
+            glance = modes.search(problem, span, effort=self.effort, glance=True)
+            if glance[0].clear:
+                return glance
+        return self._search(problem, span, range(min(2, self.runs or 2)))
 
     def _search(self, problem: Problem, span: Span, runs: range) -> list[Mode]:
         work = partial(_search_runs, span=span, effort=self.effort, start=self.start)

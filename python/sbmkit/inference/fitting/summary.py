@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from sbmkit._text import counted
+from sbmkit.inference.fitting import unseen
 from sbmkit.inference.fitting.kinds import has_sides, has_weights
 from sbmkit.inference.fitting.runs import Agreement, BlockCountPosterior
 from sbmkit.inference.fitting.verdict import Evidence
@@ -20,22 +21,20 @@ class Story(NamedTuple):
     agreement: Agreement | None
     block_count_posterior: BlockCountPosterior | None
     degree_corrected: bool
-    score: str
     description_length: float
-    unseen_contrast: float
     merged_from: int | None
 
 
 def describe(fit: Result, story: Story) -> Summary:
     leading, last = {}, {}
-    if not (fit.graph._kinds() or story.evidence.structured):
-        leading["Limit"] = _unseen(fit.graph.density, story.unseen_contrast)
+    if not story.evidence.structured:
+        leading["Limit"] = unseen.describe(fit.graph, story.degree_corrected)
     if story.merged_from:
         leading["Merged"] = f"These blocks are merged from the {story.merged_from:,} of the fit."
     if story.agreement and fit.n_blocks > 1 + has_sides(fit.graph):
         last["Agreement"] = _agreement(story.agreement, merged=bool(story.merged_from))
     if story.block_count_posterior and story.evidence.structured:
-        last["How many"] = _counts(story.block_count_posterior.occupied)
+        last["How many"] = _counts(story.block_count_posterior.occupied, story.evidence)
     last["Model"] = (
         f"{_model(story)} Its description length is {story.description_length:,.1f} nats (a nat "
         "is 1.44 bits): the space that the network takes when written down with the help of the "
@@ -45,47 +44,43 @@ def describe(fit: Result, story: Story) -> Summary:
 
 
 def _verdict(fit: Result, story: Story) -> str:
-    evidence = story.evidence
+    evidence, graph = story.evidence, fit.graph
     kept = "number of neighbours for each node" if evidence.given_degrees else "number of edges"
-    chance = f"a random {'bipartite ' if has_sides(fit.graph) else ''}network with the same {kept}"
-    chance += " and shuffled weights" * has_weights(fit.graph)
+    null = f"random {'bipartite ' * has_sides(graph)}networks with the same {kept}"
+    null += " and shuffled weights" * has_weights(graph)
+    test = f"exact Monte Carlo test, {evidence.n_copies} rewired cop"
+    test += "y" if evidence.n_copies == 1 else "ies"
     if not evidence.structured:
-        text = f"No structure: {chance} explains this one."
-        if fit.n_blocks > 1 + has_sides(fit.graph):
-            text += " These blocks fit noise."
-        if story.degree_corrected:
-            text += (
-                " Its nodes may still differ in how well connected they are; "
-                "degree_corrected=False (--no-degree-corrected) sorts them into tiers by that."
-            )
-        return text
+        text = f"No blocks found: none stand out clearly from those of {null}"
+        text += "." if evidence.p_value is None else f" (p = {evidence.p_value:.2g}; {test})."
+        return text + " Those shown may fit noise." * (fit.n_blocks > 1 + has_sides(graph))
+    if evidence.basis == "rewiring":
+        return (
+            f"Structured: its best blocks are better than those of {null} "
+            f"(p = {evidence.p_value:.2g}; {test})."
+        )
     blocks = "these blocks"
     if evidence.n_blocks == story.merged_from:
         blocks = "the blocks before merging"
     elif evidence.n_blocks != fit.n_blocks:
         blocks = f"{counted(evidence.n_blocks, 'block')} (not the number shown)"
-    text = f"Structured: the odds are {_odds(evidence.log_odds)} for {blocks}, against {chance}."
-    if evidence.basis == "rewiring":
-        return f"{text} They come from a test against randomly rewired copies."
+    odds = f"{_odds(evidence.log_odds)} for {blocks}, against {null}"
     if evidence.basis == "all partitions":
-        return f"{text} The blocks are weak, so the odds are summed over all ways to form them."
-    return text
+        return (
+            f"Structured: the odds are estimated at {odds}. The blocks are weak, so this is belief "
+            "propagation's estimate, summed over all ways to form them."
+        )
+    return (
+        f"Structured: the odds are {odds}. They are the gain of the code over one block, "
+        f"{evidence.log_odds:,.1f} nats."
+    )
 
 
 def _odds(log_odds: float) -> str:
     digits = log_odds / math.log(10)
     if digits >= 6:
         return "over a million to one"
-    return f"about {round(10**digits, 1 - int(digits)):,.0f} to 1"
-
-
-def _unseen(density: float, contrast: float) -> str:
-    if not 0 < contrast / 2 < min(density, 1 - density):
-        return "At this size and density, two equal blocks of any contrast could go unseen."
-    return (
-        "Weak blocks could go unseen at this size: two equal ones, up to an edge probability of "
-        f"{density + contrast / 2:.3g} inside against {density - contrast / 2:.3g} between."
-    )
+    return f"{round(10**digits, 1 - int(digits)):,.0f} to 1"
 
 
 def _agreement(seen: Agreement, *, merged: bool) -> str:
@@ -102,17 +97,16 @@ def _agreement(seen: Agreement, *, merged: bool) -> str:
     return text
 
 
-def _counts(chances: dict[int, float]) -> str:
+def _counts(chances: dict[int, float], evidence: Evidence) -> str:
     likely = {count: chance for count, chance in chances.items() if chance >= 0.005} or chances
     if max(likely) - min(likely) >= _MOST_COUNTS_LISTED:
         return f"Anything from {min(likely):,} to {max(likely):,} blocks is plausible."
     listed = ", ".join(f"{count:,} ({chance:.0%})" for count, chance in likely.items())
-    return f"The probable numbers of blocks: {listed}."
+    given = ", given that there are any" * (evidence.basis == "rewiring")
+    return f"The probable numbers of blocks{given}: {listed}."
 
 
 def _model(story: Story) -> str:
     if story.degree_corrected:
         return "Degree-corrected: a block may hold both hubs and nodes with few edges."
-    if story.score != "bayesian":
-        return "The nodes of a block have about as many edges each, and needed no correction."
     return "One edge probability for each pair of blocks, so blocks may be tiers of degree."

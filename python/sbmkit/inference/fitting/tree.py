@@ -1,6 +1,6 @@
 """The tree over a fit's blocks: the levels that the evidence supports, and any cut between."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,8 +36,6 @@ class Tree:
 
 def along_tree(problem: Problem, labels: Integers) -> tuple[Integers, Tree, float]:
     """The labels renumbered along their tree, that tree, and their log p(A, e | K)."""
-    if problem.score.kind == "apart":  # The whole code may be the shorter.
-        problem = problem.changed(score=replace(problem.score, kind="learnt"))
     labels = modes.in_order(labels)
     row, ranks, counts, log_joint = problem.core.tree(labels)
     return np.argsort(row)[labels], Tree(ranks, tuple(counts)), log_joint

@@ -1,0 +1,202 @@
+#include "block_factors.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "blockmodel/hyperparameters.hpp"
+
+namespace sbmkit::blockmodel {
+namespace {
+
+// The log likelihood of edge ends that go out, in and both ways, at their own shares.
+double of_ways(const Sums& ends) {
+  double total = 0;
+  for (const double count : {ends.of[Sums::only_out], ends.of[Sums::only_in], ends.two_way()}) {
+    if (count > 1e-9) total += count * std::log(count / ends.of[Sums::edges]);
+  }
+  return total;
+}
+
+double cost_of_a_parameter(const BlockCounts& counts) {
+  return std::log(1.0 * counts.n_nodes() / counts.n_blocks()) / 2;
+}
+
+}  // namespace
+
+BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, std::size_t stride,
+                           Control& control)
+    : rates(stride * stride, 1),
+      log_rates(stride * stride, 0),
+      crowding(stride * stride, 0),
+      start_(start),
+      degree_corrected_(score.degree_corrected()),
+      n_blocks_(start.n_blocks()),
+      stride_(stride),
+      odds_(start.graph(), degree_corrected_),
+      null_(log_likelihood_without_blocks()) {
+  for (const Count nodes : Network(start.graph()).degree_histogram(0)) {
+    if (nodes > 0) degrees.push_back(places.size());
+    places.push_back(static_cast<Node>(degrees.size()) - 1);
+  }
+  own_field.assign(odds_.n_classes() * stride * stride, 0);
+  log_priors.assign(2 * degrees.size() * stride, -1e30);
+  if (start.network().has_covariates()) plain_.emplace(start.network(), score, control);
+}
+
+double BlockFactors::log_likelihood_without_blocks() const {
+  const Network& network = start_.network();
+  const std::size_t n_sides = network.n_sides();
+  Members members(odds_.n_classes(), n_sides);
+  for (Node node = 0; node < start_.n_nodes(); ++node) {
+    members.add(odds_.class_of(node), odds_.weight(node), network.side(node));
+  }
+  const auto edges = static_cast<double>(start_.graph().n_edges());
+  MeanField null = odds_;
+  null.fit(members, n_sides == 1 ? std::vector{2 * edges} : std::vector{0.0, edges, edges, 0.0});
+  double total = null.log_propensities() + edges * std::log(null.rate(0, n_sides - 1));
+  const std::vector<double> log_norms = null.log_norms();
+  const std::size_t width = members.sums.size();
+  for (std::size_t row = 0; row < width; ++row) {
+    for (std::size_t at = 0; at < width; ++at) {
+      total -= members.pairs(row / n_sides, row % n_sides, at / n_sides, at % n_sides) *
+               log_norms[row * width + at] / 2;
+    }
+  }
+  return total;
+}
+
+void BlockFactors::learn(const Expected& expected, int most_steps) {
+  odds_.fit(expected.members, expected.ends, most_steps);
+  log_norms_ = odds_.log_norms();
+  double largest = 0;
+  for (std::size_t cell = 0; cell < n_blocks_ * n_blocks_; ++cell) {
+    largest = std::max(largest, odds_.rate(cell / n_blocks_, cell % n_blocks_));
+  }
+  log_scale_ = std::log(largest);
+  const std::size_t width = odds_.n_classes() * n_blocks_;
+  for (std::size_t r = 0; r < n_blocks_; ++r) {
+    for (std::size_t s = 0; s < n_blocks_; ++s) {
+      rates[r * stride_ + s] = static_cast<float>(odds_.rate(r, s) / largest);
+      log_rates[r * stride_ + s] = std::log(rates[r * stride_ + s]);
+      double total = 0;
+      for (std::size_t c = 0; c < odds_.n_classes(); ++c) {
+        own_field[(c * stride_ + r) * stride_ + s] =
+            static_cast<float>(-log_norms_[(c * n_blocks_ + r) * width + c * n_blocks_ + s]);
+        for (std::size_t d = 0; d < odds_.n_classes(); ++d) {
+          total += odds_.nodes(c) * odds_.nodes(d) *
+                   log_norms_[(c * n_blocks_ + r) * width + d * n_blocks_ + s];
+        }
+      }
+      crowding[r * stride_ + s] = total / std::pow(2.0 * start_.graph().n_edges(), 2);
+    }
+  }
+  learn_priors(expected.by_degree);
+  if (plain_) learn_lifts(expected.covariates);
+}
+
+// As in the score, a degree may hint at its block through a negative binomial law.
+void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
+  std::vector<double> sizes(n_blocks_, 0.5);
+  std::vector<double> means(n_blocks_, 0.5);
+  double excess = 0;
+  for (std::size_t at = 0; at < by_degree.size(); ++at) {
+    const double degree = degrees[at / n_blocks_];
+    sizes[at % n_blocks_] += by_degree[at];
+    means[at % n_blocks_] += by_degree[at] * degree;
+    excess += by_degree[at] * degree * (degree - 1);
+  }
+  double squares = 0;
+  for (std::size_t r = 0; r < n_blocks_; ++r)
+    squares += sizes[r] * std::pow(means[r] /= sizes[r], 2);
+  const double shape = 1 / std::max(excess / squares - 1, 1e-6);
+  hint_ = 0;
+  std::vector<double> logs(n_blocks_);
+  for (int side = 0; side < start_.network().n_sides(); ++side) {
+    const double in_all = start_.network().n_nodes(side) + 0.5 * start_.occupied(side);
+    for (std::size_t place = 0; place < degrees.size(); ++place) {
+      double log_norm = -std::numeric_limits<double>::max();
+      for (BlockId r = 0; r < start_.n_blocks(); ++r) {
+        if (start_.side(r) != side) continue;
+        logs[r] = -shape * std::log1p(means[r] / shape) -
+                  degrees[place] * std::log(1 / shape + 1 / means[r]);
+        log_norm = log_sum(log_norm, logs[r] + std::log(sizes[r] / in_all));
+      }
+      for (BlockId r = 0; r < start_.n_blocks(); ++r) {
+        if (start_.side(r) != side) continue;
+        hint_ += by_degree[place * n_blocks_ + r] * (logs[r] - log_norm);
+        log_priors[(2 * place + side) * stride_ + r] =
+            std::log(sizes[r] / in_all) + (hinted_ ? logs[r] - log_norm : 0);
+      }
+    }
+  }
+}
+
+bool BlockFactors::take_up_hint(const Expected& expected) {
+  const double parameters = start_.n_blocks() - start_.network().n_sides();
+  if (hinted_ || !degree_corrected_ || hint_ <= parameters * cost_of_a_parameter(start_))
+    return false;
+  hinted_ = true;
+  learn_priors(expected.by_degree);
+  return true;
+}
+
+void BlockFactors::learn_lifts(const std::vector<Sums>& covariates) {
+  lifts.assign(stride_ * stride_, {});
+  for (BlockId r = 0; r < start_.n_blocks(); ++r) {
+    for (BlockId s = 0; s < start_.n_blocks(); ++s) {
+      const Sums all = plain_->counts().sums(start_.side(r), start_.side(s));
+      lifts[r * stride_ + s] = plain_->lift(covariates[r * n_blocks_ + s], {}, r == s, true)
+                                   .add(plain_->lift(all, {}, !start_.bipartite(), true), -1);
+    }
+  }
+}
+
+void BlockFactors::renew_field(const Members& all) {
+  const std::vector<double>& members = all.sums;
+  field.assign(odds_.n_classes() * stride_, 0);
+  for (std::size_t row = 0; row < members.size(); ++row) {
+    double& entry = field[row / n_blocks_ * stride_ + row % n_blocks_];
+    for (std::size_t at = 0; at < members.size(); ++at) {
+      entry -= members[at] * log_norms_[row * members.size() + at];
+    }
+  }
+}
+
+double BlockFactors::penalty() const {
+  const Network& network = start_.network();
+  const double blocks = start_.n_blocks();
+  const double added = blocks - network.n_sides();
+  const double cells = (start_.bipartite() ? 1.0 * start_.occupied(0) * start_.occupied(1)
+                                           : blocks * (blocks + 1) / 2) -
+                       1;
+  // With degree correction, each block's degrees of each kind fix one of its rates.
+  const double fixed = degree_corrected_ ? added : 0;
+  double parameters = added * (hinted_ ? 2 : 1) + cells - fixed;
+  if (plain_) {
+    const Sums& ends = plain_->counts().ends(0);
+    const bool one_way = ends.two_way() < ends.of[Sums::edges];
+    if (one_way) parameters += cells - fixed - (start_.bipartite() ? 0 : blocks - 1);
+    if (one_way && ends.two_way() > 0) parameters += cells - fixed;
+    if (network.kinds->weighted) parameters += cells * (network.kinds->directed ? 4 : 2);
+  }
+  return parameters * cost_of_a_parameter(start_);
+}
+
+double BlockFactors::offset(const Expected& expected) const {
+  double total =
+      odds_.log_propensities() + start_.graph().n_edges() * log_scale_ - null_ - penalty();
+  if (!plain_ || !degree_corrected_) return total;
+  // The nodes' own in- and out-degrees explain their blocks' shares of in- and out-edges.
+  for (std::size_t r = 0; r < n_blocks_; ++r) {
+    Sums ends;
+    for (std::size_t s = 0; s < n_blocks_; ++s) ends.add(expected.covariates[r * n_blocks_ + s]);
+    total -= of_ways(ends);
+  }
+  for (int side = 0; side < start_.network().n_sides(); ++side) {
+    total += of_ways(plain_->counts().ends(side));
+  }
+  return total;
+}
+
+}  // namespace sbmkit::blockmodel

@@ -1,0 +1,73 @@
+// The parameters of belief propagation in a fit, as the factors that its messages need.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "blockmodel/mean_field.hpp"
+#include "sbmkit/blockmodel/state.hpp"
+
+namespace sbmkit::blockmodel {
+
+/// Sums under the present beliefs. The tables have a column for each block.
+struct Expected {
+  Members members;
+  std::vector<double> by_degree;  ///< the nodes of each of `BlockFactors::degrees`
+  std::vector<double> ends;       ///< the edge ends from each block
+  std::vector<Sums> covariates;   ///< of those ends, if the network has any
+};
+
+/// Tables of floats have rows of `stride`, whose spare columns no node can be in.
+class BlockFactors {
+ public:
+  BlockFactors(const BlockCounts& start, const Score& score, std::size_t stride, Control& control);
+
+  const MeanField& odds() const { return odds_; }
+
+  void learn(const Expected& expected, int most_steps);
+  /// From now on, lets the labels depend on the degrees if that pays. Returns whether it began to.
+  bool take_up_hint(const Expected& expected);
+  /// Renews the field of the absent edges from the classes' members.
+  void renew_field(const Members& members);
+
+  /// What turns the Bethe estimate of the messages' log partition function into the log odds.
+  double offset(const Expected& expected) const;
+
+  /// The degrees that occur, and each degree's place among them.
+  std::vector<double> degrees;
+  std::vector<Node> places;
+  /// For each of those degrees, and each side.
+  std::vector<double> log_priors;
+  /// Of an edge in each pair of blocks, scaled so that the largest is 1, and its logarithm.
+  std::vector<float> rates;
+  std::vector<float> log_rates;
+  /// The log weight of a node's absent edges, for each class and for a node of weight 1.
+  std::vector<double> field;
+  /// For each class, what that has of the node with itself, for each pair of blocks.
+  std::vector<float> own_field;
+  /// How that falls as a block gains degree, for each unit of the node's own degree.
+  std::vector<float> crowding;
+  /// The log likelihood of an edge's covariates in each pair of blocks, over that in one block.
+  std::vector<Values> lifts;
+
+ private:
+  void learn_priors(const std::vector<double>& by_degree);
+  void learn_lifts(const std::vector<Sums>& covariates);
+  double log_likelihood_without_blocks() const;
+  double penalty() const;
+
+  const BlockCounts& start_;
+  bool degree_corrected_;
+  std::size_t n_blocks_;
+  std::size_t stride_;
+  MeanField odds_;
+  std::vector<double> log_norms_;
+  double null_;
+  double log_scale_ = 0;
+  double hint_ = 0;  // the nats that the degrees tell of the labels
+  bool hinted_ = false;
+  /// Without blocks; only for a network with covariates.
+  std::optional<State> plain_;
+};
+
+}  // namespace sbmkit::blockmodel

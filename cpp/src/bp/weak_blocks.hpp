@@ -1,0 +1,24 @@
+// Belief propagation under the model of a fit, for blocks too weak for any one partition to show.
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "sbmkit/blockmodel/state.hpp"
+
+namespace sbmkit::blockmodel {
+
+struct WeakBlocks {
+  std::vector<double> marginals;  ///< a row for each node
+  std::vector<double> arcs;       ///< expected from each block to each, with an edge as two arcs
+  /// The Bethe estimate of the log likelihood summed over all partitions, less that of one block,
+  /// less Schwarz's penalty for the parameters. Minus infinity away from a fixed point.
+  double log_odds;
+};
+
+/// Learns the parameters as it goes, by expectation-maximisation. No block of `start` may be empty
+/// or mix sides. Blocks that fit noise are slow to converge, so it stops early below `to_beat`.
+WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, const Partition& start,
+                                 double to_beat, Control& control);
+
+}  // namespace sbmkit::blockmodel

@@ -1,0 +1,58 @@
+"""The default fit of a `Problem`, whose model is fixed: search, posterior and verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sbmkit._arguments import Integers
+from sbmkit.inference.fitting import modes, verdict, weak_blocks
+from sbmkit.inference.fitting.answer import Answer
+from sbmkit.inference.fitting.problem import NO_LABELS, Problem
+from sbmkit.inference.fitting.runs import Runner
+
+
+def find_blocks(problem: Problem, runner: Runner) -> Answer:
+    """With any number of blocks, but no more than one a side unless the verdict is for them."""
+    span = modes.any_count(problem)
+    found = runner.first_searches(problem, span)
+    # Where no one partition stands for the posterior, belief propagation sums over all of them.
+    weak = weak_blocks.find(problem, modes.best_of(found), runner)
+    if weak is None:
+        found = runner.search(problem, span, first=found)
+    best = modes.best_of(found)
+    evidence = verdict.test(problem, best, weak)
+    if not evidence.structured:
+        return Answer.without_blocks(problem, best, evidence)
+    if evidence.basis == "rewiring":
+        # The test has ruled out one block, which the score alone cannot.
+        span = span[0] + 1, span[1]
+        found = runner.search(problem, span)
+        evidence = verdict.naming(evidence, problem, modes.best_of(found))
+    return Answer(problem, found, span, evidence).with_beliefs(weak)
+
+
+def find_constrained_blocks(
+    problem: Problem, runner: Runner, counts: Sequence[int] | None, held: Integers
+) -> Answer:
+    """With one of these numbers of blocks, these nodes held, and from the runner's start.
+
+    The verdict is about the graph, so a free fit comes first.
+    """
+    free = find_blocks(problem, replace(runner, start=NO_LABELS))
+    problem, guided = problem.changed(held=held), bool(len(held) or len(runner.start))
+    if counts is None:
+        span = problem.fewest_blocks + free.evidence.structured, problem.graph.n_nodes
+        span = min(span[0], modes.most_blocks(problem)), span[1]
+        found = runner.search(problem, span)
+    else:
+        near = modes.scored(problem, runner.start) if len(runner.start) else free.mode
+        best = modes.scan(problem, counts, near, effort=runner.effort)
+        beaten = free.rests_on_mode and best.log_joint > free.mode.log_joint
+        if free.mode.n_blocks in counts and not (guided or beaten):
+            return free.within(counts, best.scores)
+        span = modes.span_around(best.n_blocks, counts)
+        found = runner.search(problem, span, first=[best])
+    best = modes.best_of(found)
+    weak = None if len(held) else weak_blocks.find(problem, best, runner, counts)
+    evidence = verdict.without_rewiring(problem, best, weak)
+    evidence = evidence if evidence.structured else free.evidence
+    return Answer(problem, found, span, evidence).with_beliefs(weak)

@@ -1,0 +1,166 @@
+"""Blocks too weak for any one partition to show, found by summing over all partitions.
+
+Belief propagation learns the model's parameters from proposed labels, and estimates its evidence.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._arguments import Floats, Integers
+from sbmkit._progress import Progress
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting.modes import Mode
+from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
+from sbmkit.inference.fitting.runs import Runner
+from sbmkit.inference.fitting.triangles import tree_like
+
+# Belief propagation takes its parameters as known, which needs this many nodes for each.
+_NODES_A_PAIR_OF_BLOCKS = 15
+# Edges times blocks squared: about a tenth of a second for each sweep.
+_MOST_SWEEP_COST = 1e9
+# With more nats of doubt about the labels, a short chain would stay near its start.
+_MOST_ENTROPY_FOR_CHAINS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class WeakBlocks:
+    marginals: Floats
+    densities: Floats
+    """Of each pair of blocks, over that of the graph."""
+    log_odds: float
+    """The estimate of the evidence for these blocks against one, in nats."""
+
+    @property
+    def n_blocks(self) -> int:
+        return self.marginals.shape[1]
+
+    @cached_property
+    def labels(self) -> Integers:
+        return self.marginals.argmax(axis=1)
+
+    @property
+    def entropy(self) -> float:
+        return float(-np.sum(self.marginals * np.log(self.marginals + 1e-300)))
+
+    def with_blocks(self, order: Integers) -> "WeakBlocks":
+        densities = self.densities[np.ix_(order, order)]
+        return replace(self, marginals=self.marginals[:, order], densities=densities)
+
+    def means(self, graph: Graph) -> Floats:
+        """The edge probabilities in the whole graph, triangles and all."""
+        return np.minimum(self.densities * graph.density, 1)
+
+
+def find(
+    problem: Problem, best: Mode, runner: Runner, counts: Sequence[int] | None = None
+) -> WeakBlocks | None:
+    """The beliefs, if all partitions together have more evidence than the best one alone.
+
+    For blocks that the search has found too, chains serve unless they would mix too slowly.
+    """
+    most = _most_blocks(problem)
+    counts = [count for count in counts or range(most + 1) if count <= most]
+    all_seen = _count_in_embedding(problem) <= best.n_blocks
+    in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks
+    if best.n_blocks > most or (in_no_doubt and all_seen):
+        return None
+    if (thinned := tree_like(problem.by_rank, best.labels)) is None:
+        return None
+    gain, found = thinned.gain(best.labels), climb(thinned, best.labels, counts)
+    if found.log_odds <= max(gain, STRONG_EVIDENCE) or found.n_blocks not in counts:
+        return None
+    same_blocks = gain > STRONG_EVIDENCE and found.n_blocks == best.n_blocks
+    chains_serve = runner.sweeps is not None or found.entropy < _MOST_ENTROPY_FOR_CHAINS
+    return None if same_blocks and chains_serve else found
+
+
+def climb(problem: Problem, start: Integers, counts: Sequence[int]) -> WeakBlocks:
+    """From these labels, takes the first proposal that raises the evidence, until none does."""
+    best, clustered = _learn(problem, start, -np.inf), set[int]()
+
+    def proposals() -> Iterator[Integers]:
+        count = best.n_blocks
+        if count > problem.fewest_blocks + 1:
+            yield _without_smallest(problem, best)
+        seen = _count_in_embedding(problem)
+        # Hubs also stand out there, and three blocks in a cycle have no good halves.
+        for other in seen, count + problem.fewest_blocks, 3 * problem.fewest_blocks:
+            if count < other <= seen and other in counts and other not in clustered:
+                clustered.add(other)
+                yield clusters(problem, other)
+        if count > problem.fewest_blocks and count + 1 in counts:
+            yield _divided(problem, best.labels)
+
+    while True:
+        for labels in proposals():
+            count = len(np.unique(labels))
+            to_beat = best.log_odds + STRONG_EVIDENCE * (count > best.n_blocks)
+            if count in counts and count != best.n_blocks:
+                tried = _learn(problem, labels, to_beat)
+                if tried.log_odds > to_beat and tried.n_blocks != best.n_blocks:
+                    best = tried
+                    break
+        else:
+            return best
+
+
+def _learn(problem: Problem, labels: Integers, to_beat: float) -> WeakBlocks:
+    graph, labels = problem.graph, modes.in_order(labels)
+    count = int(labels.max()) + 1
+    if count == problem.fewest_blocks or graph.n_edges == 0:
+        return WeakBlocks(np.eye(count)[labels], np.ones((count, count)), 0)
+    with Progress("Propagating beliefs") as progress:
+        marginals, arcs, log_odds = problem.core.propagate(labels, to_beat, progress)
+    sizes = marginals.sum(axis=0) + 0.5
+    arcs = arcs if graph.directed else (arcs + arcs.T) / 2
+    found = WeakBlocks(marginals, arcs / np.outer(sizes, sizes) / graph.density, log_odds)
+    has_empty_block = len(np.unique(found.labels)) < count
+    return _learn(problem, found.labels, to_beat) if has_empty_block else found
+
+
+def _most_blocks(problem: Problem) -> int:
+    graph = problem.graph
+    by_nodes = np.sqrt(2 * graph.n_nodes / _NODES_A_PAIR_OF_BLOCKS + 0.25) - 0.5
+    return int(min(by_nodes, np.sqrt(_MOST_SWEEP_COST / (graph.n_edges + 1))))
+
+
+def _count_in_embedding(problem: Problem) -> int:
+    """K blocks show in K − 1 directions. Two sides take one, and show each other one twice."""
+    sides = problem.fewest_blocks
+    return sides * (1 + max(0, problem.embedding.informative + 1 - sides) // sides)
+
+
+def clusters(problem: Problem, count: int) -> Integers:
+    """k-means on the embedding, with as many clusters on each side."""
+    embedding, sides, n_sides = problem.embedding, problem.one_block, problem.fewest_blocks
+    points = embedding.coordinates[:, : max(1, min(count - 1, embedding.informative))]
+    points = points / (points.std(axis=0) + 1e-9)  # The weak directions matter here.
+    labels = count * sides
+    for side in range(n_sides):
+        own, seed = sides == side, problem.stream("clusters", side)
+        labels[own] += _core.fit.k_means(points[own], count // n_sides, 4, seed, problem.threads)
+    return labels
+
+
+def _without_smallest(problem: Problem, blocks: WeakBlocks) -> Integers:
+    """The members of the smallest block, and of any slivers, go to their next best blocks."""
+    sizes = blocks.marginals.sum(axis=0)
+    kept = (sizes > sizes.min()) & (sizes > np.median(sizes) / 4)
+    return 2 * (blocks.marginals * kept).argmax(axis=1) + problem.one_block
+
+
+def _divided(problem: Problem, labels: Integers) -> Integers:
+    """Each block cut into the clusters that its own edges show, which one embedding cannot hold."""
+    edges, parts = problem.graph._core.edges(), np.zeros_like(labels)
+    inner = edges[labels[edges[:, 0]] == labels[edges[:, 1]]]
+    for block in np.unique(labels[inner[:, 0]]):
+        members = np.flatnonzero(labels == block)
+        own = Graph(np.searchsorted(members, inner[labels[inner[:, 0]] == block]), len(members))
+        inside = Problem(own, problem.score, problem.seed, problem.threads)
+        parts[members] = clusters(inside, _count_in_embedding(inside))
+    return labels * (parts.max() + 1) + parts
