@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "blockmodel/hyperparameters.hpp"
+#include "blockmodel/likelihoods/degree_code.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -38,6 +38,10 @@ BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, std::si
   for (const Count nodes : Network(start.graph()).degree_histogram(0)) {
     if (nodes > 0) degrees.push_back(places.size());
     places.push_back(static_cast<Node>(degrees.size()) - 1);
+  }
+  for (int side = 0; side < start.network().n_sides(); ++side) {
+    side_sizes_[side] = start.network().n_nodes(side);
+    log_orders_ += DegreeCode(start.network(), side).log_orders();
   }
   own_field.assign(odds_.n_classes() * stride * stride, 0);
   log_priors.assign(2 * degrees.size() * stride, -1e30);
@@ -95,7 +99,8 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
   if (plain_) learn_lifts(expected.covariates);
 }
 
-// As in the score, a degree may hint at its block through a negative binomial law.
+// As in the score, a degree may hint at its block through a negative binomial law, and Bayes' rule
+// then divides by 1 over the number of orders of the degrees.
 void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
   std::vector<double> sizes(n_blocks_, 0.5);
   std::vector<double> means(n_blocks_, 0.5);
@@ -110,24 +115,18 @@ void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
   for (std::size_t r = 0; r < n_blocks_; ++r)
     squares += sizes[r] * std::pow(means[r] /= sizes[r], 2);
   const double shape = 1 / std::max(excess / squares - 1, 1e-6);
-  hint_ = 0;
-  std::vector<double> logs(n_blocks_);
-  for (int side = 0; side < start_.network().n_sides(); ++side) {
-    const double in_all = start_.network().n_nodes(side) + 0.5 * start_.occupied(side);
+  hint_ = log_orders_;
+  for (BlockId r = 0; r < start_.n_blocks(); ++r) {
+    const int side = start_.side(r);
+    const double log_share = std::log(sizes[r] / (side_sizes_[side] + 0.5 * start_.occupied(side)));
+    const double of_none = -shape * std::log1p(means[r] / shape);
+    const double per_end = -std::log1p(shape / means[r]);
     for (std::size_t place = 0; place < degrees.size(); ++place) {
-      double log_norm = -std::numeric_limits<double>::max();
-      for (BlockId r = 0; r < start_.n_blocks(); ++r) {
-        if (start_.side(r) != side) continue;
-        logs[r] = -shape * std::log1p(means[r] / shape) -
-                  degrees[place] * std::log(1 / shape + 1 / means[r]);
-        log_norm = log_sum(log_norm, logs[r] + std::log(sizes[r] / in_all));
-      }
-      for (BlockId r = 0; r < start_.n_blocks(); ++r) {
-        if (start_.side(r) != side) continue;
-        hint_ += by_degree[place * n_blocks_ + r] * (logs[r] - log_norm);
-        log_priors[(2 * place + side) * stride_ + r] =
-            std::log(sizes[r] / in_all) + (hinted_ ? logs[r] - log_norm : 0);
-      }
+      const double degree = degrees[place];
+      const double of_degree =
+          of_none + degree * per_end + log_rising(shape, degree) - log_factorial(degree);
+      hint_ += by_degree[place * n_blocks_ + r] * of_degree;
+      log_priors[(2 * place + side) * stride_ + r] = log_share + (hinted_ ? of_degree : 0);
     }
   }
 }
@@ -186,6 +185,7 @@ double BlockFactors::penalty() const {
 double BlockFactors::offset(const Expected& expected) const {
   double total =
       odds_.log_propensities() + start_.graph().n_edges() * log_scale_ - null_ - penalty();
+  if (hinted_) total += log_orders_;
   if (!plain_ || !degree_corrected_) return total;
   // The nodes' own in- and out-degrees explain their blocks' shares of in- and out-edges.
   for (std::size_t r = 0; r < n_blocks_; ++r) {

@@ -1,6 +1,7 @@
 // The parameters of belief propagation in a fit, as the factors that its messages need.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <vector>
 
@@ -63,6 +64,8 @@ class BlockFactors {
   MeanField odds_;
   std::vector<double> log_norms_;
   double null_;
+  std::array<double, 2> side_sizes_{};
+  double log_orders_ = 0;
   double log_scale_ = 0;
   double hint_ = 0;  // the nats that the degrees tell of the labels
   bool hinted_ = false;

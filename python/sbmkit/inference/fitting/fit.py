@@ -246,7 +246,9 @@ def _fit_one_mode(
 def _fit_by_propagation(problem: Problem, counts: Sequence[int] | None) -> Fit:
     allowed = counts or range(1, problem.graph.n_nodes + 1)
     start = weak_blocks.clusters(problem, allowed[0]) if counts else problem.one_block
-    weak = weak_blocks.climb(tree_like(problem, start) or problem, start, allowed)
+    weak = weak_blocks.climb(
+        tree_like(problem, start) or problem, start, allowed, weak_blocks.occupied
+    )
     answer = _judged(problem, modes.scored(problem, weak.labels), weak)
     return _result(answer.with_beliefs(weak), Runner(), "bp", counts)
 

@@ -3,11 +3,13 @@
 Belief propagation learns the model's parameters from proposed labels, and estimates its evidence.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
@@ -19,12 +21,15 @@ from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.fitting.triangles import tree_like
 
-# Belief propagation takes its parameters as known, which needs this many nodes for each.
-_NODES_A_PAIR_OF_BLOCKS = 15
+# Belief propagation takes its parameters as known, so a block needs this many nodes for each.
+_NODES_A_RATE = 7
 # Edges times blocks squared: about a tenth of a second for each sweep.
 _MOST_SWEEP_COST = 1e9
 # With more nats of doubt about the labels, a short chain would stay near its start.
 _MOST_ENTROPY_FOR_CHAINS = 100
+
+Keeps: TypeAlias = Callable[[Integers], NDArray[np.bool_]]
+"""From the labels, which blocks may stay."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +68,15 @@ def find(
 
     For blocks that the search has found too, chains serve unless they would mix too slowly.
     """
-    most = _most_blocks(problem)
+    most = int(np.sqrt(_MOST_SWEEP_COST / (problem.graph.n_edges + 1)))
     counts = [count for count in counts or range(most + 1) if count <= most]
     all_seen = _count_in_embedding(problem) <= best.n_blocks
     in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks
-    if best.n_blocks > most or (in_no_doubt and all_seen):
+    if (in_no_doubt and all_seen) or best.n_blocks > most or not _large(best.labels).all():
         return None
     if (thinned := tree_like(problem.by_rank, best.labels)) is None:
         return None
-    gain, found = thinned.gain(best.labels), climb(thinned, best.labels, counts)
+    gain, found = thinned.gain(best.labels), climb(thinned, best.labels, counts, _large)
     if found.log_odds <= max(gain, STRONG_EVIDENCE) or found.n_blocks not in counts:
         return None
     same_blocks = gain > STRONG_EVIDENCE and found.n_blocks == best.n_blocks
@@ -79,29 +84,39 @@ def find(
     return None if same_blocks and chains_serve else found
 
 
-def climb(problem: Problem, start: Integers, counts: Sequence[int]) -> WeakBlocks:
+def _large(labels: Integers) -> NDArray[np.bool_]:
+    """Which blocks have enough nodes for their rates with all blocks to count as known."""
+    sizes = np.bincount(labels)
+    return sizes >= _NODES_A_RATE * (len(sizes) + 1)
+
+
+def occupied(labels: Integers) -> NDArray[np.bool_]:
+    return np.bincount(labels) > 0
+
+
+def climb(problem: Problem, start: Integers, counts: Sequence[int], keeps: Keeps) -> WeakBlocks:
     """From these labels, takes the first proposal that raises the evidence, until none does."""
-    best, clustered = _learn(problem, start, -np.inf), set[int]()
+    best, clustered = _learn(problem, start, -np.inf, keeps), set[int]()
 
     def proposals() -> Iterator[Integers]:
-        count = best.n_blocks
-        if count > problem.fewest_blocks + 1:
-            yield _without_smallest(problem, best)
-        seen = _count_in_embedding(problem)
-        # Hubs also stand out there, and three blocks in a cycle have no good halves.
-        for other in seen, count + problem.fewest_blocks, 3 * problem.fewest_blocks:
+        count, sides, seen = best.n_blocks, problem.fewest_blocks, _count_in_embedding(problem)
+        if count > sides + 1:
+            sizes = best.marginals.sum(axis=0)
+            yield _without(problem, best, sizes == sizes.min())
+        # Hubs also stand out in the embedding, and three blocks in a cycle have no good halves.
+        for other in seen, count + sides, 3 * sides:
             if count < other <= seen and other in counts and other not in clustered:
                 clustered.add(other)
                 yield clusters(problem, other)
-        if count > problem.fewest_blocks and count + 1 in counts:
+        if count > sides and count + 1 in counts:
             yield _divided(problem, best.labels)
 
     while True:
         for labels in proposals():
             count = len(np.unique(labels))
-            to_beat = best.log_odds + STRONG_EVIDENCE * (count > best.n_blocks)
             if count in counts and count != best.n_blocks:
-                tried = _learn(problem, labels, to_beat)
+                to_beat = best.log_odds + STRONG_EVIDENCE * (count > best.n_blocks)
+                tried = _learn(problem, labels, to_beat, keeps)
                 if tried.log_odds > to_beat and tried.n_blocks != best.n_blocks:
                     best = tried
                     break
@@ -109,7 +124,7 @@ def climb(problem: Problem, start: Integers, counts: Sequence[int]) -> WeakBlock
             return best
 
 
-def _learn(problem: Problem, labels: Integers, to_beat: float) -> WeakBlocks:
+def _learn(problem: Problem, labels: Integers, to_beat: float, keeps: Keeps) -> WeakBlocks:
     graph, labels = problem.graph, modes.in_order(labels)
     count = int(labels.max()) + 1
     if count == problem.fewest_blocks or graph.n_edges == 0:
@@ -119,14 +134,17 @@ def _learn(problem: Problem, labels: Integers, to_beat: float) -> WeakBlocks:
     sizes = marginals.sum(axis=0) + 0.5
     arcs = arcs if graph.directed else (arcs + arcs.T) / 2
     found = WeakBlocks(marginals, arcs / np.outer(sizes, sizes) / graph.density, log_odds)
-    has_empty_block = len(np.unique(found.labels)) < count
-    return _learn(problem, found.labels, to_beat) if has_empty_block else found
+    dropped = ~np.isin(np.arange(count), np.flatnonzero(keeps(found.labels)))
+    if not dropped.any():
+        return found
+    rest = _without(problem, found, dropped)
+    promising = log_odds > to_beat and len(np.unique(rest)) < count
+    return _learn(problem, rest if promising else problem.one_block, to_beat, keeps)
 
 
-def _most_blocks(problem: Problem) -> int:
-    graph = problem.graph
-    by_nodes = np.sqrt(2 * graph.n_nodes / _NODES_A_PAIR_OF_BLOCKS + 0.25) - 0.5
-    return int(min(by_nodes, np.sqrt(_MOST_SWEEP_COST / (graph.n_edges + 1))))
+def _without(problem: Problem, blocks: WeakBlocks, dropped: NDArray[np.bool_]) -> Integers:
+    """The members of the dropped blocks go to their next best."""
+    return 2 * (blocks.marginals * ~dropped).argmax(axis=1) + problem.one_block
 
 
 def _count_in_embedding(problem: Problem) -> int:
@@ -145,13 +163,6 @@ def clusters(problem: Problem, count: int) -> Integers:
         own, seed = sides == side, problem.stream("clusters", side)
         labels[own] += _core.fit.k_means(points[own], count // n_sides, 4, seed, problem.threads)
     return labels
-
-
-def _without_smallest(problem: Problem, blocks: WeakBlocks) -> Integers:
-    """The members of the smallest block, and of any slivers, go to their next best blocks."""
-    sizes = blocks.marginals.sum(axis=0)
-    kept = (sizes > sizes.min()) & (sizes > np.median(sizes) / 4)
-    return 2 * (blocks.marginals * kept).argmax(axis=1) + problem.one_block
 
 
 def _divided(problem: Problem, labels: Integers) -> Integers:
