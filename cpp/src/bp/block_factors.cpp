@@ -96,7 +96,7 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
     }
   }
   learn_priors(expected.by_degree);
-  if (plain_) learn_lifts(expected.covariates);
+  if (plain_) learn_lifts(*plain_, expected.covariates);
 }
 
 // As in the score, a degree may hint at its block through a negative binomial law, and Bayes' rule
@@ -140,13 +140,13 @@ bool BlockFactors::take_up_hint(const Expected& expected) {
   return true;
 }
 
-void BlockFactors::learn_lifts(const std::vector<Sums>& covariates) {
+void BlockFactors::learn_lifts(const State& plain, const std::vector<Sums>& covariates) {
   lifts.assign(stride_ * stride_, {});
   for (BlockId r = 0; r < start_.n_blocks(); ++r) {
     for (BlockId s = 0; s < start_.n_blocks(); ++s) {
-      const Sums all = plain_->counts().sums(start_.side(r), start_.side(s));
-      lifts[r * stride_ + s] = plain_->lift(covariates[r * n_blocks_ + s], {}, r == s, true)
-                                   .add(plain_->lift(all, {}, !start_.bipartite(), true), -1);
+      const Sums all = plain.counts().sums(start_.side(r), start_.side(s));
+      lifts[r * stride_ + s] = plain.lift(covariates[r * n_blocks_ + s], {}, r == s, true)
+                                   .add(plain.lift(all, {}, !start_.bipartite(), true), -1);
     }
   }
 }

@@ -53,7 +53,7 @@ class BlockFactors {
 
  private:
   void learn_priors(const std::vector<double>& by_degree);
-  void learn_lifts(const std::vector<Sums>& covariates);
+  void learn_lifts(const State& plain, const std::vector<Sums>& covariates);
   double log_likelihood_without_blocks() const;
   double penalty() const;
 

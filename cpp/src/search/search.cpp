@@ -170,13 +170,14 @@ class Search {
     // Merges would pour the pieces of weak communities into one block, which no split undoes. So
     // nodes first settle at falling resolutions, while that raises the score.
     const bool anneals = annealing_sweeps_ > 0 && is_weak(std::max(top, found_.score));
-    for (double resolution = plan_.annealing_resolution;
-         anneals && resolution > plan_.last_resolution; resolution /= plan_.resolution_step) {
+    double resolution = plan_.annealing_resolution;
+    while (anneals && resolution > plan_.last_resolution) {
       communities.anneal(resolution, plan_.annealing_temperature, annealing_sweeps_);
       const double score = assign_if_useful(communities.partition());
       if (score < top) break;
       top = score;
       best = communities.partition();
+      resolution /= plan_.resolution_step;
     }
     if (std::isinf(top) || (!crowded && top < found_.score - plan_.hopeless_lag * size_)) return;
     if (state_.score() != top) descent_.assign(std::move(best));

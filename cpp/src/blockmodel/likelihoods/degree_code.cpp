@@ -36,6 +36,7 @@ double DegreeCode::log_risings(double shape) const {
 double DegreeCode::log_probability() const {
   const auto with_base = [&](auto base) {
     std::vector<double> chances;
+    chances.reserve(histogram_.size());
     for (const auto& [degree, nodes] : histogram_) chances.push_back(base(degree));
     return learn_on_grid(1, 100 * n_nodes_, 0,
                          [&](double concentration) {

@@ -227,9 +227,9 @@ class SimpleGraph final : public Term {
     return total;
   }
 
-  static int cache_bits(const BlockCounts& counts) {
-    const double pairs = std::min(4.0 * counts.n_nodes(), 256.0 * counts.n_blocks());
-    return static_cast<int>(std::log2(pairs)) + 1;
+  static unsigned cache_bits(const BlockCounts& counts) {
+    const double pairs = std::min({4.0 * counts.n_nodes(), 256.0 * counts.n_blocks(), 3e4});
+    return static_cast<unsigned>(std::log2(pairs)) + 1;
   }
 
   // A visitor's fit counts it among its own partners, in the block that it came from.
