@@ -31,8 +31,8 @@ def run(peers):
             timed(sk.fit, graph),
             graph_tool(peers, "nested", graph),
         )
-        notes = []
-        for labels, length in filter(None, [(result.labels, result.description_length), found]):
+        notes, with_repeats = [], sk.description_length(graph, result.mode, score="multigraph")
+        for labels, length in filter(None, [(result.labels, with_repeats), found]):
             known = known_groups(graph, peers.data, groups) if groups else None
             blocks = f"K = {len(set(labels))}" if known is None else quality(labels, known)
             notes.append(f"{blocks}, {length:,.0f} nats")

@@ -297,6 +297,7 @@ void bind_fit(py::module_& module) {
   py::class_<Embedding>(module, "Embedding")
       .def_property_readonly("coordinates", &view_coordinates)
       .def_readonly("growth", &Embedding::growth)
+      .def_readonly("standing_out", &Embedding::standing_out)
       .def_readonly("informative", &Embedding::informative);
 
   // The numbers that switch a stage off, for the ablation.

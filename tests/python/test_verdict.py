@@ -6,7 +6,7 @@ import pytest
 
 import sbmkit as sk
 from planted import KARATE, by_ratio, draw
-from sbmkit.inference.fitting import unseen
+from sbmkit.inference.fitting import unseen, weak_blocks
 
 
 def words(result):
@@ -91,3 +91,15 @@ def test_the_length_of_a_mode_takes_the_options_of_its_fit():
         result = sk.fit(novel, seed=1, runs=2, **options)
         length = sk.description_length(novel, result.mode, **options)
         assert length == pytest.approx(result.description_length, abs=1e-6)
+
+
+def test_the_noise_of_unequal_blocks_is_that_of_the_non_backtracking_operator():
+    model = sk.SBM.planted([300, 900], p_in=0.02, p_out=0.001)
+    graph, labels = model.sample(seed=1), np.repeat([0, 1], [300, 900])
+    sources, targets = np.concatenate([graph.edges, graph.edges[:, ::-1]]).T
+    walks = np.ones(len(sources))
+    for _ in range(50):
+        walks /= walks.sum()
+        walks = np.bincount(targets, walks, 1200)[sources] - np.roll(walks, graph.n_edges)
+    assert weak_blocks._branching(graph, labels) == pytest.approx(walks.sum(), rel=0.01)
+    assert weak_blocks._branching(graph, 0 * labels) < 0.97 * walks.sum()

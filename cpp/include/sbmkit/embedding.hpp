@@ -20,7 +20,8 @@ struct Embedding {
   std::vector<double> growth;
   /// How many coordinates stand out from the noise: q - 1 for q detectable blocks.
   int informative = 0;
-  bool of_signs = false;  ///< whether the blocks show mainly in `EdgeSigns`
+  bool of_signs = false;    ///< whether the blocks show mainly in `EdgeSigns`
+  double standing_out = 1;  ///< the growth that noise does not reach
 };
 
 /// 1 or -1 for each entry of `Adjacency::neighbours`.

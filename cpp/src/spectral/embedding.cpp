@@ -336,6 +336,7 @@ Embedding strongest_directions(const std::vector<Embedding>& parts) {
   std::sort(directions.rbegin(), directions.rend());
   Embedding joined{
       {}, std::vector<double>(width, 0.0), std::min(width, static_cast<int>(directions.size()))};
+  joined.standing_out = parts.front().standing_out;
   joined.coordinates.assign(parts.front().coordinates.size(), 0);
   for (int to = 0; to < joined.informative; ++to) {
     const auto [growth, part, column] = directions[to];
@@ -359,7 +360,7 @@ Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t see
   SubspaceIteration iteration(graph, degree_corrected, seed, control, signs);
   const double radius = iteration.noise_radius();
   // The edge of the noise is blurred by about n^(-1/3).
-  const double standing_out = 1.02 + 0.6 / std::cbrt(n);
+  embedding.standing_out = 1.02 + 0.6 / std::cbrt(n);
   // A signal starts with a share of 1 / sqrt(n), so a weak one takes long to surface.
   const bool brief = signs != nullptr && signs->strong_only;
   const int most_steps = static_cast<int>(brief ? 4 + std::log(n) / 2 : 8 + 5 * std::log(n));
@@ -379,9 +380,10 @@ Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t see
         growth *= history[history.size() - back][column] / radius;
       }
       growth = std::pow(growth, 1.0 / static_cast<double>(used));
-      if (growth > standing_out) {
+      if (growth > embedding.standing_out) {
         informative = column + 1;
-        settled &= std::abs(growth / embedding.growth[column] - 1) < 0.1;
+        // A direction that is still surfacing lifts several coordinates, and would count twice.
+        settled &= std::abs(growth / embedding.growth[column] - 1) < 0.02;
       }
       embedding.growth[column] = growth;
     }

@@ -15,7 +15,7 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit._progress import Progress
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting import kinds, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
@@ -70,9 +70,10 @@ def find(
     """
     most = int(np.sqrt(_MOST_SWEEP_COST / (problem.graph.n_edges + 1)))
     counts = [count for count in counts or range(most + 1) if count <= most]
-    all_seen = _count_in_embedding(problem) <= best.n_blocks
+    if best.n_blocks > most or not _large(best.labels).all():
+        return None
     in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks
-    if (in_no_doubt and all_seen) or best.n_blocks > most or not _large(best.labels).all():
+    if in_no_doubt and _explains_embedding(problem, best):
         return None
     if (thinned := tree_like(problem.by_rank, best.labels)) is None:
         return None
@@ -147,10 +148,28 @@ def _without(problem: Problem, blocks: WeakBlocks, dropped: NDArray[np.bool_]) -
     return 2 * (blocks.marginals * ~dropped).argmax(axis=1) + problem.one_block
 
 
-def _count_in_embedding(problem: Problem) -> int:
+def _count_in_embedding(problem: Problem, noise: float = 1) -> int:
     """K blocks show in K − 1 directions. Two sides take one, and show each other one twice."""
-    sides = problem.fewest_blocks
-    return sides * (1 + max(0, problem.embedding.informative + 1 - sides) // sides)
+    sides, embedding = problem.fewest_blocks, problem.embedding
+    above = np.flatnonzero(np.array(embedding.growth) > embedding.standing_out * noise)
+    return sides * (1 + max(0, int(above.max(initial=-1)) + 2 - sides) // sides)
+
+
+def _explains_embedding(problem: Problem, best: Mode) -> bool:
+    """The embedding allows for the noise of one block, and blocks of unequal degree make more."""
+    if _count_in_embedding(problem) <= best.n_blocks:
+        return True
+    excess = _branching(problem.graph, best.labels) / _branching(problem.graph, problem.one_block)
+    return _count_in_embedding(problem, np.sqrt(excess)) <= best.n_blocks
+
+
+def _branching(graph: Graph, labels: Integers) -> float:
+    """The factor by which walks that never step back multiply at each step, given these blocks."""
+    degrees = kinds.joined_pairs(graph).degrees.astype(float)
+    edges = graph._core.block_edges(labels, int(labels.max()) + 1)
+    ends = edges + np.diag(edges.diagonal())
+    scales = np.sqrt(np.bincount(labels, degrees * (degrees - 1)) + 1) / (ends.sum(axis=1) + 1)
+    return float(np.linalg.eigvalsh(ends * np.outer(scales, scales))[-1])
 
 
 def clusters(problem: Problem, count: int) -> Integers:
