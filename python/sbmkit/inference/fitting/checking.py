@@ -11,6 +11,7 @@ from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit._text import preformatted
 from sbmkit.graph import Graph
+from sbmkit.inference.fitting.continuum import WARNING, tiles_a_continuum
 from sbmkit.inference.fitting.generating import simulate
 from sbmkit.inference.fitting.kinds import joined_pairs
 from sbmkit.inference.fitting.runs import Posterior
@@ -33,11 +34,6 @@ _MEANINGS = {
         "Edges between blocks join nodes with few common neighbours.",
     ),
 }
-_CONTINUUM = (
-    "The blocks may tile a continuum, as in a geometric or nearest-neighbour graph: an edge across "
-    "a border has nearly the common neighbours of one inside a block, so the borders could lie "
-    "elsewhere."
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,7 +52,7 @@ class ModelCheck:
             _MEANINGS[name][int(row["observed"] < row["simulated"])]
             for name, row in missed.iterrows()
         ]
-        return findings + [_CONTINUUM] * self.continuum
+        return findings + [WARNING] * self.continuum
 
     def __repr__(self) -> str:
         table = self.table.to_string(float_format=lambda value: f"{value:,.6g}")
@@ -80,9 +76,7 @@ def check(posterior: Posterior, labels: Integers, seed: int) -> ModelCheck:
     columns = {"observed": observed, "simulated": mean, "low": mean - reach, "high": mean + reach}
     table = pandas.DataFrame(columns, index=list(_MEANINGS)).round(3)
     table["missed"] = (table["observed"] < table["low"]) | (table["observed"] > table["high"])
-    overlap = table.loc["overlap across blocks"]
-    continuum = overlap["observed"] > max(overlap["high"], 0.5) and _transitivity(graph) > 0.2
-    return ModelCheck(table, bool(continuum), count)
+    return ModelCheck(table, tiles_a_continuum(graph, labels, posterior.problem.seed), count)
 
 
 def _statistics(graph: Graph, labels: NDArray[np.integer]) -> list[float]:
@@ -98,8 +92,3 @@ def _statistics(graph: Graph, labels: NDArray[np.integer]) -> list[float]:
     if graph.n_edges and ends.var() > 0:
         assortativity = (ends - ends.mean()).prod(axis=1).mean() / ends.var()
     return [degrees.max(), degrees.std(), triangles.sum() // 3, assortativity, ratio]
-
-
-def _transitivity(graph: Graph) -> float:
-    paths = graph.degrees @ (graph.degrees - 1) / 2
-    return float(_core.fit.triangles(graph._core).sum() / max(paths, 1))
