@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._arguments import Floats, whole_number
 from sbmkit._columns import weight_column
+from sbmkit._notes import change
 from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import as_numbers, objects
@@ -36,6 +37,8 @@ class Network:
     is_matrix: bool = False
     """Whether an undirected edge is expected once in each direction."""
     remarks: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """For `Graph.notes`, beside the changes among the remarks. They raise no warning."""
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -90,11 +93,14 @@ class Network:
                     "(see --directed)"
                 )
         once = merged.mirrored and not directed and self.directed is not False
-        if merged.repeats and not self.is_matrix:
-            summed = ", adding the weights" * (self.weights is not None and not once)
-            self.remarks.append(f"merged {counted(merged.repeats, 'repeated edge')}{summed}")
-        if merged.loops:
-            self.remarks.append(f"dropped {counted(merged.loops, 'self-loop')}")
+        if not directed and (
+            declared
+            or (self.directed is None and merged.two_way and not once)
+            or (self.is_matrix and not merged.mirrored)
+        ):
+            self.notes.append(dropped("directions"))
+        repeats = 0 if self.is_matrix else merged.repeats
+        self.remarks += merges(repeats, merged.loops, summed=self.weights is not None and not once)
         if self.weights is not None:
             self.weights = merged.weights() / 2 if once else merged.weights()
         self.directed = directed
@@ -116,7 +122,7 @@ class Network:
         if n_added := len(both_ways):
             self._take(np.concatenate([both_ways, np.arange(len(self.ends))]))
             self.ends[:n_added] = self.ends[:n_added, ::-1]
-            self.remarks.append(f"took {counted(n_added, 'undirected edge')} as an arc each way")
+            self.remarks.append(change("took", n_added, "undirected edge", " as an arc each way"))
 
     def _settle_weights(self, options: Options) -> None:
         titles = list(self.edge_attributes)
@@ -135,21 +141,24 @@ class Network:
                 self.remarks.append(f"{quoted(titles[column])} holds more than numbers")
         if self.weights is None:
             return
-        if not self.weights.all():
-            n_zeros = len(self.weights) - np.count_nonzero(self.weights)
-            self.remarks.append(f"left out {counted(int(n_zeros), 'edge')} of weight 0")
+        if zeros := zero_weights(self.weights):
+            self.remarks += zeros
             self._take(self.weights != 0)
         absent = np.isnan(self.weights)
         if options.weight is False:
             refuse_edges(self.names, self.ends, self.weights < 0, SIGNED)
+            # A Graph that lost its weights earlier may still have them as an edge attribute.
+            if (self.weights[~absent] != 1).any() and dropped("weights") not in self.notes:
+                self.notes.append(dropped("weights"))
         if options.weight is False or (absent.all() and len(absent)):
             self.weights = None
         elif absent.any():
-            self.remarks.append(f"took {counted(int(absent.sum()), 'missing weight')} as 1")
+            self.remarks.append(change("took", int(absent.sum()), "missing weight", " as 1"))
             self.weights = np.where(absent, 1, self.weights)
 
     def _settle_sides(self, bipartite: bool | None) -> None:
         if bipartite is False:
+            self.notes += [dropped("sides")] * (self.sides is not None)
             self.sides = None
             return
         for title in _SIDES_TITLES:
@@ -164,6 +173,20 @@ class Network:
                 "bipartite needs a node attribute 'bipartite' or 'type' that is 0 at one end of "
                 "each edge and 1 at the other"
             )
+
+
+def dropped(kind: str) -> str:
+    return f"the {kind} were dropped"
+
+
+def merges(repeats: int, loops: int, *, summed: bool) -> list[str]:
+    merged = change("merged", repeats, "repeated edge", ", adding the weights" * summed)
+    return [merged] * bool(repeats) + [change("dropped", loops, "self-loop")] * bool(loops)
+
+
+def zero_weights(weights: Floats | None) -> list[str]:
+    count = 0 if weights is None else int(np.sum(weights == 0))
+    return [change("left out", count, "edge", which=" of weight 0")] * bool(count)
 
 
 def refuse_edges(

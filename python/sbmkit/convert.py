@@ -3,7 +3,7 @@
 import os
 from typing import Any, TypeAlias
 
-from sbmkit._notes import note
+from sbmkit._notes import note, records
 from sbmkit._objects import from_object
 from sbmkit._options import Columns, Options
 from sbmkit.files.output import PathLike
@@ -92,6 +92,7 @@ def as_graph(network: GraphLike, *, nodes: Any = None, **options: Any) -> Graph:
         arcs = merged.arcs() if found.directed else None
         graph = Graph._wrap(merged.graph, found.names, arcs, found.weights, found.sides)
     note(origin, found.remarks)
+    graph._notes = (*found.notes, *records(found.remarks))
     if nodes is not None:
         found.attributes |= join_node_table(graph.names, nodes, chosen.encoding)
     graph._attributes = {title: tuple(values) for title, values in found.attributes.items()}

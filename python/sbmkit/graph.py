@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, real_numbers, whole_number, whole_numbers
-from sbmkit._network import SIGNED, Network, refuse_edges
-from sbmkit._notes import note
+from sbmkit._network import SIGNED, Network, dropped, merges, refuse_edges, zero_weights
+from sbmkit._notes import note, records
 from sbmkit._text import counted, listing, preformatted, printable, quoted
 
 if TYPE_CHECKING:
@@ -32,11 +32,12 @@ class Graph:
     repeats merged. `weights` has a number for each row; those of repeats add up, and 0 is no edge.
     `sides` is 0 or 1 for each node of a bipartite graph. `names` gives each node a distinct name,
     and `attributes` maps a title to one value for each node.
-    Two graphs are equal if all but their attributes are; no weight equals a weight of 1.
+    Two graphs are equal if all but their attributes and notes are; no weight equals a weight of 1.
     """
 
     _names: Sequence[Hashable]
     _attributes: dict[str, tuple[Any, ...]]
+    _notes: tuple[str, ...] = ()
     _arcs: NDArray[np.int32] | None = None
     _weights: Floats | None = None
     _sides: NDArray[np.int8] | None = None
@@ -81,6 +82,8 @@ class Graph:
             sides,
         )
         self._attributes = columns
+        changes = merges(merged.repeats, merged.loops, summed=weights is not None)
+        self._notes = records(zero_weights(weights) + changes)
 
     @classmethod
     def _wrap(cls, core: "_core.graphs.Graph", *parts: Any) -> Self:
@@ -167,6 +170,11 @@ class Graph:
         """Node attributes by title, in node order; None where a node has no value."""
         return MappingProxyType(self._attributes)
 
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was merged or dropped to make this graph, such as "3 self-loops were dropped"."""
+        return self._notes
+
     @cached_property
     def edge_attributes(self) -> Mapping[str, NDArray[Any]]:
         """Edge attributes by title, in the order of `edges`. No method uses them.
@@ -186,13 +194,16 @@ class Graph:
         """Without directions, weights and sides, and with a note if that loses something."""
         if not self._kinds():
             return self
-        remarks = ["directions are ignored"] * self.directed
+        lost = {"directions": "are ignored"} if self.directed else {}
         if self.weights is not None and (self.weights != 1).any():
             refuse_edges(self.names, self.edges, self.weights < 0, SIGNED)
-            remarks.append("weights are not used")
-        note("the graph", remarks + ["sides are not used"] * (self.sides is not None))
+            lost["weights"] = "are not used"
+        if self.sides is not None:
+            lost["sides"] = "are not used"
+        note("the graph", list(map(" ".join, lost.items())))
         graph = Graph._wrap(self._core, self.names)
         graph._attributes, graph._edge_table = self._attributes, self._edge_table
+        graph._notes = (*self.notes, *map(dropped, lost))
         return graph
 
     def _kinds(self) -> list[str]:
@@ -208,6 +219,7 @@ class Graph:
             self.weights,
             self.directed,
             self.sides,
+            notes=list(self.notes),
         )
 
     def save(self, path: "PathLike") -> None:
@@ -321,12 +333,15 @@ class Graph:
 
     def __getstate__(self) -> tuple[Any, ...]:
         kind = {"directed": self.directed, "weights": self.weights, "sides": self.sides}
-        return self.edges, self.names, self._attributes, self.edge_attributes, *kind.items()
+        parts = self.edges, self.names, self._attributes, self.edge_attributes
+        return *parts, *kind.items(), ("notes", self.notes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        edges, names, attributes, edge_attributes, *kind = state
-        Graph.__init__(self, edges, names=names, **dict(kind))
-        self._attributes = attributes
+        edges, names, attributes, edge_attributes, *items = state
+        kind = dict(items)
+        notes = kind.pop("notes", ())
+        Graph.__init__(self, edges, names=names, **kind)
+        self._attributes, self._notes = attributes, notes
         self._edge_table = (self.edges, edge_attributes) if edge_attributes else None
 
     def __repr__(self) -> str:

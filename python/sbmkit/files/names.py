@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._text import counted, listing, quoted, same_spelling
+from sbmkit._notes import change
+from sbmkit._text import listing, quoted, same_spelling
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
@@ -61,7 +62,7 @@ def merge_spellings(texts: list[str], noun: str, remarks: list[str]) -> list[str
             for form, text in zip(tidied.split("\0"), texts, strict=True)
         ]
         if merged := len(texts) - len(set(texts)):
-            remarks.append(f"merged {counted(merged, noun)} with one that looks the same")
+            remarks.append(change("merged", merged, noun, " with one that looks the same"))
     folded = unicodedata.normalize("NFKC", joined + "\0").casefold().replace(".\0", "\0")[:-1]
     if folded != joined and len(set(forms := folded.split("\0"))) < len(set(texts)):
         seen: dict[str, str] = {}

@@ -215,5 +215,6 @@ class _Project:
                 title += "_"
             network.attributes[title] = values
         if len(self.relations) > 1:
+            network.notes.append(f"{len(self.relations):,} relations were merged")
             network.remarks.append(f"merged {listing(sorted(self.relations), 'relation')}")
         return network
