@@ -11,12 +11,15 @@
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/sampling/chain.hpp"
 #include "sbmkit/sampling/prediction.hpp"
+#include "search/grouping.hpp"
 
 namespace sbmkit::bindings {
 namespace {
 
 using namespace blockmodel;
 using Blocks = Array<BlockId>;
+// The least and the most blocks of each side.
+using SideSpans = std::array<std::array<BlockId, 2>, 2>;
 
 py::array_t<Count> widened(const Partition& partition) {
   return to_array(std::vector<Count>(partition.begin(), partition.end()));
@@ -69,7 +72,8 @@ Kinds make_kinds(const Graph& graph, const Array<Node>& ends, bool directed,
 class Problem {
  public:
   Problem(const Graph& graph, const Kinds* kinds, const std::string& kind, double alpha,
-          double beta1, double beta2, bool nested, const Blocks& held, int threads)
+          double beta1, double beta2, bool nested, const Blocks& held, SideSpans on_sides,
+          int threads)
       : graph_(*run_released(1, py::none(),
                              [&](Control& control) { return &graph.adjacency(control); })),
         network_(graph_, kinds),
@@ -79,6 +83,7 @@ class Problem {
                                       : Score::Kind::learnt,
                alpha, beta1, beta2, nested},
         held_(to_vector(held)),
+        on_sides_(on_sides),
         threads_(threads) {}
 
   double score(const Blocks& labels, BlockId n_empty) const {
@@ -132,7 +137,8 @@ class Problem {
   py::list find(const Embedding* embedding, const std::vector<std::uint64_t>& seeds, BlockId least,
                 BlockId most, double effort, const Blocks& start, bool glance, const Plan& plan,
                 const py::object& progress) const {
-    const SearchOptions shared{{least, most}, effort, 0, to_vector(start), held_, glance, plan};
+    const SearchOptions shared{
+        range(least, most), effort, 0, to_vector(start), held_, glance, plan};
     std::vector<Found> found(seeds.size());
     for_each_run(seeds.size(), progress, [&](Count run, Control& control) {
       SearchOptions options = shared;
@@ -157,18 +163,19 @@ class Problem {
     const Partition names = to_vector(pivot);
     std::vector<Partition> firsts(starts.size());
     std::transform(starts.begin(), starts.end(), firsts.begin(), to_vector<BlockId>);
-    std::vector<Sampled> sampled(firsts.size(), {{0, 1}, {}, {}, {}});
+    std::vector<Sampled> sampled(firsts.size(), {{0, 1}});
     for_each_run(firsts.size(), progress, [&](Count run, Control& control) {
-      const ChainOptions options{{least, most}, with_empty_blocks, sweeps, n_samples, seeds.at(run),
-                                 held_,         n_chains};
+      const ChainOptions options{
+          range(least, most), with_empty_blocks, sweeps, n_samples, seeds.at(run), held_, n_chains};
       sampled[run] = sample(network_, score_, firsts[run], names, options, control);
     });
     py::list results;
     for (Sampled& one : sampled) {
       py::list samples;
       for (Partition& partition : one.samples) samples.append(to_array(std::move(partition)));
-      results.append(
-          py::make_tuple(to_tuple(std::move(one.marginals)), samples, one.occupied, one.total));
+      results.append(py::make_tuple(to_tuple(std::move(one.marginals)), samples, one.occupied,
+                                    one.total, one.sweeps, to_array(std::move(one.last)),
+                                    one.drift_of_nodes, one.drift_of_count));
     }
     return results;
   }
@@ -204,6 +211,10 @@ class Problem {
   }
 
  private:
+  BlockRange range(BlockId least, BlockId most) const {
+    return {least, most, {on_sides_[0][0], on_sides_[1][0]}, {on_sides_[0][1], on_sides_[1][1]}};
+  }
+
   template <class Work>
   std::invoke_result_t<Work, const State&> with_state(const Blocks& labels, Work work) const {
     Partition partition = to_vector(labels);
@@ -229,23 +240,31 @@ class Problem {
   Network network_;
   Score score_;
   Partition held_;
+  SideSpans on_sides_;
   int threads_;
 };
 
 using Table = std::pair<Array<float>, std::optional<Blocks>>;
 
+// The mean of the tables, and the sum of their squared distances from it.
 py::tuple pool(const std::vector<Table>& tables, Node n_nodes, BlockId n_blocks) {
   Tally pooled(n_nodes, n_blocks);
   Tally one = pooled;
-  for (const auto& [sums, blocks] : tables) {
-    one.sums = to_vector(sums);
-    one.blocks = blocks ? to_vector(*blocks) : Partition();
+  const auto load = [&](const Table& table) -> const Tally& {
+    one.sums = to_vector(table.first);
+    one.blocks = table.second ? to_vector(*table.second) : Partition();
     if (one.sums.size() != pooled.sums.size() || one.blocks.size() != pooled.blocks.size()) {
       throw std::invalid_argument("the tables are of different fits");
     }
-    pooled.add(one, 1.0F / static_cast<float>(tables.size()));
+    return one;
+  };
+  for (const Table& table : tables)
+    pooled.add(load(table), 1.0F / static_cast<float>(tables.size()));
+  double squares = 0;
+  if (tables.size() > 1) {
+    for (const Table& table : tables) squares += pooled.distance(load(table));
   }
-  return to_tuple(std::move(pooled));
+  return py::make_tuple(to_tuple(std::move(pooled)), squares);
 }
 
 py::array_t<Count> match(const Blocks& labels, const Blocks& pivot) {
@@ -278,6 +297,18 @@ py::array_t<Count> cluster_points(const Array<float>& values, int n_clusters, in
   }));
 }
 
+py::array_t<Count> grouped(const Array<float>& gains, int restarts, std::uint64_t seed) {
+  if (gains.ndim() != 2 || gains.shape(0) != gains.shape(1)) {
+    throw std::invalid_argument("the gains must be a square matrix");
+  }
+  std::vector<float> values = to_vector(gains);
+  const auto size = static_cast<BlockId>(gains.shape(0));
+  Random random(seed);
+  return widened(run_released(1, py::none(), [&](Control& control) {
+    return group_by_gains(values, size, restarts, random, control);
+  }));
+}
+
 py::array_t<float> view_coordinates(const py::object& self) {
   const Buffer<float>& values = self.cast<const Embedding&>().coordinates;
   const py::ssize_t width = Embedding::width;
@@ -288,6 +319,7 @@ py::array_t<float> view_coordinates(const py::object& self) {
 }  // namespace
 
 void bind_fit(py::module_& module) {
+  module.def("group", &grouped);
   module.def("k_means", &cluster_points);
   module.def("pool", &pool);
   module.def("match", &match);
@@ -318,7 +350,7 @@ void bind_fit(py::module_& module) {
 
   py::class_<Problem>(module, "Problem")
       .def(py::init<const Graph&, const Kinds*, const std::string&, double, double, double, bool,
-                    const Blocks&, int>(),
+                    const Blocks&, SideSpans, int>(),
            py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
       .def("score", &Problem::score)
       .def("tree", &Problem::tree)

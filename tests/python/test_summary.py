@@ -5,21 +5,17 @@ import sbmkit as sk
 from nested_result import nested_result
 
 
-def test_the_top_level_comes_first_with_its_hubs():
+def test_the_table_has_each_block_with_its_hubs():
     result = nested_result(names=[f"n{node}" for node in range(120)])
-    headline, table, *_ = result.summary().split("\n\n")
-    assert headline.startswith("12 blocks, in 3 groups,")
+    headline, table, facts = result.summary().split("\n\n")
+    assert headline.startswith("12 blocks in")
+    assert "The 12 blocks nest into 3 at level 1." in facts
     rows = [line.split() for line in table.splitlines()[1:]]
-    # The doubts are all between blocks of one group.
-    assert [row[:4] for row in rows] == [
-        [f"{g}", f"{4 * g}-{4 * g + 3}", "40", "1.00"] for g in range(3)
-    ]
-    assert rows[1][7] == f"n{40 + result.graph.degrees[40:80].argmax()},"
-    groups = result.hierarchy[1][result.graph.edges]
-    assert rows[0][5:7] == [
-        f"{2 * (groups == 0).all(axis=1).sum() / (groups == 0).sum():.0%}",
-        "inside",
-    ]
+    assert [row[:3] for row in rows] == [[f"{block}", "10", "0.96"] for block in range(12)]
+    assert rows[1][6] == f"n{11 + result.graph.degrees[11:20].argmax()},"
+    blocks = result.labels[result.graph.edges]
+    inside = 2 * (blocks == 0).all(axis=1).sum() / (blocks == 0).sum()
+    assert rows[0][4:6] == [f"{inside:.0%}", "inside"]
 
 
 def test_a_doubtful_hub_does_not_stand_for_its_block():

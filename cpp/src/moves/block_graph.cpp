@@ -102,13 +102,24 @@ std::vector<float> around_a_member(const BlockGraph& block, Random& random) {
 
 }  // namespace
 
-BlockGraph::BlockGraph(const BlockCounts& counts, const std::vector<Node>& members,
-                       const std::vector<Node>& places, std::vector<BlockId>& cell_of) {
-  const BlockId block = counts.partition()[members.front()];
-  cells = counts.row(block).cells();
+BlockGraph::BlockGraph(const BlockCounts& counts, std::array<BlockId, 2> blocks,
+                       const std::vector<Node>& members, const std::vector<Node>& places,
+                       std::vector<BlockId>& cell_of)
+    : cells(counts.row(blocks[0]).cells()) {
+  const auto is_inside = [&](BlockId block) { return block == blocks[0] || block == blocks[1]; };
+  Group whole = counts.group(blocks[0]);
+  if (blocks[0] != blocks[1]) {
+    whole = whole.joined(counts.group(blocks[1]), counts.edges(blocks[0], blocks[1]));
+    for (Cell& cell : cells) cell.edges += counts.row(blocks[1])[cell.block];
+    for (const Cell cell : counts.row(blocks[1]).cells()) {
+      if (counts.row(blocks[0])[cell.block] == 0) cells.push_back(cell);
+    }
+    const auto inside = [&](Cell cell) { return is_inside(cell.block); };
+    cells.erase(std::remove_if(cells.begin(), cells.end(), inside), cells.end());
+  }
   for (std::size_t cell = 0; cell < cells.size(); ++cell) cell_of[cells[cell].block] = cell;
-  inner.items.resize(2 * counts.group(block).inner_edges + 1);
-  outer.items.resize(counts.group(block).outer_ends() + 1);
+  inner.items.resize(2 * whole.inner_edges + 1);
+  outer.items.resize(whole.outer_ends() + 1);
   std::uint32_t n_inner = 0;
   std::uint32_t n_outer = 0;
   for (std::size_t member = 0; member < members.size(); ++member) {
@@ -119,8 +130,8 @@ BlockGraph::BlockGraph(const BlockCounts& counts, const std::vector<Node>& membe
       const BlockId other = counts.partition()[neighbour];
       inner.items[n_inner] = neighbour;
       outer.items[n_outer] = other;
-      n_inner += other == block ? 1 : 0;
-      n_outer += other == block ? 0 : 1;
+      n_inner += is_inside(other) ? 1 : 0;
+      n_outer += is_inside(other) ? 0 : 1;
     }
     inner.offsets.push_back(n_inner);
     outer.offsets.push_back(n_outer);
@@ -133,7 +144,7 @@ BlockGraph::BlockGraph(const BlockCounts& counts, const std::vector<Node>& membe
   const Adjacency& graph = counts.graph();
   for (const Node node : members) {
     for (Count at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
-      const bool inside = counts.partition()[graph.neighbours[at]] == block;
+      const bool inside = is_inside(counts.partition()[graph.neighbours[at]]);
       (inside ? inner_values : outer_values).push_back(counts.network().kinds->values[at]);
     }
   }

@@ -1,6 +1,8 @@
-// A copy of one block's edges, on which cuts are tried without touching the state.
+// A copy of the edges of one block, or of two as if merged, on which cuts are tried without
+// touching the state.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "sbmkit/blockmodel/block_counts.hpp"
@@ -30,9 +32,11 @@ struct Lists {
 
 /// Members are known by their places in the block, and other blocks by theirs in `cells`.
 struct BlockGraph {
-  /// `places` has each node's place in its block; `cell_of` is scratch space for each block.
-  BlockGraph(const BlockCounts& counts, const std::vector<Node>& members,
-             const std::vector<Node>& places, std::vector<BlockId>& cell_of);
+  /// `blocks` may be the same twice. `places` has each member's place among the `members`, and
+  /// `cell_of` is scratch space for each block.
+  BlockGraph(const BlockCounts& counts, std::array<BlockId, 2> blocks,
+             const std::vector<Node>& members, const std::vector<Node>& places,
+             std::vector<BlockId>& cell_of);
 
   std::size_t size() const { return inner.offsets.size() - 1; }
   std::int32_t degree(std::size_t member) const { return inner.size(member) + outer.size(member); }

@@ -5,39 +5,54 @@
 #include <functional>
 #include <vector>
 
-#include "sbmkit/blockmodel/state.hpp"
-#include "sbmkit/random.hpp"
+#include "cut.hpp"
+#include "sbmkit/search/search.hpp"
 
 namespace sbmkit::blockmodel {
 
-/// The state must have learnt from its counts, and does so again after each attempt. No block may
-/// be empty or hold a node.
+/// A proposal is drawn on a copy of its blocks' edges and screened by a quick gain, so that only a
+/// promising one costs as much as learning the whole state again (Christen and Fox, 2005).
 class MergeSplit {
  public:
   /// The chain's target is the state's score plus `log_weight` of the number of blocks.
   /// If `numbered`, that counts the ways to number them.
-  MergeSplit(State& state, bool numbered, std::function<double(BlockId)> log_weight)
-      : state_(state), numbered_(numbered), log_weight_(std::move(log_weight)) {}
+  MergeSplit(State& state, BlockRange range, bool numbered,
+             std::function<double(BlockId)> log_weight);
 
-  /// Proposes one change and accepts or undoes it.
-  void attempt(Random& random);
+  /// Proposes so many changes, and accepts or undoes each. The state must have learnt from its
+  /// counts, and has again afterwards. No block may be empty.
+  void attempt(Count times, Random& random);
 
  private:
-  void try_merge(std::array<Node, 2> anchors, std::array<BlockId, 2> sides, Random& random);
+  std::array<Node, 2> draw_anchors(Random& random) const;
+  void try_merge(std::array<Node, 2> anchors, Random& random);
   void try_split(std::array<Node, 2> anchors, Random& random);
-  double log_chance_of_trying(std::array<BlockId, 2> sides);
-  double log_weight_of_split(BlockId block) const;
-  double scan(std::array<Node, 2> anchors, std::array<BlockId, 2> sides, bool undoing,
-              Random& random);
-  void move(Node node, BlockId block);
-  void join(std::array<BlockId, 2> sides);
+  BlockGraph gather(std::array<Node, 2> anchors);
+  Cut launch(const BlockGraph& graph, std::array<Node, 2> anchors, Random& random) const;
+  double redraw(Cut& cut, const Halves* outcome, Random& random) const;
+  double log_weight_of_split(int side, BlockId more) const;
+  double leeway(const Division& division) const;
+  double quick_gain(const Division& division, double offset) const;
+  double log_chance_of_merge(std::array<Node, 2> anchors, double offset);
+  double log_chance_of_split(const BlockGraph& graph, Cut& cut, double offset) const;
+  void join(std::array<Node, 2> anchors);
+  void divide(const Halves& halves);
+  void learn();
+  BlockId block_of(Node node) const { return state_.counts().partition()[node]; }
 
   State& state_;
+  BlockRange range_;
   bool numbered_;
   std::function<double(BlockId)> log_weight_;
-  Neighbourhood neighbours_;
-  Division division_;
+  /// Of each side, from the chain's start: a proposal must not depend on the state it leaves.
+  std::array<double, 2> degree_shapes_{};
+  std::vector<std::vector<Node>> members_;
+  /// The members of the anchors' blocks in increasing order, and those that may not change half.
   std::vector<Node> nodes_;
+  std::vector<char> pinned_;
+  std::vector<Node> places_;
+  std::vector<BlockId> cell_of_;
+  Division division_;
 };
 
 }  // namespace sbmkit::blockmodel

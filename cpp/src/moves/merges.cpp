@@ -118,6 +118,7 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
     std::vector<Merge> tried;
     for (auto block = static_cast<BlockId>(begin); block < end; ++block) {
       merges[block] = {block, block, -std::numeric_limits<double>::infinity()};
+      if (quota.most_on[counts.side(block)] <= 0) continue;
       const Count change = std::abs(counts.size(block) - settled_sizes[block]);
       if (quota.forced == 0 && 8 * change < settled_sizes[block]) continue;
       Random stream(seed, block);
@@ -153,7 +154,8 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
     if (made >= quota.most || (gain <= 0 && made >= quota.forced)) break;
     if (bulk(from) > bulk(into)) std::swap(from, into);
     const bool free = names[from] == from && names[into] == into && taken_in[from] == 0 &&
-                      from != into && !(held[from] && held[into]) &&
+                      from != into && quota.most_on[counts.side(from)] > 0 &&
+                      !(held[from] && held[into]) &&
                       (taken_in[into] == 0 || 2 * (taken_in[into] + bulk(from)) <= bulk(into));
     // A forced merge waits for the next round, sooner than give its turn to a worse one.
     if (!free && gain <= 0) --quota.forced;
@@ -161,6 +163,7 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
     names[from] = into;
     held[into] = held[into] || held[from];
     taken_in[into] += bulk(from);
+    --quota.most_on[counts.side(from)];
     ++made;
   }
   if (made == 0) return std::nullopt;

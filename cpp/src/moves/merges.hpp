@@ -1,6 +1,7 @@
 // Joining blocks.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "linear_score.hpp"
@@ -14,6 +15,7 @@ void describe_merge(const BlockCounts& counts, BlockId first, BlockId second, Di
 struct MergeQuota {
   BlockId forced;  ///< this many are made even at a loss
   BlockId most;
+  std::array<BlockId, 2> most_on{most, most};  ///< each side
 };
 
 /// One round of merges, the best first, as each block's new name; none if there is none to make.

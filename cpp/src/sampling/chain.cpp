@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -24,16 +25,14 @@ class Chain {
         pivot_(pivot),
         n_names_(*std::max_element(pivot.begin(), pivot.end()) + 1),
         small_(network.graph->n_nodes() <= plan_.most_nodes_of_small),
-        jumps_((small_ || options.with_empty_blocks) && options.held.empty() &&
-               (options.blocks.least < options.blocks.most || options.with_empty_blocks)),
+        jumps_(options.blocks.least < options.blocks.most || options.with_empty_blocks),
         relearns_(small_ && (score.degree_corrected() || network.has_covariates())),
         state_(network, score, control),
         prior_(state_, score, options),
         moves_(state_, plan_.shortlist, plan_.margin),
-        merge_split_(state_, score.numbers_blocks(),
-                     [this](BlockId occupied) { return prior_.log_weight(occupied); }),
+        numbered_(score.numbers_blocks()),
         random_(options.seed),
-        sampled_{{network.graph->n_nodes(), n_names_}, {}, {}, {}},
+        sampled_{{network.graph->n_nodes(), n_names_}},
         all_(network.graph->n_nodes()) {
     std::iota(all_.begin(), all_.end(), 0);
   }
@@ -42,11 +41,14 @@ class Chain {
     state_.hold(options_.held);
     state_.assign(start);
     state_.nest();
+    merge_split_.emplace(state_, options_.blocks, numbered_,
+                         [this](BlockId occupied) { return prior_.log_weight(occupied); });
     choose_active_nodes();
     const Count wanted = std::max<Count>(options_.sweeps > 0 ? options_.sweeps : usual_sweeps(),
                                          Count{plan_.sweeps_between_samples} * options_.n_samples);
     const Count period = small_ ? 1 : std::min(wanted, usual_period());
     const Count sweeps = wanted / period * period;
+    Halfway halfway{{0, n_names_}};
     const auto share = static_cast<float>(1.0 / static_cast<double>(sweeps));
     for (Count sweep = 0; sweep < 2 + sweeps / 4; ++sweep) {
       if (sweep % period == 0) begin_epoch();
@@ -54,6 +56,8 @@ class Chain {
     }
     for (Count sweep = 0; sweep < sweeps; ++sweep) {
       state_.control().report(static_cast<double>(sweep) / static_cast<double>(sweeps));
+      if (sweep == sweeps / 2)
+        halfway = {sampled_.marginals.rows(active_nodes_), sampled_.occupied};
       const bool whole = sweep % period == 0;
       if (whole) begin_epoch();
       if (is_tiny()) {
@@ -63,7 +67,7 @@ class Chain {
           if (blocks[node] < n_names_) sampled_.marginals.add(node, blocks[node], share);
         }
       } else {
-        if (whole) names_ = best_matching(state_.counts().partition(), pivot_, state_.control());
+        if (whole) names_ = names_of(state_.counts().partition());
         redraw(whole ? all_ : active_nodes_, share, share * static_cast<float>(period));
       }
       sampled_.occupied[state_.counts().occupied()] += 1.0 / static_cast<double>(sweeps);
@@ -74,10 +78,32 @@ class Chain {
     for (const auto& [occupied, chance] : sampled_.occupied) {
       prior_.spread(occupied, chance, sampled_.total);
     }
+    measure_drift(halfway, sweeps);
+    sampled_.sweeps = sweeps;
+    sampled_.last = named();
     return std::move(sampled_);
   }
 
  private:
+  // The sums of the active nodes and of the number of blocks, after the first half of the sweeps.
+  struct Halfway {
+    Tally marginals;
+    std::map<BlockId, double> occupied{};
+  };
+
+  void measure_drift(Halfway& halfway, Count sweeps) {
+    const Count n_early = sweeps / 2;
+    if (n_early == 0) return;
+    const double early = static_cast<double>(n_early) / static_cast<double>(sweeps);
+    // The mean of the first half less that of the second is (halfway - early * whole) over this.
+    const double scale = early * (1 - early);
+    const Tally whole = sampled_.marginals.rows(active_nodes_);
+    sampled_.drift_of_nodes = halfway.marginals.distance(whole, early) / (scale * scale);
+    for (const auto& [count, chance] : sampled_.occupied) {
+      sampled_.drift_of_count += std::pow((halfway.occupied[count] - early * chance) / scale, 2);
+    }
+  }
+
   bool is_tiny() const { return state_.graph().n_nodes() <= plan_.most_nodes_of_tiny; }
 
   void choose_active_nodes() {
@@ -89,7 +115,7 @@ class Chain {
       narrow.refresh();
       narrow.keep_contested(active_);
     }
-    if (small_ || jumps_) {
+    if (small_) {
       const auto contested = static_cast<double>(std::count(active_.begin(), active_.end(), 1));
       visits_ *= std::clamp(2 * contested / static_cast<double>(all_.size()),
                             plan_.least_share_of_visits, 1.0);
@@ -114,20 +140,15 @@ class Chain {
   Count usual_period() const { return static_cast<Count>(2 / (active_share() + 0.005)); }
 
   void begin_epoch() {
-    if (jumps_ && !relearns_) state_.learn();
+    if (!relearns_) state_.learn();
     if (jumps_) jump();
     moves_.refresh();
   }
 
+  // The rate of attempts is fixed at the start, so that the chain stays exact.
   void jump() {
-    const auto visits =
-        static_cast<Count>(plan_.merge_split_share * static_cast<double>(all_.size()));
-    // A fixed number of attempts keeps the chain exact, so their cost is judged at the start.
-    if (attempts_ == 0) {
-      const Count cost = 4 + Count{4} * state_.counts().n_nodes() / Count{n_names_} / n_names_;
-      attempts_ = std::max<Count>(1, visits / cost);
-    }
-    for (Count attempt = 0; attempt < attempts_; ++attempt) merge_split_.attempt(random_);
+    const double rate = std::min(plan_.most_jumps, plan_.jumps_a_block * n_names_ * active_share());
+    merge_split_->attempt(static_cast<Count>(rate + random_.uniform()), random_);
   }
 
   void redraw(const std::vector<Node>& nodes, float if_active, float if_frozen) {
@@ -166,10 +187,31 @@ class Chain {
     if (amount > 0 && names_[block] >= 0) sampled_.marginals.add(node, names_[block], amount);
   }
 
+  // A block with held nodes has the name of their block in the pivot, however the others overlap.
+  std::vector<BlockId> names_of(const Partition& partition) const {
+    if (options_.held.empty()) return best_matching(partition, pivot_, state_.control());
+    std::vector<BlockId> names(state_.counts().n_blocks(), -1);
+    std::vector<char> taken(n_names_, 0);
+    for (const Node node : all_) {
+      if (state_.holds(node)) taken[names[partition[node]] = pivot_[node]] = 1;
+    }
+    Partition own;
+    Partition theirs;
+    for (const Node node : all_) {
+      if (names[partition[node]] >= 0 || taken[pivot_[node]] != 0) continue;
+      own.push_back(partition[node]);
+      theirs.push_back(pivot_[node]);
+    }
+    if (own.empty()) return names;
+    const std::vector<BlockId> free = best_matching(own, theirs, state_.control());
+    for (const BlockId block : own) names[block] = free[block];
+    return names;
+  }
+
   Partition named() const {
     Partition partition = state_.counts().partition();
     renumber(partition);  // so that the chain's own numbers break no tie
-    std::vector<BlockId> names = best_matching(partition, pivot_, state_.control());
+    std::vector<BlockId> names = names_of(partition);
     BlockId next = n_names_;
     for (BlockId& name : names) name = name < 0 ? next++ : name;
     for (BlockId& block : partition) block = names[block];
@@ -187,7 +229,8 @@ class Chain {
   State state_;
   CountPrior prior_;
   NodeMoves moves_;
-  MergeSplit merge_split_;
+  bool numbered_;
+  std::optional<MergeSplit> merge_split_;
   Random random_;
   Sampled sampled_;
   std::vector<Node> all_;
@@ -195,7 +238,6 @@ class Chain {
   std::vector<Node> proposed_;
   std::vector<char> active_;
   std::vector<BlockId> names_;
-  Count attempts_ = 0;
   double visits_ = plan_.visits;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "../moves/merges.hpp"
 #include "../moves/splits.hpp"
 
 namespace sbmkit::blockmodel {
@@ -61,12 +60,12 @@ void Descent::settle(int cooling_sweeps, double temperature) {
   if (in_all > 0) state_.learn();
 }
 
-bool Descent::merge(BlockId most, BlockId forced) {
-  if (most <= 0) return false;
+bool Descent::merge(MergeQuota quota) {
+  if (quota.most <= 0) return false;
   moves_.refresh();
   settled_sizes_.resize(state_.counts().n_blocks(), 0);
-  auto names = find_merges(state_, moves_.linear(), plan_.merge_partners, {forced, most},
-                           settled_sizes_, random_);
+  auto names =
+      find_merges(state_, moves_.linear(), plan_.merge_partners, quota, settled_sizes_, random_);
   if (!names) return false;
   std::vector<char> changed(names->size(), 0);
   for (BlockId block = 0; block < state_.counts().n_blocks(); ++block) {
@@ -106,10 +105,11 @@ bool Descent::dissolve() {
   return true;
 }
 
-bool Descent::split(unsigned hints, BlockId forced, double slack) {
+bool Descent::split(unsigned hints, BlockId forced, double slack, int side) {
   Partition partition = state_.counts().partition();
   BlockId next = state_.counts().n_blocks();
   for (const Split& split : find_splits(state_, hints, plan_.split_sweeps, random_)) {
+    if (side >= 0 && state_.counts().network().side(split.leaving[0]) != side) continue;
     if (forced-- <= 0 && split.gain <= -slack) break;
     for (const Node node : split.leaving) partition[node] = next;
     ++next;

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "../moves/merges.hpp"
 #include "../moves/node_moves.hpp"
 #include "sbmkit/search/plan.hpp"
 
@@ -21,11 +22,11 @@ class Descent {
   void assign(Partition partition);
   /// Cools from a temperature over so many sweeps, and then moves nodes greedily.
   void settle(int cooling_sweeps = 0, double temperature = 0);
-  /// Makes up to `most` merges: `forced` of them, and those that gain.
-  /// Returns whether any was made.
-  bool merge(BlockId most, BlockId forced);
-  /// The same for splits along these hints, which may also lose up to `slack`.
-  bool split(unsigned hints, BlockId forced, double slack);
+  /// Makes the merges that are forced, and those that gain. Returns whether any was made.
+  bool merge(MergeQuota quota);
+  /// The same for splits along these hints, which may also lose up to `slack`. A `side` of -1
+  /// stands for both.
+  bool split(unsigned hints, BlockId forced, double slack, int side = -1);
   /// Sends the members of a block of misfits to their next best blocks, if there is such a block.
   bool dissolve();
 

@@ -19,11 +19,12 @@ class Search {
       : state_(network, score, control),
         options_(options),
         plan_(options.plan),
-        blocks_{options.blocks.least, std::min(options.blocks.most, network.graph->n_nodes())},
+        blocks_(options.blocks),
         random_(options.seed),
         descent_(state_, plan_, random_),
         size_(static_cast<double>(network.graph->n_edges() + network.graph->n_nodes())),
         kicks_(options.effort * plan_.kick_budget / size_) {
+    blocks_.most = std::min(blocks_.most, network.graph->n_nodes());
     state_.hold(options.held);
   }
 
@@ -59,7 +60,7 @@ class Search {
   bool is_small() const { return size_ <= plan_.small_size; }
 
   void record() {
-    if (n_blocks() < blocks_.least || n_blocks() > blocks_.most) return;
+    if (!blocks_.allows(state_.counts())) return;
     double& kept = found_.scores.try_emplace(n_blocks(), state_.score()).first->second;
     kept = std::max(kept, state_.score());
     if (state_.score() <= found_.score) return;
@@ -273,7 +274,7 @@ class Search {
     } else {
       if (kind == 1) {
         const BlockId count = std::min(n_blocks() - 1, 1 + random_.below(1 + n_blocks() / 4));
-        descent_.merge(count, count);
+        descent_.merge({count, count});
         descent_.settle(plan_.cooling_sweeps, plan_.temperature);
       }
       const auto count = 1 + random_.below(n_blocks());
@@ -289,6 +290,7 @@ class Search {
       record();
       const double before = std::exchange(lag, found_.score - state_.score());
       if (lag > plan_.hopeless_lag * size_ && lag > plan_.hopeless_pace * before) return;
+      if (bring_into_range(0) || bring_into_range(1)) continue;
       if (n_blocks() < blocks_.least) {
         descent_.split(plan_.hints, (blocks_.least - n_blocks() + 1) / 2, 0);
         continue;
@@ -301,9 +303,24 @@ class Search {
     }
   }
 
+  // One round of splits or merges towards this side's range. Returns whether it needed one.
+  bool bring_into_range(int side) {
+    const BlockId lacking = blocks_.lacking_on(side, state_.counts());
+    const BlockId excess = blocks_.excess_on(side, state_.counts());
+    if (lacking <= 0 && excess <= 0) return false;
+    MergeQuota quota{(excess + 1) / 2, excess};
+    quota.most_on[1 - side] = 0;
+    if (lacking > 0 ? descent_.split(plan_.hints, (lacking + 1) / 2, 0, side)
+                    : descent_.merge(quota))
+      return true;
+    throw std::invalid_argument("no partition has that many blocks on each side");
+  }
+
   bool merge(BlockId forced) {
     const auto most = static_cast<BlockId>(std::ceil(plan_.merged_share * n_blocks()));
-    return descent_.merge(std::min(most, n_blocks() - blocks_.least), forced);
+    const auto spare = [&](int side) { return -blocks_.lacking_on(side, state_.counts()); };
+    return descent_.merge(
+        {forced, std::min(most, n_blocks() - blocks_.least), {spare(0), spare(1)}});
   }
 
   State state_;

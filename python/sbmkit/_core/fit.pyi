@@ -10,10 +10,13 @@ _Labels: TypeAlias = NDArray[np.int64]
 _Given: TypeAlias = NDArray[np.integer]
 _Found: TypeAlias = tuple[_Labels, dict[int, float], bool, float]
 _Table: TypeAlias = tuple[NDArray[np.float32], NDArray[np.int32] | None]
-_Chain: TypeAlias = tuple[_Table, list[NDArray[np.int32]], dict[int, float], dict[int, float]]
+_Sample: TypeAlias = NDArray[np.int32]
+_Counts: TypeAlias = dict[int, float]
+_Chain: TypeAlias = tuple[_Table, list[_Sample], _Counts, _Counts, int, _Sample, float, float]
 _Progress: TypeAlias = Callable[[float], None] | None
 
-def pool(tables: Sequence[_Table], n_nodes: int, n_blocks: int, /) -> _Table: ...
+def pool(tables: Sequence[_Table], n_nodes: int, n_blocks: int, /) -> tuple[_Table, float]: ...
+def group(gains: NDArray[np.floating], restarts: int, seed: int, /) -> _Labels: ...
 def match(labels: _Given, pivot: _Given, /) -> _Labels: ...
 def rewire(graph: Graph, labels: _Given, seed: int, /) -> Graph: ...
 def triangles(graph: Graph, facing_first: bool = False) -> NDArray[np.int32]: ...
@@ -66,6 +69,7 @@ class Problem:
         beta2: float,
         nested: bool,
         held: _Given,
+        on_sides: Sequence[tuple[int, int]],
         threads: int,
         /,
     ) -> None: ...

@@ -25,6 +25,12 @@ class Blocks(Protocol):
     def labels(self) -> Integers: ...
     @property
     def certainty(self) -> Floats: ...
+    @property
+    def _noun(self) -> str: ...
+    @property
+    def _groups_without_edges(self) -> list[int]: ...
+    @property
+    def _leading(self) -> "Blocks": ...
     def _certainty_within(self, groups: Integers) -> Floats: ...
 
 
@@ -60,7 +66,7 @@ class Level:
 
     @property
     def noun(self) -> str:
-        return "group" if self.height else "block"
+        return "group" if self.height else self.result._noun
 
     @property
     def count(self) -> int:

@@ -85,6 +85,12 @@ class Beliefs:
     def certainty(self) -> Floats:
         return self.chances_of(self.likeliest)
 
+    @property
+    def variance(self) -> float:
+        """Of the indicators of the nodes' blocks, summed. The leftover counts as one block."""
+        rest = 0 if self.leftover is None else self.leftover @ (1 - self.leftover)
+        return float(np.sum(self.probabilities * (1 - self.probabilities), dtype=np.float64) + rest)
+
     def chances_of(self, labels: Integers) -> Floats:
         rows, rest = self.probabilities, 0 if self.leftover is None else self.leftover
         own = rows.sum(axis=1, dtype=np.float64, where=self._named_blocks == labels[:, None])
@@ -150,8 +156,16 @@ class Result:
 
     @property
     def certainty(self) -> Floats:
-        """Each node's probability of being in the block that `labels` gives it."""
+        """How sure each node is of the block that `labels` gives it.
+
+        It is a posterior probability if the result has `converged`.
+        """
         return self.beliefs.certainty
+
+    @property
+    def isolated(self) -> list[Hashable]:
+        """The names of the nodes without edges, whose `labels` no edge bears out."""
+        return [self.graph.names[node] for node in np.flatnonzero(self.graph.degrees == 0).tolist()]
 
     def members(self) -> list[list[Hashable]]:
         """The names of the nodes in each block: item r lists block r, and may be empty."""
@@ -237,6 +251,24 @@ class Result:
 
     def _summary(self) -> Summary:
         return summarise(self, "", {}, {})
+
+    @property
+    def _leading(self) -> "Result":
+        """What a reader is shown first."""
+        return self
+
+    @property
+    def _groups_without_edges(self) -> list[int]:
+        """The blocks that only set apart the nodes without edges."""
+        return []
+
+    @property
+    def _noun(self) -> str:
+        return "block"
+
+    @property
+    def _certainty_meaning(self) -> str:
+        return "posterior probability"
 
     def _certainty_within(self, groups: Integers) -> Floats:
         """Without levels, each block is a group of its own."""

@@ -33,7 +33,7 @@ class Summary:
     verdict: str
     """The finding, in a sentence or two; empty where the model was given."""
     rows: list[int]
-    """The groups of the top level that the table lists."""
+    """The blocks that the table lists, of the result that a reader is shown first."""
     columns: dict[str, list[str]]
     members: list[list[str]]
     omitted: str
@@ -76,29 +76,33 @@ class Summary:
 
 def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str, str]) -> Summary:
     """The levels and the least certain nodes go between the `leading` and the `last` facts."""
-    levels = levels_of(result)
-    top, facts = levels[-1], dict(leading)
-    if top.height:
-        counts = [f"{counted(x.count, 'group')} at level {x.height}" for x in levels[1:]]
-        facts["Levels"] = (
-            f"The {result.n_blocks:,} blocks gather into {', then '.join(counts)}. "
-            "The table shows the top level."
-        )
+    levels, shown, facts = levels_of(result), levels_of(result._leading)[0], dict(leading)
+    names, linked = result.graph.names, result.graph.degrees > 0
+    sizes = np.bincount(shown.labels[linked], minlength=shown.count)
+    listed = np.flatnonzero((sizes > 0) | (shown.sizes == 0))
     rows = []
     if result.n_blocks > 1:
-        rows = np.sort(np.argsort(-top.shares, kind="stable")[:_MOST_ROWS]).tolist()
-        facts["Least certain"] = _least_certain(result)
+        rows = np.sort(
+            listed[np.argsort(-shown.shares[listed], kind="stable")[:_MOST_ROWS]]
+        ).tolist()
+        if not linked.all():
+            facts["No edges"] = _without_edges(result)
+    if levels[1:]:
+        counts = [f"{level.count:,} at level {level.height}" for level in levels[1:]]
+        facts["Levels"] = f"The {result.n_blocks:,} blocks nest into {', then '.join(counts)}."
     omitted = ""
-    if rows and (hidden := top.count - len(rows)):
-        nodes = counted(int(top.sizes.sum() - top.sizes[rows].sum()), "node")
-        omitted = f"and {counted(hidden, f'more {top.noun}')} with {nodes}"
-    names, leaders = result.graph.names, top.leaders(_MOST_MEMBERS)
+    if result.n_blocks > 1:
+        facts["Least certain"] = _least_certain(shown.result, given=has_certainties(result))
+        if hidden := len(listed) - len(rows):
+            nodes = counted(int(sizes.sum() - sizes[rows].sum()), "node")
+            omitted = f"and {counted(hidden, f'more {shown.noun}')} with {nodes}"
+    leaders = shown.leaders(_MOST_MEMBERS)
     return Summary(
         headline(levels),
         verdict,
         rows,
-        _columns(top, rows, with_certainty=has_certainties(result)) if rows else {},
-        [[shortened(names[node]) for node in leaders[row]] for row in rows],
+        _columns(shown, rows, with_certainty=has_certainties(result)) if rows else {},
+        [[shortened(names[node]) for node in leaders[row] if linked[node]] for row in rows],
         omitted,
         facts | last | {"Run": f"method {result.method}, seed {result.seed}"},
     )
@@ -109,16 +113,22 @@ def has_certainties(result: Run) -> bool:
 
 
 def headline(levels: list[Level]) -> str:
-    """Such as "2 groups of 9 blocks in a directed network of 90 nodes and 700 edges"."""
-    graph = levels[0].result.graph
+    """Such as "2 groups, from 9 blocks, in a directed network of 90 nodes and 700 edges"."""
+    result = levels[0].result
+    graph = result.graph
 
     def tally(count: int, sides: np.ndarray | None, noun: str) -> str:
         if sides is None:
             return counted(count, noun)
         return "{:,} + {:,} {}s".format(*np.bincount(sides, minlength=2), noun)
 
-    found = [tally(level.count, level.sides, level.noun) for level in (levels[-1], levels[0])]
-    blocks = "{1}, in {0},".format(*found) if levels[1:] else found[0]
+    def found(level: Level) -> str:
+        count = level.count - len(level.result._groups_without_edges)
+        return tally(count, None if level.sides is None else level.sides[:count], level.noun)
+
+    blocks = found(levels[0])
+    if result._leading is not result:
+        blocks = f"{found(levels_of(result._leading)[0])}, from {blocks},"
     nodes = tally(graph.n_nodes, graph.sides, "node")
     network = f"{', '.join(graph._kinds())} network".lstrip()
     return f"{blocks} in a {network} of {nodes} and {counted(graph.n_edges, 'edge')}"
@@ -140,17 +150,18 @@ def where_edges_go(word: str, group: int, share: float) -> str:
 
 
 def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, list[str]]:
-    observed = block_columns(top.result.graph, top.labels, top.certainty, top.count)
+    """Nodes without edges are counted in a last block, which no row shows."""
+    graph = top.result.graph
+    labels = np.where(graph.degrees > 0, top.labels, top.count)
+    observed = block_columns(graph, labels, top.certainty, top.count + 1)
 
     def column(values: np.ndarray, form: str) -> list[str]:
         return ["-" if np.isnan(values[row]) else format(values[row], form) for row in rows]
 
     columns = {top.noun: list(map(str, rows))}
-    if top.height:
-        columns["blocks"] = list(map(top.block_range, rows))
     if top.sides is not None:
         columns["side"] = column(top.sides, "d")
-    columns["nodes"] = column(top.sizes, ",")
+    columns["nodes"] = column(observed["nodes"], ",")
     if with_certainty:
         columns["certainty"] = column(observed["certainty"], ".2f")
     columns["degree"] = column(observed["mean_degree"], ".1f")
@@ -166,15 +177,24 @@ def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, 
     return columns
 
 
-def _least_certain(result: Run) -> str:
-    if not has_certainties(result):
+def _without_edges(result: Blocks) -> str:
+    alone = np.flatnonzero(result.graph.degrees == 0)
+    names = [shortened(result.graph.names[node]) for node in alone[:_MOST_MEMBERS].tolist()]
+    more = f" and {len(alone) - len(names):,} more" * (len(alone) > len(names))
+    has, is_ = ("has", "is") if len(alone) == 1 else ("have", "are")
+    return (
+        f"{counted(len(alone), 'node')} {has} no edge, and {is_} in none of these "
+        f"{result._leading._noun}s: {', '.join(names)}{more}."
+    )
+
+
+def _least_certain(result: Blocks, *, given: bool) -> str:
+    if not given:
         return "This method gives no certainties."
+    linked = result.graph.degrees > 0
+    every = f"node{'' if linked.all() else ' with an edge'}"
     if not (nodes := doubtful_nodes(result, _MOST_MEMBERS, below=0.995)):
-        linked = result.graph.degrees.all()
-        return f"Every node{'' if linked else ' with an edge'} is at least 0.995 certain."
+        return f"Every {every} is at least 0.995 certain."
     names, certainty = result.graph.names, result.certainty
     listed = ", ".join(f"{shortened(names[node])} ({certainty[node]:.2f})" for node in nodes)
-    return (
-        f"{listed}. Each number is the probability that the node is in its block; the mean over "
-        f"all nodes is {certainty.mean():.2f}."
-    )
+    return f"{listed}. The mean over every {every} is {certainty[linked].mean():.2f}."

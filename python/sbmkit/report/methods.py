@@ -2,10 +2,11 @@
 
 from sbmkit import _core
 from sbmkit._text import counted
-from sbmkit.inference.fitting.kinds import has_sides, has_weights
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting import continuum
+from sbmkit.inference.fitting.account import Account
+from sbmkit.inference.fitting.kinds import has_weights
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.fitting.verdict import Evidence
-from sbmkit.inference.outline import levels_of
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties
 
@@ -15,6 +16,11 @@ _REFERENCES = {
     "Decelle et al., 2011": "A. Decelle, F. Krzakala, C. Moore and L. Zdeborová (2011). Asymptotic "
     "analysis of the stochastic block model for modular networks and its algorithmic applications. "
     "Physical Review E 84, 066106.",
+    "McDaid et al., 2013": "A. F. McDaid, T. B. Murphy, N. Friel and N. J. Hurley (2013). Improved "
+    "Bayesian inference for the stochastic block model with application to large networks. "
+    "Computational Statistics and Data Analysis 60, 12-31.",
+    "Newman and Girvan, 2004": "M. E. J. Newman and M. Girvan (2004). Finding and evaluating "
+    "community structure in networks. Physical Review E 69, 026113.",
     "Peixoto, 2014": "T. P. Peixoto (2014). Hierarchical block structures and high-resolution "
     "model selection in large networks. Physical Review X 4, 011047.",
     "Peixoto, 2017": "T. P. Peixoto (2017). Nonparametric Bayesian inference of the microcanonical "
@@ -25,74 +31,115 @@ _REFERENCES = {
     "L. J. Dubé (2017). Finite-size analysis of the detectability limit of the stochastic block "
     "model. Physical Review E 95, 062304.",
 }
-_MODELS = {
-    "learnt": "a microcanonical stochastic block model (Peixoto, 2017) for simple graphs, with "
-    "priors learnt from the data",
-    "bayesian": "the Bayesian stochastic block model (van der Pas and van der Vaart, 2016)",
+_SEARCHES = {
+    "auto": "We searched for the shortest description by moving nodes, and merging and splitting "
+    "blocks.",
+    "greedy": "We searched greedily for the shortest description.",
+    "tabu": "We found the blocks by tabu search.",
+    "allocation": "We chose the number of blocks with an allocation sampler (McDaid et al., 2013).",
+    "bp": "We found the blocks by belief propagation (Decelle et al., 2011).",
+    "spectral": "The blocks come from spectral clustering, and the model only scores them.",
+    "largest-gaps": "The blocks come from the largest gaps between degrees, and the model only "
+    "scores them.",
 }
 
 
 def methods(result: Result) -> tuple[str, list[str]]:
     run = f"sbmkit {_core.version} (method {result.method}, seed {result.seed})"
+    sentences = _network(result.graph, run)
     if isinstance(result, Fit):
-        sentences = _of_fit(result, run)
+        account = result._account
+        sentences += [*_model(account), *_blocks(account), *_verdict(account)]
+        if account.has_blocks and has_certainties(result) and account.resolution is None:
+            sentences.append(account.certainty)
+        sentences += _groups(account.groups or account)
     else:
-        sentences = [
-            f"We assigned the nodes to {counted(result.n_blocks, 'block')} with {run}, under a "
-            "stochastic block model whose sizes and edge probabilities were given (Young et al., "
-            "2017)."
-        ]
-    if has_certainties(result) and result.n_blocks > 1:
-        sentences.append("A node's certainty is the posterior probability of its block.")
+        sentences.append(
+            f"We assigned the nodes to {counted(result.n_blocks, 'block')} under a stochastic "
+            "block model whose sizes and edge probabilities were given (Young et al., 2017)."
+        )
+        if has_certainties(result) and result.n_blocks > 1:
+            sentences.append(f"A node's certainty is the {result._certainty_meaning} of its block.")
     text = " ".join(sentences)
     return text, [reference for key, reference in _REFERENCES.items() if key in text]
 
 
-def _of_fit(fit: Fit, run: str) -> list[str]:
-    graph, evidence = fit.graph, fit.evidence
-    correction = "with" if fit.degree_corrected else "without"
+def _network(graph: Graph, run: str) -> list[str]:
+    network = f"{', '.join(graph._kinds() or ['simple, undirected'])} network"
     sentences = [
-        f"We analysed a network of {counted(graph.n_nodes, 'node')} and "
-        f"{counted(graph.n_edges, 'edge')} with {run}, under {_MODELS[fit.score]}, {correction} "
-        "degree correction."
+        f"We analysed a {network} of {counted(graph.n_nodes, 'node')} and "
+        f"{counted(graph.n_edges, 'edge')} with {run}."
     ]
-    kinds = {"directions": graph.directed, "weights": has_weights(graph), "sides": has_sides(graph)}
-    if used := [name for name, present in kinds.items() if present]:
-        sentences.append(f"The model used the network's {' and '.join(used)}.")
-    if fit.merged_from:
-        sentences.append(f"We merged the {fit.merged_from:,} blocks found along their tree.")
-    if fit.agreement and fit.agreement.runs > 1:
-        sentences.append(
-            f"We pooled {fit.agreement.runs} independent searches, which agreed with the best one "
-            f"on {fit.agreement.share:.0%} of the nodes."
-        )
-    sentences.append(
-        f"The result has {counted(fit.n_blocks, 'block')}, and a description length of "
-        f"{fit.description_length:,.1f} nats."
-    )
-    if above := [f"{level.count:,}" for level in levels_of(fit)[1:]]:
-        sentences.append(
-            f"A nested prior (Peixoto, 2014) gathers them into {', then '.join(above)} groups."
-        )
-    null = "degrees" if evidence.given_degrees else "density"
-    found = "structure" if fit.structured else "no blocks"
-    sentences.append(
-        f"We compared the network with random ones of the same {null}, and found {found} "
-        f"{_test(evidence)}."
-    )
+    if graph.notes:
+        sentences.append(f"In preparing it, {'; '.join(graph.notes)}.")
     return sentences
 
 
-def _test(evidence: Evidence) -> str:
+def _model(account: Account) -> list[str]:
+    score = account.score
+    if score.degree_corrected:
+        model = (
+            "the degree-corrected microcanonical stochastic block model (Peixoto, 2017), "
+            "conditioned on a simple graph, with priors learnt from the data"
+        ) + " and nested levels allowed (Peixoto, 2014)" * account.nested
+    else:
+        model = (
+            "the Bayesian stochastic block model without degree correction (van der Pas and van "
+            f"der Vaart, 2016), with a Dirichlet({score.alpha:g}) prior on the block proportions "
+            f"and a Beta({score.beta1:g}, {score.beta2:g}) prior on each edge probability"
+        )
+    return [f"The model was {model}.", *account.kinds]
+
+
+def _blocks(account: Account) -> list[str]:
+    sentences = [_SEARCHES[account.method], *account.choices]
+    if account.source == "consensus":
+        return [*sentences, f"The best partition has {counted(account.merged_from or 0, 'block')}."]
+    if account.source == "cut":
+        sentences.append(f"We merged the {account.merged_from:,} blocks found along their tree.")
+    sentences.append(
+        f"The result has {counted(account.n_blocks, 'block')}, and a description length of "
+        f"{account.description_length:,.1f} nats."
+    )
+    if above := [f"{count:,}" for count in account.levels]:
+        sentences.append(f"The blocks nest into levels of {', then '.join(above)}.")
+    return sentences + [runs for runs in [account.runs] if runs]
+
+
+def _verdict(account: Account) -> list[str]:
+    evidence = account.evidence
     if evidence.basis == "rewiring":
-        return (
-            "by an exact sequential Monte Carlo test (Besag and Clifford, 1991; "
+        test = (
+            "an exact sequential Monte Carlo test (Besag and Clifford, 1991; "
             f"p = {evidence.p_value:.2g}, rewired copies: {evidence.n_copies})"
         )
-    if evidence.basis == "all partitions":
-        return (
-            "by belief propagation (Decelle et al., 2011), which estimates log odds of "
+    elif evidence.basis == "all partitions":
+        test = (
+            "belief propagation (Decelle et al., 2011), which estimates log odds of "
             f"{evidence.log_odds:,.1f} summed over partitions"
         )
-    gain = f", which is {evidence.log_odds:,.1f} nats below that of one block" * evidence.structured
-    return f"by the description length of the best partition{gain}"
+    else:
+        gain = f", which is {evidence.log_odds:,.1f} nats below that of one block"
+        test = f"the description length of the best partition{gain * evidence.structured}"
+    found = "structure" if evidence.structured else "no blocks"
+    sentences = [f"We compared the network with {account.null}, and found {found} by {test}."]
+    if has_weights(account.graph) and account.weight_model != "ranks":
+        sentences.append("That comparison takes the weights by their ranks.")
+    return sentences + [continuum.WARNING] * account.continuum
+
+
+def _groups(account: Account) -> list[str]:
+    sentences = []
+    if account.source == "consensus" and account.resolution is not None:
+        sentences = [
+            f"We report {counted(account.n_blocks, 'consensus group')}. Each run's blocks were "
+            "gathered by the modularity (Newman and Girvan, 2004) of their likeness in partners, "
+            f"at resolution {account.resolution:g}, which was chosen by the runs' agreement. Each "
+            "node then went to the group that most runs gave it.",
+            *filter(None, [account.runs]),
+            account.certainty,
+        ]
+    if account.source == "consensus" and account.n_without_edges:
+        alone = counted(account.n_without_edges, "node")
+        sentences.append(f"We left {alone} without edges out of the groups.")
+    return sentences

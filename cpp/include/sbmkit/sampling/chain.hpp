@@ -1,5 +1,5 @@
-// A Markov chain over partitions. In a small graph it samples the score exactly. In a large one it
-// holds what the state learns at its start.
+// A Markov chain over partitions and their number of blocks. In a small graph it samples the score
+// exactly. In a large one the state learns again between sweeps, and not after every few moves.
 #pragma once
 
 #include <cstdint>
@@ -21,21 +21,26 @@ struct ChainOptions {
   /// How many partitions to keep, evenly spaced. The chain is made at least so long.
   int n_samples = 0;
   std::uint64_t seed = 0;
-  Partition held;    ///< as for State::hold; the chain then keeps its number of blocks
+  Partition held;    ///< as for State::hold
   int n_chains = 1;  ///< that share the work, where `sweeps` is 0
 };
 
 /// Blocks are named as those of the pivot that they match best, and after those if they match none.
 struct Sampled {
   Tally marginals;
-  std::vector<Partition> samples;
+  std::vector<Partition> samples{};
   /// The probability of each number of blocks, without and with the empty ones.
-  std::map<BlockId, double> occupied;
-  std::map<BlockId, double> total;
+  std::map<BlockId, double> occupied{};
+  std::map<BlockId, double> total{};
+  Count sweeps = 0;
+  Partition last{};
+  /// The squared distance between the two halves of the chain: in the marginals, and in `occupied`.
+  double drift_of_nodes = 0;
+  double drift_of_count = 0;
 };
 
-/// Gibbs sweeps, whose conditional probabilities are averaged, and merges and splits where the
-/// graph is small enough for a chain to accept any. No block of `pivot` may be empty.
+/// Gibbs sweeps, whose conditional probabilities are averaged, and merges and splits. No block of
+/// `pivot` may be empty, and it must keep the held groups.
 Sampled sample(const Network& network, const Score& score, const Partition& start,
                const Partition& pivot, const ChainOptions& options, Control& control);
 

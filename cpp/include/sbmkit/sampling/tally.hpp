@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "sbmkit/blockmodel/block_counts.hpp"
@@ -45,6 +46,41 @@ struct Tally {
       const auto block = blocks.empty() ? static_cast<BlockId>(at % width) : other.blocks[at];
       add(static_cast<Node>(at / width), block, share * other.sums[at]);
     }
+  }
+
+  /// The tally of these nodes alone, in this order.
+  Tally rows(const std::vector<Node>& nodes) const {
+    Tally chosen(0, 1);
+    chosen.width = width;
+    for (const Node node : nodes) {
+      chosen.sums.insert(chosen.sums.end(), &sums[node * width], &sums[node * width] + width);
+      if (blocks.empty()) continue;
+      chosen.blocks.insert(chosen.blocks.end(), &blocks[node * width],
+                           &blocks[node * width] + width);
+    }
+    return chosen;
+  }
+
+  /// The squared distance from `scale` times another tally of the same nodes and blocks. What a row
+  /// lacks counts as one more block.
+  double distance(const Tally& other, double scale = 1) const {
+    double total = 0;
+    std::vector<double> gaps(2 * width);
+    for (std::size_t row = 0; row < sums.size(); row += width) {
+      std::fill(std::copy_n(&sums[row], width, gaps.begin()), gaps.end(), 0);
+      for (std::size_t slot = 0; slot < width; ++slot) {
+        if (other.sums[row + slot] == 0) continue;
+        std::size_t place = slot;
+        if (!blocks.empty()) {
+          place = std::find(&blocks[row], &blocks[row] + width, other.blocks[row + slot]) -
+                  &blocks[row];
+        }
+        gaps[place < width ? place : width + slot] -= scale * other.sums[row + slot];
+      }
+      const double lacking = std::accumulate(gaps.begin(), gaps.end(), 0.0);
+      total += std::inner_product(gaps.begin(), gaps.end(), gaps.begin(), lacking * lacking);
+    }
+    return total;
   }
 
   std::size_t width;

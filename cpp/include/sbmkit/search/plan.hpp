@@ -103,16 +103,17 @@ struct LevelPlan {
 };
 
 struct ChainPlan {
-  /// Up to this size a chain visits every node in every sweep, and merges and splits blocks. In a
-  /// larger graph it would accept too few of those to pay for them.
+  /// Up to this size a chain visits every node in every sweep, and learns again as it goes.
   int most_nodes_of_small = 300;
   /// Up to this size one node can change which blocks match the pivot's. So marginals count the
   /// samples, where otherwise they average each node's conditional probabilities.
   int most_nodes_of_tiny = 50;
   /// A small graph's chain learns again after redrawing so many nodes, and may then undo them.
   int most_nodes_of_a_proposal = 64;
-  /// The nodes that merges and splits weigh, for each that sweeps weigh.
-  double merge_split_share = 0.5;
+  /// Merges and splits that an epoch attempts, for each block if all nodes are active. One that
+  /// passes its screen costs about a sweep, so their number has a bound.
+  double jumps_a_block = 1;
+  double most_jumps = 16;
   /// As in the search, but wide enough that a block left out has a negligible chance.
   int shortlist = 6;
   double margin = 8;

@@ -1,6 +1,8 @@
 // Searches for the partition with the highest score.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <map>
@@ -13,8 +15,25 @@ namespace sbmkit::blockmodel {
 
 /// The numbers of occupied blocks that a search may return.
 struct BlockRange {
+  static constexpr BlockId any = std::numeric_limits<BlockId>::max();
+
   BlockId least = 1;
-  BlockId most = std::numeric_limits<BlockId>::max();
+  BlockId most = any;
+  /// The same for each side of a bipartite network.
+  std::array<BlockId, 2> least_on{0, 0};
+  std::array<BlockId, 2> most_on{any, any};
+
+  BlockId lacking_on(int side, const BlockCounts& counts) const {
+    return least_on[side] - counts.occupied(side);
+  }
+  BlockId excess_on(int side, const BlockCounts& counts) const {
+    return counts.occupied(side) - most_on[side];
+  }
+  bool allows(const BlockCounts& counts) const {
+    return least <= counts.occupied() && counts.occupied() <= most &&
+           std::max({lacking_on(0, counts), lacking_on(1, counts), excess_on(0, counts),
+                     excess_on(1, counts)}) <= 0;
+  }
 };
 
 /// A gain below this is rounding.

@@ -7,8 +7,8 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit.inference.fitting import modes
-from sbmkit.inference.fitting.modes import Mode, Span
-from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.modes import Mode
+from sbmkit.inference.fitting.problem import Problem, Span
 from sbmkit.inference.fitting.verdict import Evidence
 from sbmkit.inference.fitting.weak_blocks import WeakBlocks
 

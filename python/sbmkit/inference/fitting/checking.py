@@ -14,7 +14,7 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting.continuum import WARNING, tiles_a_continuum
 from sbmkit.inference.fitting.generating import simulate
 from sbmkit.inference.fitting.kinds import joined_pairs
-from sbmkit.inference.fitting.runs import Posterior
+from sbmkit.inference.fitting.posterior import Posterior
 
 _EDGES_IN_ALL_COPIES = 2e6
 # For a statistic above and below those of the simulated networks.

@@ -5,30 +5,30 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit.inference.fitting.modes import in_order
-from sbmkit.inference.fitting.runs import Posterior
+from sbmkit.inference.fitting.posterior import Posterior
 from sbmkit.inference.result import Beliefs
 
 _FEWEST_CUTS = 6
 
 
-def cuts_of_runs(posterior: Posterior, pivot: Integers, count: int) -> list[Integers]:
-    """The runs' blocks in turn, each merged into as many groups along a tree that the data allow.
+def named(own: Integers, pivot: Integers, count: int) -> Integers:
+    """Groups get the names of the pivot's that they match, or numbers from `count` on."""
+    names = _core.fit.match(own, pivot)
+    names[names < 0] = count + np.arange((names < 0).sum())
+    return names[own]
 
-    Groups are named after those of the pivot that they match, or get higher numbers.
-    """
+
+def cuts_of_runs(posterior: Posterior, pivot: Integers, count: int) -> list[Integers]:
+    """The runs' blocks in turn, each merged as far along a tree that the data allow."""
     problem, starts = posterior.problem, posterior.starts
     turns = -(-_FEWEST_CUTS // len(starts))
-
-    def named(own: Integers) -> Integers:
-        names = _core.fit.match(own, pivot)
-        names[names < 0] = count + np.arange((names < 0).sum())
-        return names[own]
 
     def cuts_of(run: int) -> list[Integers]:
         labels = in_order(starts[run].astype(np.int64))
         seeds = [problem.stream("cuts", run * turns + turn) for turn in range(turns)]
         return [
-            named(np.array(groups)[labels]) for groups in problem.core.cuts(labels, count, seeds)
+            named(np.array(groups)[labels], pivot, count)
+            for groups in problem.core.cuts(labels, count, seeds)
         ]
 
     return [cut for turn in zip(*map(cuts_of, range(len(starts))), strict=True) for cut in turn]

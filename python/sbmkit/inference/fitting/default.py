@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sbmkit._arguments import Integers
 from sbmkit.inference.fitting import modes, verdict, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
@@ -31,17 +30,20 @@ def find_blocks(problem: Problem, runner: Runner) -> Answer:
 
 
 def find_constrained_blocks(
-    problem: Problem, runner: Runner, counts: Sequence[int] | None, held: Integers
+    problem: Problem, runner: Runner, counts: Sequence[int] | None
 ) -> Answer:
-    """With one of these numbers of blocks, these nodes held, and from the runner's start.
+    """With one of these numbers of blocks, the problem's constraints, and from the runner's start.
 
     The verdict is about the graph, so a free fit comes first.
     """
-    free = find_blocks(problem, replace(runner, start=NO_LABELS))
-    problem, guided = problem.changed(held=held), bool(len(held) or len(runner.start))
+    unconstrained = problem.unconstrained()
+    free = find_blocks(unconstrained, replace(runner, start=NO_LABELS))
+    problem = unconstrained.changed(held=problem.held, on_sides=problem.on_sides)
+    guided = problem.is_constrained or len(runner.start) > 0
     if counts is None:
-        span = problem.fewest_blocks + free.evidence.structured, problem.graph.n_nodes
-        span = min(span[0], modes.most_blocks(problem)), span[1]
+        least, most = modes.any_count(problem)
+        least = max(least, problem.fewest_blocks + free.evidence.structured)
+        span = min(least, most, modes.most_blocks(problem)), most
         found = runner.search(problem, span)
     else:
         near = modes.scored(problem, runner.start) if len(runner.start) else free.mode
@@ -52,7 +54,7 @@ def find_constrained_blocks(
         span = modes.span_around(best.n_blocks, counts)
         found = runner.search(problem, span, first=[best])
     best = modes.best_of(found)
-    weak = None if len(held) else weak_blocks.find(problem, best, runner, counts)
+    weak = None if problem.is_constrained else weak_blocks.find(problem, best, runner, counts)
     evidence = verdict.without_rewiring(problem, best, weak)
     evidence = evidence if evidence.structured else free.evidence
     return Answer(problem, found, span, evidence).with_beliefs(weak)

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from sbmkit._arguments import (
-    Integers,
     Seed,
     one_number,
     one_of,
@@ -16,17 +15,20 @@ from sbmkit._arguments import (
     whole_number,
 )
 from sbmkit.convert import GraphLike, as_graph
-from sbmkit.graph import Graph
-from sbmkit.inference.fitting import default, kinds, modes, verdict, weak_blocks
+from sbmkit.inference.fitting import constraints, default, kinds, modes, verdict, weak_blocks
+from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
+from sbmkit.inference.fitting.mixing import Mixing
+from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.fitting.runs import Agreement, Pooled, Posterior, Runner
+from sbmkit.inference.fitting.runs import Agreement, Runner
 from sbmkit.inference.fitting.tree import along_tree
 from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
-from sbmkit.partition import LabelsLike, block_indices, label_array, node_indices, number_labels
+from sbmkit.inference.tables import block_sides
+from sbmkit.partition import LabelsLike, block_indices
 
 OBJECTIVES = ("bayesian", "likelihood")
 _OPTIONS_OF = {
@@ -44,7 +46,7 @@ METHODS = tuple(_OPTIONS_OF)
 def fit(
     graph: GraphLike,
     *,
-    n_blocks: modes.BlockCounts = None,
+    n_blocks: constraints.BlockCounts = None,
     degree_corrected: bool | None = None,
     nested: bool = True,
     directed: bool | None = None,
@@ -70,7 +72,8 @@ def fit(
 
     Args:
         graph: A Graph, a path, or a networkx, igraph, SciPy, NumPy or pandas object.
-        n_blocks: A number, or several such as `range(3, 6)`. None chooses from the data.
+        n_blocks: A number, or several such as `range(3, 6)`. None chooses from the data. For a
+            bipartite network, a tuple such as `(4, 3)` or `(4, None)` has one for each side.
         degree_corrected: True, which None stands for, lets a block hold nodes of any degree. False
             is the model of van der Pas and van der Vaart, whose blocks also follow degree. With
             their methods, objective and priors, None stands for False.
@@ -81,7 +84,7 @@ def fit(
             "ranks", their logarithms ("lognormal"), or the weights themselves ("normal").
         init: Labels of any type to start from, in node order or by node name.
         fixed: A group for some nodes, by name. Each group stays together, in a block of its own.
-        runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 16.
+        runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 12.
         method: "auto" searches for the posterior's modes, and then for blocks too weak for any one
             partition to show. The others are "greedy", "tabu", "allocation", "bp", "spectral" and
             "largest-gaps".
@@ -124,6 +127,8 @@ def fit(
 
     graph = as_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
     if method not in ("auto", "greedy") or given["objective"]:
+        if constraints.is_for_each_side(n_blocks, graph):
+            raise ValueError("a number of blocks for each side needs the method 'auto' or 'greedy'")
         graph = graph._simplified()
     if (
         one_of(weight_model, "weight_model", kinds.WEIGHT_MODELS) != "ranks"
@@ -140,10 +145,7 @@ def fit(
         weight_model=weight_model,
         nested=bool(nested),
     )
-    counts = modes.block_counts(n_blocks, graph.n_nodes)
-    if counts and not (counts := [count for count in counts if count >= problem.fewest_blocks]):
-        raise ValueError("n_blocks counts the blocks of both sides, so it must be at least 2")
-    held, counts = _held_groups(graph, fixed, counts)
+    problem, counts = constraints.applied(problem, n_blocks, fixed)
     runner = Runner(
         0 if method == "greedy" else effort,
         None if sweeps is None else whole_number(sweeps, "sweeps", least=1, most=10**6),
@@ -152,13 +154,17 @@ def fit(
         client,
     )
     if method == "auto" and objective == "bayesian":
-        return _fit_by_default(problem, runner, counts, held)
-    problem = problem.changed(held=held)
-    if method == "bp":
-        return _fit_by_propagation(problem, counts)
-    if method in ("spectral", "largest-gaps"):
-        return _fit_one_partition(problem, counts, method, operator)
-    return _fit_one_mode(problem, runner, counts, method, objective)
+        result = _fit_by_default(problem, runner, counts)
+    elif method == "bp":
+        result = _fit_by_propagation(problem, counts)
+    elif method in ("spectral", "largest-gaps"):
+        result = _fit_one_partition(problem, counts, method, operator)
+    else:
+        result = _fit_one_mode(problem, runner, counts, method, objective)
+    choices = constraints.in_words(problem, counts)
+    choices += ["The search started from given labels."] * given["init"]
+    choices += ["The search maximised the likelihood modularity instead."] * given["objective"]
+    return replace(result, _choices=tuple(choices))
 
 
 def _refuse_unused(method: str, given: set[str]) -> None:
@@ -167,40 +173,16 @@ def _refuse_unused(method: str, given: set[str]) -> None:
         raise ValueError(f"{name} has no meaning for the method {method!r}, only for {users}")
 
 
-def _held_groups(
-    graph: Graph, fixed: Mapping[Any, Hashable] | None, counts: Sequence[int] | None
-) -> tuple[Integers, Sequence[int] | None]:
-    """Each node's group or -1, and the numbers of blocks that leave room for the groups."""
-    if fixed is None:
-        return NO_LABELS, counts
-    if not hasattr(fixed, "items"):
-        raise TypeError(f"fixed must map node names to groups, not be a {type(fixed).__name__}")
-    by_name = dict(fixed.items())
-    held = np.full(graph.n_nodes, -1)
-    held[node_indices(graph, list(by_name), "fixed")] = number_labels(
-        label_array(list(by_name.values()))
-    )
-    n_groups, sides = int(held.max()) + 1, kinds.sides_of(graph)
-    if len(np.unique((2 * held + sides)[held >= 0])) > n_groups:
-        raise ValueError("a group in fixed has nodes of both sides, which no block may have")
-    least = n_groups + len(np.setdiff1d(sides, sides[held >= 0]))
-    most = n_groups + int((held < 0).sum())
-    if counts and not (counts := [count for count in counts if least <= count <= most]):
-        raise ValueError(
-            f"fixed has {n_groups:,} groups, so n_blocks must be between {least:,} and {most:,}"
-        )
-    return held, counts
-
-
-def _fit_by_default(
-    problem: Problem, runner: Runner, counts: Sequence[int] | None, held: Integers
-) -> Fit:
-    if counts or len(held) or len(runner.start):
-        answer = default.find_constrained_blocks(problem, runner, counts, held)
+def _fit_by_default(problem: Problem, runner: Runner, counts: Sequence[int] | None) -> Fit:
+    constrained = problem.is_constrained
+    if counts or constrained or len(runner.start):
+        answer = default.find_constrained_blocks(problem, runner, counts)
     else:
         answer = default.find_blocks(problem, runner)
     searched = not answer.weak and answer.mode.n_blocks > problem.fewest_blocks
-    return _result(answer, runner, "auto", counts, Agreement.of(answer.found) if searched else None)
+    agreement = Agreement.of(answer.found) if searched else None
+    source: Source = "constrained" if counts or constrained else "search"
+    return replace(_result(answer, runner, "auto", counts, agreement), _source=source)
 
 
 def _fit_one_mode(
@@ -227,7 +209,12 @@ def _fit_one_mode(
             )
         span = (counts[0], counts[-1]) if counts else modes.any_count(problem)
         chains = Posterior(
-            problem, [mode.labels.astype(np.int32)] * 2, mode.labels, span, with_empty_blocks=True
+            problem,
+            [mode.labels.astype(np.int32)] * 2,
+            mode.labels,
+            span,
+            False,
+            with_empty_blocks=True,
         )
         sweeps = runner.sweeps or int(np.clip(1e5 / problem.graph.n_nodes, 40, 3000))
         over_counts = chains.pool(replace(runner, sweeps=sweeps)).block_counts
@@ -238,7 +225,9 @@ def _fit_one_mode(
             mode = modes.Mode(other.labels, dict(sorted((mode.scores | other.scores).items())))
     answer = _judged(problem, mode)
     fewest = problem.fewest_blocks
-    if not (answer.evidence.structured or (counts and counts[0] > fewest) or len(problem.held)):
+    if not (
+        answer.evidence.structured or (counts and counts[0] > fewest) or problem.is_constrained
+    ):
         answer = Answer.without_blocks(problem, mode, answer.evidence)
     return replace(_result(answer, runner, method, counts), block_count_posterior=over_counts)
 
@@ -274,8 +263,7 @@ def _judged(
     """A forced count or a weak method may miss structure, and the verdict is about the graph."""
     evidence = verdict.without_rewiring(problem, mode, weak)
     if not evidence.structured:
-        free = problem.changed(held=NO_LABELS)
-        evidence = default.find_blocks(free, Runner(effort=0.1, runs=1)).evidence
+        evidence = default.find_blocks(problem.unconstrained(), Runner(effort=0.1, runs=1)).evidence
     return Answer(problem, [mode], (mode.n_blocks,) * 2, evidence)
 
 
@@ -291,16 +279,19 @@ def _result(
     labels, tree, log_joint = along_tree(problem, mode.labels)
     ranked = sorted(answer.found, key=lambda found: -found.log_joint)
     starts = [each.astype(np.int32) for each in [labels, *(found.labels for found in ranked[1:])]]
-    starts *= 2 if len(starts) == 1 and not mode.clear else 1
-    posterior = Posterior(problem.changed(), starts, labels, answer.span)
+    independent = len(starts) > 1 or mode.clear or answer.span[1] == problem.fewest_blocks
+    starts *= 1 if independent else 2
+    posterior = Posterior(problem.changed(), starts, labels, answer.span, independent)
     weak = answer.weak
     if weak:
         weak = weak.with_blocks(mode.labels[np.unique(labels, return_index=True)[1]])
-        pooled = Pooled(Beliefs(mode.n_blocks, weak.marginals))
+        sides = block_sides(problem.graph, labels, mode.n_blocks)
+        beliefs = Beliefs(mode.n_blocks, weak.marginals, sides=sides)
+        pooled = Pooled(beliefs, mixing=Mixing(1, 1, 0, True))
     elif runner:
         # Where the best run has no levels, the chains need not look for any.
         sampled = replace(posterior, problem=problem.changed(nested=bool(tree.counts)))
-        pooled = sampled.pool(runner, agreement)
+        pooled = sampled.pool(runner)
     else:
         pooled = Pooled(Beliefs.certain(labels, mode.n_blocks))
     scores = mode.scores | {mode.n_blocks: log_joint}
@@ -317,6 +308,8 @@ def _result(
         evidence=answer.evidence,
         agreement=agreement,
         block_count_posterior=pooled.block_counts,
+        mixing=pooled.mixing,
+        _source="method",
         _tree=tree.widened(n_blocks),
         _posterior=posterior,
         _kept=pooled.samples,

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from sbmkit._arguments import Integers, Seed, resolve_seed
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import probabilities
-from sbmkit.inference.fitting.runs import Posterior
+from sbmkit.inference.fitting.posterior import Posterior
 from sbmkit.model import SBM
 
 

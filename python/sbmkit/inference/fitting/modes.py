@@ -2,19 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._arguments import Integers, whole_number
+from sbmkit._arguments import Integers
 from sbmkit._progress import Progress
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting.problem import NO_LABELS, Problem
-
-BlockCounts: TypeAlias = int | Iterable[int] | None
-Span: TypeAlias = tuple[int, int]
-"""The least and the most blocks."""
+from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,24 +31,10 @@ class Mode:
         return self.scores[self.n_blocks]
 
 
-def block_counts(n_blocks: BlockCounts, n_nodes: int) -> Sequence[int] | None:
-    """The numbers of blocks to try, in increasing order; None leaves it open."""
-    if n_blocks is None:
-        return None
-    several = isinstance(n_blocks, Iterable) and not isinstance(n_blocks, str)
-    wanted = n_blocks if several and getattr(n_blocks, "shape", None) != () else [n_blocks]
-    if isinstance(wanted, range):
-        wanted = wanted[:: 1 if wanted.step > 0 else -1][:n_nodes]
-    counts = {whole_number(count, "n_blocks", least=1) for count in wanted}  # type: ignore[union-attr]
-    if not counts:
-        raise ValueError(f"n_blocks holds no number: {n_blocks!r}")
-    if min(counts) > n_nodes:
-        raise ValueError(f"n_blocks is {min(counts):,}, but the graph has only {n_nodes:,} nodes")
-    return sorted(count for count in counts if count <= n_nodes)
-
-
 def any_count(problem: Problem) -> Span:
-    return problem.fewest_blocks, problem.graph.n_nodes
+    """Within the problem's range for each side."""
+    least, most = np.sum(problem.on_sides, axis=0).tolist()
+    return max(least, problem.fewest_blocks), min(most, problem.graph.n_nodes)
 
 
 def most_blocks(problem: Problem) -> int:

@@ -1,9 +1,9 @@
 """One graph, one model and one seed: what every step of a fit works on."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,9 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 
 NO_LABELS: Integers = np.empty(0, dtype=np.int64)
+Span: TypeAlias = tuple[int, int]
+"""The least and the most blocks."""
+ANY_COUNT: Span = 0, 2**31 - 1
 # Odds of 20 to 1, which Kass and Raftery (1995) call strong.
 STRONG_EVIDENCE = math.log(20)
 
@@ -64,6 +67,8 @@ class Problem:
     """The group in which each node must stay, or -1; empty if all are free."""
     weight_model: str = "ranks"
     nested: bool = True
+    on_sides: tuple[Span, Span] = (ANY_COUNT, ANY_COUNT)
+    """The least and the most blocks of each side."""
 
     @cached_property
     def core_kinds(self) -> _core.fit.Kinds | None:
@@ -73,8 +78,9 @@ class Problem:
     def core(self) -> _core.fit.Problem:
         score = self.score
         priors = score.alpha, score.beta1, score.beta2, self.nested
+        constraints = self.held, self.on_sides
         return _core.fit.Problem(
-            self.graph._core, self.core_kinds, score.kind, *priors, self.held, self.threads
+            self.graph._core, self.core_kinds, score.kind, *priors, *constraints, self.threads
         )
 
     @cached_property
@@ -89,6 +95,26 @@ class Problem:
             kept = {"embedding", "core_kinds"} & vars(self).keys()
             vars(other).update({name: vars(self)[name] for name in kept})
         return other
+
+    @property
+    def is_constrained(self) -> bool:
+        return len(self.held) > 0 or self.on_sides != (ANY_COUNT, ANY_COUNT)
+
+    def unconstrained(self) -> "Problem":
+        if not self.is_constrained:
+            return self
+        return self.changed(held=NO_LABELS, on_sides=(ANY_COUNT, ANY_COUNT))
+
+    def among(self, nodes: Integers) -> "Problem":
+        """Without constraints, and on these nodes, which are in order and have all the edges."""
+        graph = self.graph
+        if len(nodes) < graph.n_nodes:
+            sides = None if graph.sides is None else graph.sides[nodes]
+            edges = np.searchsorted(nodes, graph.edges)
+            graph = Graph(
+                edges, len(nodes), directed=graph.directed, weights=graph.weights, sides=sides
+            )
+        return replace(self.unconstrained(), graph=graph)
 
     @property
     def by_rank(self) -> "Problem":

@@ -12,9 +12,23 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, Seed, one_number, resolve_seed, whole_number
 from sbmkit.graph import Graph
 from sbmkit.inference import tables
-from sbmkit.inference.fitting import coarsening, generating, prediction, probabilities, unseen
-from sbmkit.inference.fitting.runs import Agreement, BlockCountPosterior, Posterior
-from sbmkit.inference.fitting.summary import Story, describe
+from sbmkit.inference.fitting import (
+    coarsening,
+    consensus,
+    continuum,
+    edgeless,
+    generating,
+    prediction,
+    probabilities,
+    unseen,
+)
+from sbmkit.inference.fitting.account import Account, Source
+from sbmkit.inference.fitting.consensus import Groups
+from sbmkit.inference.fitting.mixing import Mixing
+from sbmkit.inference.fitting.modes import in_order
+from sbmkit.inference.fitting.posterior import BlockCountPosterior, Posterior
+from sbmkit.inference.fitting.runs import Agreement
+from sbmkit.inference.fitting.summary import describe
 from sbmkit.inference.fitting.tree import Tree, along_tree
 from sbmkit.inference.fitting.verdict import Evidence
 from sbmkit.inference.result import Result
@@ -45,11 +59,22 @@ class Fit(Result):
     """Of the independent searches, where the answer rests on them."""
     block_count_posterior: BlockCountPosterior | None
     """None where no chain was free to change the number of blocks."""
+    mixing: Mixing | None
+    """Of the chains; None where the certainties come from none."""
     _tree: Tree
     _posterior: Posterior
     _kept: list[NDArray[np.int32]]
     _means: Floats | None
     """The probabilities that belief propagation learnt."""
+    _source: Source
+    _choices: tuple[str, ...] = ()
+    _resolution: float | None = None
+    """At which a consensus grouped the blocks."""
+
+    @property
+    def converged(self) -> bool:
+        """Whether the chains mixed, so that certainties are posterior probabilities."""
+        return self.mixing is not None and self.mixing.converged
 
     @property
     def structured(self) -> bool:
@@ -88,9 +113,8 @@ class Fit(Result):
         The verdict stays.
         """
         fine = self._posterior
-        count = whole_number(
-            n_blocks, "n_blocks", least=fine.problem.fewest_blocks, most=self.n_blocks
-        )
+        least = fine.problem.fewest_blocks + len(self._groups_without_edges)
+        count = whole_number(n_blocks, "n_blocks", least=least, most=self.n_blocks)
         if count == self.n_blocks:
             return self
         groups = self._tree.groups(count)
@@ -106,6 +130,8 @@ class Fit(Result):
             scores={count: log_joint},
             agreement=self.agreement and Agreement.with_best(mode, *cuts[1 : self.agreement.runs]),
             block_count_posterior=None,
+            mixing=None,
+            _source="cut",
             _tree=self._tree.cut(count),
             _posterior=replace(fine, cuts=cuts),
             _kept=[groups[self._with_own_blocks(each)].astype(np.int32) for each in self._kept],
@@ -114,9 +140,78 @@ class Fit(Result):
             else coarsening.mean_by_group(self._means, sizes, groups),
         )
 
+    def consensus(self) -> "Fit":
+        """The few groups that independent runs find alike, as a fit with the same verdict.
+
+        They are the blocks if those repeat. Otherwise each run's blocks are grouped by their
+        partners, at the resolution at which the runs agree, and each node goes where most runs put
+        it. So a group need not be a union of blocks. Nodes without edges are in no such group: they
+        get the last one to themselves, or one for each side.
+        """
+        return self._consensus or self
+
+    @cached_property
+    def _consensus(self) -> "Fit | None":
+        fine, linked = self._posterior, np.flatnonzero(self.graph.degrees)
+        problem = fine.problem
+        if self._source not in ("search", "constrained") or not self.structured:
+            return None
+        runs = [start.astype(np.int64) for start in fine.starts]
+        groups = None
+        if not (self.converged or len(problem.held)):
+            groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])
+        if len(linked) < self.graph.n_nodes and not len(problem.held):
+            blocks = Groups(None, self.beliefs, self._tree, runs)
+            groups = edgeless.set_apart(
+                groups or edgeless.left_out(blocks, linked), problem, linked
+            )
+        return None if groups is None else self._as_fit(groups)
+
+    def _as_fit(self, groups: Groups) -> "Fit":
+        fine, labels, count = self._posterior, groups.beliefs.likeliest, groups.beliefs.n_blocks
+        cuts = [coarsening.named(run, labels, count) for run in groups.runs]
+        posterior = replace(fine, cuts=cuts, apart=np.flatnonzero(self.graph.degrees == 0))
+        log_joint = fine.problem.log_joint(labels)
+        return replace(
+            self,
+            beliefs=groups.beliefs,
+            mode=labels,
+            log_joint=log_joint,
+            scores={count: log_joint},
+            agreement=self.agreement and Agreement.with_vote(labels, cuts[: self.agreement.runs]),
+            block_count_posterior=None,
+            mixing=None if groups.resolution else self.mixing,
+            _tree=groups.tree,
+            _posterior=posterior,
+            _kept=[posterior._merged(sample, labels) for sample in self._kept],
+            _means=None,
+            _source="consensus",
+            _resolution=groups.resolution,
+        )
+
+    @property
+    def _leading(self) -> "Fit":
+        """A user who has asked for certain blocks is shown those."""
+        return self.consensus() if self._source == "search" else self
+
+    @property
+    def _noun(self) -> str:
+        return "group" if self._source == "consensus" else "block"
+
+    @property
+    def _groups_without_edges(self) -> list[int]:
+        return np.unique(self.labels[self._posterior.apart]).tolist()
+
+    @cached_property
+    def continuum(self) -> bool:
+        """Whether the blocks look like tiles of a lattice or a geometric graph, and not groups."""
+        return self.structured and continuum.tiles_a_continuum(
+            self.graph, self._posterior.pivot, self._posterior.problem.seed
+        )
+
     @property
     def merged_from(self) -> int | None:
-        """The number of blocks before `coarsen`; None if they are as they were fitted."""
+        """The number of blocks before `coarsen` or `consensus`; None if they are as fitted."""
         return int(self._posterior.pivot.max()) + 1 if self._posterior.cuts else None
 
     def _certainty_within(self, groups: Integers) -> Floats:
@@ -227,7 +322,40 @@ class Fit(Result):
 
     def _columns(self, marginals: bool) -> dict[str, NDArray[Any]]:
         levels = {name: groups[self.labels] for name, groups in self._levels.items()}
-        return super()._columns(False) | {"mode": self.mode} | levels | super()._columns(marginals)
+        groups = self.consensus()
+        of_groups = {"consensus": groups.labels, "consensus_certainty": groups.certainty}
+        own = super()._columns(False) | {"mode": self.mode} | levels | of_groups
+        return own | super()._columns(marginals)
+
+    @property
+    def _account(self) -> Account:
+        """The one record from which the summary and the methods paragraph are written."""
+        problem, leading = self._posterior.problem, self._leading
+        return Account(
+            graph=self.graph,
+            score=problem.score,
+            weight_model=problem.weight_model,
+            nested=problem.nested,
+            choices=self._choices,
+            method=self.method,
+            source=self._source,
+            n_blocks=self.n_blocks - len(self._groups_without_edges),
+            levels=self._tree.counts,
+            merged_from=self.merged_from,
+            description_length=self.description_length,
+            evidence=self.evidence,
+            continuum=self.continuum,
+            agreement=self.agreement,
+            mixing=self.mixing,
+            independent=self._posterior.independent,
+            block_counts=self.block_count_posterior,
+            resolution=self._resolution,
+            groups=None if leading is self else leading._account,
+        )
+
+    @property
+    def _certainty_meaning(self) -> str:
+        return self._account.certainty_meaning
 
     def _summary(self) -> Summary:
-        return describe(self, Story(**{name: getattr(self, name) for name in Story._fields}))
+        return describe(self, self._account)

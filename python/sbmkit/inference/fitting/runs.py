@@ -1,48 +1,32 @@
-"""Independent searches and chains, pooled so that certainties cover other modes and other K."""
+"""Independent searches: how many are made, where, and how far they agree."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import cycle
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
-from sbmkit._progress import Progress
 from sbmkit.inference.fitting import modes
-from sbmkit.inference.fitting.modes import Mode, Span
-from sbmkit.inference.fitting.problem import NO_LABELS, Problem
-from sbmkit.inference.result import Beliefs
-from sbmkit.inference.tables import block_sides
+from sbmkit.inference.fitting.modes import Mode
+from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
-# Up to so many nodes, the totals of runs that are tried in turn. With four, too few nodes at 0.95
-# keep their block under another seed. In a small graph even eight can all miss a mode by chance,
-# and in a large one such chances average out.
+# Up to so many nodes, the totals of runs that are tried in turn. In a small graph even eight can
+# all miss a mode by chance, and in a large one such chances average out.
 _TOTALS_OF_RUNS = {2000: (8, 12), 20_000: (8,), math.inf: (6,)}
 MOST_EDGES_OF_SMALL = 2000
+_MOST_NODES_OF_SMALL = 300
 # Runs that agree on this share of blocks and nodes, ties apart, have found the only mode.
 _SETTLED = 0.99
 # A search that trails by more than these nats, and this share of what the best one explains, has
 # not found another mode. It has failed, and has no say.
 _LAG_NATS = 100
 _LAG_SHARE = 0.25
-# A few partitions from each chain give the doubt about labels that the probabilities inherit.
-_MOST_BLOCKS_WITH_SAMPLES = 64
 
 Outcome = TypeVar("Outcome")
-
-
-@dataclass(frozen=True)
-class BlockCountPosterior:
-    """The probability of each number of blocks."""
-
-    total: dict[int, float]
-    """K of the model. Only under the method "allocation" may a block be empty."""
-    occupied: dict[int, float]
 
 
 @dataclass(frozen=True)
@@ -51,7 +35,7 @@ class Agreement:
 
     runs: int
     share: float
-    """Of the nodes that another run puts in the matching block of the best run."""
+    """Of the nodes that another run puts in the best run's matching block, or a consensus's."""
     fewest_blocks: int
     most_blocks: int
 
@@ -70,6 +54,13 @@ class Agreement:
         counts = [int(np.count_nonzero(np.bincount(labels))) for labels in (best, *others)]
         return cls(len(counts), float(np.mean(shares or 1)), min(counts), max(counts))
 
+    @classmethod
+    def with_vote(cls, vote: Integers, runs: Sequence[Integers]) -> "Agreement":
+        """Of runs whose blocks have the names of those that they voted for."""
+        counts = [len(np.unique(labels)) for labels in runs]
+        share = float(np.mean([np.mean(labels == vote) for labels in runs]))
+        return cls(len(runs), share, min(counts), max(counts))
+
 
 @dataclass(frozen=True, eq=False)
 class Runner:
@@ -85,7 +76,9 @@ class Runner:
         """Independent searches, until they agree or their budget is spent."""
         found = list(first) or self.first_searches(problem, span)
         # In a small graph searches are cheap, and two may well agree by chance.
-        fewest = 4 if problem.graph.n_edges <= MOST_EDGES_OF_SMALL else 2
+        graph = problem.graph
+        few_nodes = graph.n_nodes <= _MOST_NODES_OF_SMALL
+        fewest = 4 if few_nodes or graph.n_edges <= MOST_EDGES_OF_SMALL else 2
         totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
         for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
             if all(mode.n_blocks == problem.fewest_blocks for mode in found):
@@ -136,93 +129,3 @@ class Runner:
 
 def _search_runs(problem: Problem, runs: range, *, span: Span, **options: Any) -> list[Mode]:
     return modes.search(problem, span, runs=runs, **options)
-
-
-@dataclass(frozen=True, eq=False)
-class Pooled:
-    beliefs: Beliefs
-    samples: list[NDArray[np.int32]] = field(default_factory=list)
-    block_counts: BlockCountPosterior | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Posterior:
-    """Chains that start from each run's mode, and name their blocks after those of `pivot`."""
-
-    problem: Problem
-    starts: Sequence[NDArray[np.int32]]
-    pivot: Integers
-    span: Span
-    with_empty_blocks: bool = False
-    cuts: Sequence[Integers] = ()
-    """For the runs in turn, the groups of nodes into which the blocks of its samples are merged."""
-
-    def pool(self, runner: Runner, agreement: Agreement | None = None) -> Pooled:
-        n_nodes, n_blocks = len(self.pivot), int(self.pivot.max()) + 1
-        kept = int(np.clip(1e5 / n_nodes, 1, 4)) * (1 < n_blocks <= _MOST_BLOCKS_WITH_SAMPLES)
-        work = partial(
-            _chains, **self._settings(), sweeps=runner.sweeps or 0, n_samples=kept, step="chain"
-        )
-        chains = runner.spread(work, self.problem, range(len(self.starts)))
-        tables, samples, occupied, total = zip(*chains, strict=True)
-        sides = block_sides(self.problem.graph, self.pivot, n_blocks)
-        chances, blocks = _core.fit.pool(tables, n_nodes, n_blocks)
-        if agreement and agreement.is_low and self.problem.graph.n_edges > MOST_EDGES_OF_SMALL:
-            # Runs can agree on a node by chance. So one in nine is added, of average agreement.
-            added = max(1, agreement.runs / 8)
-            chances *= (agreement.runs + added * agreement.share) / (agreement.runs + added)
-        beliefs = Beliefs.with_leftover(n_blocks, chances, blocks, sides)
-        counts = BlockCountPosterior(_mean_of(total), _mean_of(occupied))
-        return Pooled(beliefs.with_every_block(self.pivot), _joined(samples), counts)
-
-    def draw(self, count: int, seed: int) -> list[NDArray[np.int32]]:
-        """Partitions from fresh chains, taken from each in turn."""
-        n_chains = min(count, len(self.starts))
-        chains = _chains(
-            self.problem.changed(seed=seed),
-            range(n_chains),
-            **self._settings(),
-            sweeps=0,
-            n_samples=-(-count // n_chains),
-            step="draw",
-        )
-        drawn = _joined(zip(*(chain[1] for chain in chains), strict=True))[:count]
-        if not self.cuts:
-            return drawn
-        return list(map(_merged, drawn, cycle(self.cuts)))
-
-    def _settings(self) -> dict[str, Any]:
-        return {"starts": self.starts, "rest": (self.pivot, *self.span, self.with_empty_blocks)}
-
-
-def _chains(
-    problem: Problem,
-    runs: range,
-    *,
-    starts: Sequence[NDArray[np.int32]],
-    rest: tuple[Integers, int, int, bool],
-    sweeps: int,
-    n_samples: int,
-    step: str,
-) -> list[Any]:
-    firsts = [starts[run % len(starts)] for run in runs]
-    seeds = [problem.stream(step, run) for run in runs]
-    with Progress("Sampling") as progress:
-        return problem.core.chains(firsts, seeds, *rest, sweeps, len(starts), n_samples, progress)
-
-
-def _merged(labels: NDArray[np.int32], groups: Integers) -> NDArray[np.int32]:
-    """Each block goes to the group that most of its nodes are in."""
-    width = int(groups.max()) + 1
-    cells, nodes = np.unique(labels.astype(np.int64) * width + groups, return_counts=True)
-    blocks, homes = np.divmod(cells[np.lexsort((nodes, cells // width))], width)
-    return homes[np.searchsorted(blocks, labels, side="right") - 1].astype(np.int32)
-
-
-def _joined(lists: Any) -> list[NDArray[np.int32]]:
-    return [sample for samples in lists for sample in samples]
-
-
-def _mean_of(tables: Sequence[dict[int, float]]) -> dict[int, float]:
-    counts = sorted({count for table in tables for count in table})
-    return {count: sum(table.get(count, 0) for table in tables) / len(tables) for count in counts}

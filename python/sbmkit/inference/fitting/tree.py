@@ -27,6 +27,11 @@ class Tree:
         above = tuple(each for each in self.counts if each < count)
         return Tree(self.ranks[self.ranks < count - 1], above)
 
+    def among(self, blocks: Integers) -> "Tree":
+        """The tree over these blocks alone, in increasing order, without levels."""
+        ranks = np.minimum.reduceat(np.append(self.ranks, 0), blocks)[:-1]
+        return Tree(np.argsort(np.argsort(ranks)))
+
     def widened(self, n_blocks: int) -> "Tree":
         """With empty blocks at the end, which are the first to be joined."""
         return Tree(

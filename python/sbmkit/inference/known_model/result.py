@@ -35,6 +35,10 @@ class Inference(Result):
     history: NDArray[np.uint16] | None = None
     """(chains, sweeps, n) states before alignment, if they were asked for."""
 
+    @property
+    def _certainty_meaning(self) -> str:
+        return "posterior probability" if self.converged else "share of samples"
+
     def _summary(self) -> Summary:
         limit = {"Limit": f"The model is {against_threshold(self.model, snr(self.model))}"}
         facts = ", ".join([*self._diagnostics(), f"{self.prior} prior"])

@@ -1,0 +1,184 @@
+#include "cut.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+namespace sbmkit::blockmodel {
+
+Halves parts_around_mean(const std::vector<float>& coordinates) {
+  const double mean = std::accumulate(coordinates.begin(), coordinates.end(), 0.0) /
+                      static_cast<double>(coordinates.size());
+  Halves parts(coordinates.size());
+  std::transform(coordinates.begin(), coordinates.end(), parts.begin(),
+                 [&](float coordinate) { return coordinate > mean; });
+  if (std::count(parts.begin(), parts.end(), parts[0]) == static_cast<Count>(parts.size())) {
+    parts[0] ^= 1U;
+  }
+  return parts;
+}
+
+void count_degrees(const BlockGraph& graph, const Halves& parts, Division& division) {
+  std::array<std::vector<Node>, 2> times;
+  for (std::size_t member = 0; member < parts.size(); ++member) {
+    std::vector<Node>& own = times[parts[member]];
+    const std::size_t degree = graph.degree(member);
+    if (degree >= own.size()) own.resize(degree + 1, 0);
+    ++own[degree];
+  }
+  for (int part = 0; part < 2; ++part) {
+    division.degrees[part].clear();
+    for (Node degree = 0; degree < static_cast<Node>(times[part].size()); ++degree) {
+      if (times[part][degree] > 0) division.degrees[part].push_back({degree, times[part][degree]});
+    }
+  }
+}
+
+Cut::Cut(const State& state, const BlockGraph& graph, Halves parts, bool vague_priors)
+    : state_(state), graph_(graph), parts_(std::move(parts)), outer_(graph.cells.size(), {0, 0}) {
+  for (std::size_t member = 0; member < graph.size(); ++member) {
+    const int part = parts_[member];
+    const std::int32_t in_second = neighbours_in_second(member);
+    inner_ends_[part][1] += in_second;
+    inner_ends_[part][0] += graph.inner.size(member) - in_second;
+    count(member, part, 1);
+  }
+  if (state.counts().network().has_covariates()) {
+    covariates_.emplace(graph, parts_, vague_priors, division_.sums);
+  }
+}
+
+Division& Cut::division(BlockId block) {
+  division_.first_block = division_.second_block = block;
+  division_.first = {sizes_[0], degree_sums_[0], inner_ends_[0][0] / 2};
+  division_.second = {sizes_[1], degree_sums_[1], inner_ends_[1][1] / 2};
+  division_.between = inner_ends_[0][1];
+  division_.outer.clear();
+  for (std::size_t cell = 0; cell < outer_.size(); ++cell) {
+    division_.outer.push_back({graph_.cells[cell].block, outer_[cell][0], outer_[cell][1]});
+  }
+  return division_;
+}
+
+template <class IsFree, class Flips>
+void Cut::visit(double degree_shape, IsFree is_free, Flips flips) {
+  const auto [constant, per_end] = degree_preference(degree_shape);
+  if (covariates_) covariates_->refresh(state_);
+  for (std::size_t member = 0; member < graph_.size(); ++member) {
+    if (!is_free(member)) continue;
+    const std::int32_t in_second = neighbours_in_second(member);
+    const std::array<std::int32_t, 2> neighbours{graph_.inner.size(member) - in_second, in_second};
+    double for_second = constant + per_end * graph_.degree(member);
+    if (covariates_) for_second += covariates_->log_odds_of_second(member);
+    const double log_odds =
+        for_second * (parts_[member] == 0 ? 1 : -1) + log_odds_of_flip(member, neighbours);
+    if (flips(member, log_odds)) flip(member, neighbours);
+  }
+}
+
+bool Cut::sweep(double degree_shape) {
+  bool moved = false;
+  visit(
+      degree_shape, [&](std::size_t member) { return sizes_[parts_[member]] > 1; },
+      [&](std::size_t, double log_odds) {
+        moved |= log_odds > 0;
+        return log_odds > 0;
+      });
+  return moved;
+}
+
+double Cut::redraw(double degree_shape, const std::vector<char>& pinned, const Halves* outcome,
+                   Random& random) {
+  double log_chance = 0;
+  visit(
+      degree_shape, [&](std::size_t member) { return pinned[member] == 0; },
+      [&](std::size_t member, double log_odds) {
+        const double lesser_odds = std::exp(-std::abs(log_odds));
+        const bool likelier = log_odds > 0;
+        const bool flips = outcome != nullptr
+                               ? (*outcome)[member] != parts_[member]
+                               : likelier == (random.uniform() * (1 + lesser_odds) < 1);
+        log_chance -= std::log1p(lesser_odds) + (flips == likelier ? 0 : std::abs(log_odds));
+        return flips;
+      });
+  return log_chance;
+}
+
+std::int32_t Cut::neighbours_in_second(std::size_t member) const {
+  std::int32_t in_second = 0;
+  for (const Node neighbour : graph_.inner[member]) in_second += parts_[neighbour];
+  return in_second;
+}
+
+void Cut::count(std::size_t member, int part, int sign) {
+  sizes_[part] += sign;
+  degree_sums_[part] += Count{sign} * graph_.degree(member);
+  for (const BlockId cell : graph_.outer[member]) outer_[cell][part] += sign;
+}
+
+void Cut::flip(std::size_t member, std::array<std::int32_t, 2> neighbours) {
+  const int from = parts_[member];
+  const int to = 1 - from;
+  parts_[member] = static_cast<unsigned char>(to);
+  count(member, from, -1);
+  count(member, to, 1);
+  if (covariates_) covariates_->flipped(member);
+  for (int part = 0; part < 2; ++part) {
+    inner_ends_[from][part] -= neighbours[part];
+    inner_ends_[part][from] -= neighbours[part];
+    inner_ends_[to][part] += neighbours[part];
+    inner_ends_[part][to] += neighbours[part];
+  }
+}
+
+// For the second part, from its size and from a negative binomial law of the degrees.
+std::array<double, 2> Cut::degree_preference(double shape) const {
+  shape = std::clamp(shape, 1e-9, 1e9);
+  std::array<double, 2> preference{0, 0};
+  for (int part = 0; part < 2; ++part) {
+    const auto size = static_cast<double>(sizes_[part]);
+    const double mean = (static_cast<double>(degree_sums_[part]) + 0.1) / size;
+    preference[0] += (2 * part - 1) * (std::log(size) - shape * std::log1p(mean / shape));
+    preference[1] -= (2 * part - 1) * std::log1p(shape / mean);
+  }
+  return preference;
+}
+
+// Leaves the member's own edges out of the counts, or it would hold itself in place.
+double Cut::log_odds_of_flip(std::size_t member, std::array<std::int32_t, 2> neighbours) const {
+  const int own = parts_[member];
+  const int other = 1 - own;
+  const auto own_ends = static_cast<double>(degree_sums_[own] - graph_.degree(member)) + 0.5;
+  const auto other_ends = static_cast<double>(degree_sums_[other]) + 0.5;
+  // One edge in each cell, shared by the parts' ends, makes an empty cell favour neither.
+  const double own_prior = own_ends / (own_ends + other_ends);
+  const double other_prior = 1 - own_prior;
+  double logs = 0;
+  double above = 1;
+  double below = 1;
+  const auto add_edge = [&](double for_other, double for_own) SBMKIT_LAMBDA {
+    above *= for_other;
+    below *= for_own;
+    if (above + below < 1e200 && above > 1e-200 && below > 1e-200) return;
+    logs += std::log(above) - std::log(below);
+    above = below = 1;
+  };
+  const double balance = own_ends / other_ends;
+  for (const BlockId cell : graph_.outer[member]) {
+    add_edge((outer_[cell][other] + other_prior) * balance, outer_[cell][own] - 1 + own_prior);
+  }
+  logs += std::log(above / below);
+  for (int part = 0; part < 2; ++part) {
+    if (neighbours[part] == 0) continue;
+    const auto without_member = [&](int from) {
+      return static_cast<double>(inner_ends_[from][part] - (from == own ? neighbours[part] : 0) -
+                                 (part == own ? neighbours[from] : 0));
+    };
+    logs += neighbours[part] * std::log((without_member(other) + other_prior) * balance /
+                                        (without_member(own) + own_prior));
+  }
+  return logs;
+}
+
+}  // namespace sbmkit::blockmodel

@@ -1,0 +1,142 @@
+"""How a fit was made, as one record with the phrases that every description of it shares."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from sbmkit._text import counted
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting.kinds import has_sides, has_weights
+from sbmkit.inference.fitting.mixing import LARGEST_R_HAT, Mixing
+from sbmkit.inference.fitting.posterior import BlockCountPosterior
+from sbmkit.inference.fitting.problem import Score
+from sbmkit.inference.fitting.runs import Agreement
+from sbmkit.inference.fitting.verdict import Evidence
+
+Source: TypeAlias = Literal["search", "constrained", "method", "cut", "consensus"]
+"""The default fit, free or with the user's constraints; another method; or made from a fit."""
+
+_WEIGHTS = {
+    "ranks": "the normal scores of the weights' ranks",
+    "lognormal": "the logarithms of the weights",
+    "normal": "the weights",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    graph: Graph
+    score: Score
+    weight_model: str
+    nested: bool
+    method: str
+    choices: tuple[str, ...]
+    """A sentence for each thing that the user chose in place of the data."""
+    source: Source
+    n_blocks: int
+    """Without those that a consensus has for nodes without edges."""
+    levels: tuple[int, ...]
+    merged_from: int | None
+    description_length: float
+    evidence: Evidence
+    continuum: bool
+    agreement: Agreement | None
+    mixing: Mixing | None
+    independent: bool
+    block_counts: BlockCountPosterior | None
+    resolution: float | None
+    groups: "Account | None"
+    """Of the consensus, where that is not the fit itself."""
+
+    @property
+    def has_blocks(self) -> bool:
+        return self.n_blocks > 1 + has_sides(self.graph)
+
+    @property
+    def converged(self) -> bool:
+        return self.mixing is not None and self.mixing.converged
+
+    @property
+    def noun(self) -> str:
+        return "group" if self.source == "consensus" else "block"
+
+    @property
+    def null(self) -> str:
+        """What the verdict holds the network against."""
+        graph, kept = self.graph, "number of edges"
+        if self.evidence.given_degrees:
+            kept = "number of neighbours for each node"
+            if graph.directed:
+                kept = "numbers of outgoing, incoming and mutual ties for each node"
+        shuffled = " and shuffled weights" * has_weights(graph)
+        return f"random {'bipartite ' * has_sides(graph)}networks with the same {kept}{shuffled}"
+
+    @property
+    def kinds(self) -> list[str]:
+        """A sentence for each of directions, weights and sides that the model used."""
+        sentences = {
+            "Each pair of blocks has its own shares of edges in each direction.": (
+                self.graph.directed
+            ),
+            f"Within each pair of blocks, {_WEIGHTS[self.weight_model]} are taken as normal.": (
+                has_weights(self.graph)
+            ),
+            "Each block lies on one of the two sides.": has_sides(self.graph),
+        }
+        return [sentence for sentence, used in sentences.items() if used]
+
+    @property
+    def certainty_meaning(self) -> str:
+        if self.converged:
+            return "posterior probability"
+        return "share of independent runs" if self.independent else "share of one run's samples"
+
+    @property
+    def certainty(self) -> str:
+        """What a node's certainty is, and why it is that."""
+        mixing, meaning = self.mixing, self.certainty_meaning
+        if self.converged:
+            return f"A node's certainty is the {meaning} of its {self.noun}: {self._diagnosis}."
+        text = f"A node's certainty is the {meaning} that put it in its {self.noun}"
+        if self.source == "cut":
+            return f"{text}: the lower of that of their chains, and that of cuts of their trees."
+        text += ", averaged over each run's samples" * self.independent
+        if mixing is None:
+            return f"{text}."
+        return f"{text}. It is not a probability of being right, since {self._diagnosis}."
+
+    @property
+    def _diagnosis(self) -> str:
+        mixing = self.mixing
+        assert mixing is not None
+        if not mixing.independent:
+            return "one search cannot show that there are no other partitions as good"
+        if not mixing.sweeps:
+            if mixing.converged:
+                return "belief propagation estimates it at its fixed point"
+            return "belief propagation has several fixed points"
+        chains = f"{counted(mixing.chains, 'chain')} of {counted(mixing.sweeps, 'sweep')}"
+        if mixing.converged:
+            return f"{chains} mixed (split R-hat {mixing.r_hat:.2f})"
+        return f"{chains} did not mix (split R-hat {mixing.r_hat:.3g}, against {LARGEST_R_HAT})"
+
+    @property
+    def runs(self) -> str | None:
+        """How far the independent runs agree."""
+        seen = self.agreement
+        if seen is None or not self.has_blocks:
+            return None
+        if seen.runs == 1:
+            return "The result rests on one search."
+        share = f"on {seen.share:.0%} of the nodes."
+        if self.source == "consensus":
+            return (
+                f"On average, each of {seen.runs} independent runs agrees with these groups {share}"
+            )
+        counts = f"{seen.fewest_blocks:,} to " * (seen.fewest_blocks < seen.most_blocks)
+        found = f" found {counts}{counted(seen.most_blocks, 'block')}, and"
+        found = ", merged as far," if self.source == "cut" else found
+        return f"{seen.runs} independent searches{found} agree with the best one {share}"
+
+    @property
+    def n_without_edges(self) -> int:
+        return int((self.graph.degrees == 0).sum())

@@ -1,0 +1,148 @@
+"""The few groups that independent runs find alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._arguments import Integers
+from sbmkit._progress import Progress
+from sbmkit.inference.fitting import grouping
+from sbmkit.inference.fitting.modes import in_order
+from sbmkit.inference.fitting.posterior import Posterior
+from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.runs import Runner
+from sbmkit.inference.fitting.tree import Tree, along_tree
+from sbmkit.inference.result import Beliefs
+
+# Coarsest first. The first that finds groups at all is the usual one.
+RESOLUTIONS = (0.7, 1.0, 2.8)
+# Runs that agree no better than this, above chance, have found no groups.
+_LEAST_AGREEMENT = 0.5
+# Runs often do about as well at several resolutions, and the seed must not choose between those.
+_FACTOR_FOR_A_FINER = 3
+_NEGLIGIBLE = 0.005
+_FEWEST_TRIALS = 24
+_QUORUM = 0.75
+_MOST_PIVOTS = 12
+_MOST_NODES_COMPARED = 5000
+# Grouping takes time in the cube of the number of blocks. More are first merged along their tree.
+_MOST_BLOCKS = 1200
+_MOST_BLOCKS_REPEATED = 300
+# Nodes find their place in a sweep or two. A long chain would leave for the model's own optimum.
+_SWEEPS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    resolution: float | None
+    """None if they are the blocks."""
+    beliefs: Beliefs
+    tree: Tree
+    runs: list[Integers]
+    """Each run's own groups."""
+
+
+def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
+    """None if the groups are the blocks. The best run is first. Every node must have an edge."""
+    repeat = all(_kappa(labels, runs[0], problem.one_block) > 1 - _NEGLIGIBLE for labels in runs)
+    if (repeat and len(runs) > 1) or not grouping.has_kinship(problem.graph, runs[0]):
+        return None
+    runs = [_few_enough(problem, labels) for labels in runs]
+    if (resolution := _choose(_agreements(problem, runs))) is None:
+        return None
+    strengths = grouping.strengths(problem.graph)
+    grouped = []
+    for run, labels in enumerate(runs):
+        flows = grouping.flows(problem.graph, labels, strengths)
+        likeness = grouping.Likeness.of(problem.graph, flows, _sides(problem, labels))
+        groups = likeness.groups(resolution, problem.stream("groups", run))
+        grouped.append(likeness.without_doubtful_borders(groups, resolution)[labels])
+    flat = problem.changed(nested=False)
+    pivot, tree, _ = along_tree(flat, _vote(grouped))
+    count = int(pivot.max()) + 1
+    starts = [labels.astype(np.int32) for labels in grouped]
+    chains = Posterior(flat, starts, pivot, (count, count), independent=False)
+    return Groups(resolution, chains.pool(Runner(sweeps=_SWEEPS)).beliefs, tree, grouped)
+
+
+def _choose(agreements: dict[float, float]) -> float | None:
+    doubts = {
+        resolution: 1 - agreement + _NEGLIGIBLE
+        for resolution, agreement in agreements.items()
+        if agreement > _LEAST_AGREEMENT
+    }
+    if not doubts:
+        return None
+    doubts[min(doubts)] /= _FACTOR_FOR_A_FINER
+    return min(doubts, key=doubts.__getitem__)
+
+
+def _agreements(problem: Problem, runs: Sequence[Integers]) -> dict[float, float]:
+    """How well one run's groups match the next run's, at each resolution.
+
+    The edges between blocks are drawn anew around their counts for each trial, since all runs would
+    agree on a grouping that follows only the noise in those.
+    """
+    graph, random = problem.graph, np.random.default_rng(problem.stream("consensus"))
+    strengths = grouping.strengths(graph)
+    compared = random.permutation(graph.n_nodes)[:_MOST_NODES_COMPARED]
+    tables = [(grouping.flows(graph, x, strengths), _sides(problem, x), x[compared]) for x in runs]
+    wanted = _FEWEST_TRIALS if len(tables[0][0]) <= _MOST_BLOCKS_REPEATED else 2
+    tables *= -(-wanted // len(tables))
+    trials: dict[float, list[Integers]] = {resolution: [] for resolution in RESOLUTIONS}
+    with Progress("Grouping") as progress:
+        for trial, (flows, sides, labels) in enumerate(tables):
+            progress(trial / len(tables))
+            # A Gamma draw is the posterior of a Poisson count's mean.
+            likeness = grouping.Likeness.of(graph, random.gamma(flows), sides)
+            for resolution in RESOLUTIONS:
+                groups = likeness.groups(resolution, problem.stream("trials", trial))
+                trials[resolution].append(groups[labels])
+    sides = problem.one_block[compared]
+    return {
+        resolution: float(np.mean([_kappa(x, found[at - 1], sides) for at, x in enumerate(found)]))
+        for resolution, found in trials.items()
+    }
+
+
+def _kappa(first: Integers, second: Integers, sides: Integers) -> float:
+    """Cohen's kappa of the matched groups: 1 if they are the same, and 0 for one giant group."""
+    first = _core.fit.match(first, second)[first]
+    width, chance = int(second.max()) + 2, 0.0
+    for side in np.unique(sides):
+        own = sides == side
+        sizes = [np.bincount(labels[own] + 1, minlength=width) for labels in (first, second)]
+        chance += sizes[0] @ sizes[1] / own.sum() / len(sides)
+    return float((np.mean(first == second) - chance) / (1 - chance)) if chance < 1 - 1e-9 else 0
+
+
+def _vote(runs: Sequence[Integers]) -> Integers:
+    """From the run that is most like the others, each node goes where most runs put it.
+
+    Votes for a group that many runs lack do not count, unless a node has no others.
+    """
+
+    def votes(pivot: Integers) -> Integers:
+        return np.array([_core.fit.match(labels, pivot)[labels] for labels in runs])
+
+    pivot = max(runs[:_MOST_PIVOTS], key=lambda labels: int(np.sum(votes(labels) == labels)))
+    for _ in range(2):
+        cast = np.vstack([pivot, votes(pivot)])
+        finders = np.bincount(np.concatenate([np.unique(row + 1) for row in cast[1:]]))
+        counts = np.append(finders[1:] >= _QUORUM * len(runs), np.zeros(len(pivot), dtype=bool))
+        support = [(cast[1:] == row).sum(axis=0) * counts[row] for row in cast]
+        pivot = in_order(cast[np.argmax(support, axis=0), np.arange(len(pivot))])
+    return pivot
+
+
+def _few_enough(problem: Problem, labels: Integers) -> Integers:
+    if len(np.unique(labels)) <= _MOST_BLOCKS:
+        return in_order(labels)
+    labels, tree, _ = along_tree(problem, labels)
+    return tree.groups(_MOST_BLOCKS)[labels]
+
+
+def _sides(problem: Problem, labels: Integers) -> Integers:
+    return (np.bincount(labels, problem.one_block) > 0).astype(np.int64)

@@ -1,0 +1,57 @@
+"""Nodes without edges, of which the network says nothing, set apart in groups of their own."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sbmkit._arguments import Integers
+from sbmkit.inference.fitting.consensus import Groups
+from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.tree import Tree
+from sbmkit.inference.result import Beliefs
+
+
+def left_out(blocks: Groups, linked: Integers) -> Groups:
+    """Only the linked nodes, and only the blocks that have any."""
+    beliefs = blocks.beliefs
+    kept = np.unique(beliefs.likeliest[linked])
+    names = np.full(beliefs.n_blocks, -1)
+    names[kept] = np.arange(len(kept))
+    columns = names[beliefs._named_blocks[linked]]
+    own = Beliefs.with_leftover(
+        len(kept),
+        beliefs.probabilities[linked] * (columns >= 0),
+        np.maximum(columns, 0),
+        None if beliefs.sides is None else beliefs.sides[kept],
+    )
+    own = replace(own, chosen=names[beliefs.likeliest[linked]])
+    return Groups(None, own, blocks.tree.among(kept), [run[linked] for run in blocks.runs])
+
+
+def set_apart(groups: Groups, problem: Problem, linked: Integers) -> Groups:
+    """From the groups of the linked nodes. The others get the last group, or one for each side."""
+    beliefs, n_nodes = groups.beliefs, problem.graph.n_nodes
+    alone = np.flatnonzero(problem.graph.degrees == 0)
+    sides, apart = np.unique(problem.one_block[alone], return_inverse=True)
+    count = beliefs.n_blocks + len(sides)
+
+    def of_all(own: np.ndarray, others: np.ndarray | float) -> np.ndarray:
+        whole = np.empty((n_nodes, *own.shape[1:]), dtype=own.dtype)
+        whole[linked], whole[alone] = own, others
+        return whole
+
+    labels = beliefs.n_blocks + apart
+    # No leftover may fall on these groups, so each counts as a side of its own.
+    own_sides = np.zeros(beliefs.n_blocks, np.int64) if beliefs.sides is None else beliefs.sides
+    whole = Beliefs(
+        count,
+        of_all(beliefs.probabilities, np.eye(1, beliefs.probabilities.shape[1])),
+        of_all(beliefs._named_blocks, labels[:, None]),
+        None if beliefs.leftover is None else of_all(beliefs.leftover, 0),
+        of_all(beliefs.likeliest, labels),
+        np.concatenate([own_sides, 2 + sides]),
+    )
+    # Their borders come first, so that no cut of the tree puts them into a group.
+    tree = Tree(np.concatenate([groups.tree.ranks + len(sides), np.arange(len(sides))]))
+    runs = [of_all(run, run.max() + 1 + apart) for run in groups.runs]
+    return Groups(groups.resolution, whole, tree, runs)
