@@ -192,11 +192,12 @@ class Problem {
   }
 
   // The blocks are those of the labels, in the order of their first nodes.
-  py::tuple weak_blocks(const Blocks& labels, double to_beat, const py::object& progress) const {
+  py::tuple weak_blocks(const Blocks& labels, Ties ties, double to_beat,
+                        const py::object& progress) const {
     Partition start = to_vector(labels);
     const py::ssize_t width = renumber(start);
     WeakBlocks found = run_released(1, progress, [&](Control& control) {
-      return propagate_weak_blocks(network_, score_, start, to_beat, control);
+      return propagate_weak_blocks(network_, score_, ties, start, to_beat, control);
     });
     return py::make_tuple(to_array(std::move(found.marginals), {graph_.n_nodes(), width}),
                           to_array(std::move(found.arcs), {width, width}), found.log_odds);
@@ -345,6 +346,11 @@ void bind_fit(py::module_& module) {
       .def_readwrite("misfit_ratio", &Plan::misfit_ratio)
       .def_readwrite("temperature", &Plan::temperature)
       .def_readwrite("kick_budget", &Plan::kick_budget);
+
+  py::enum_<Ties>(module, "Ties")
+      .value("none", Ties::none)
+      .value("contrast", Ties::contrast)
+      .value("contrast_and_sizes", Ties::contrast_and_sizes);
 
   py::class_<Kinds>(module, "Kinds").def(py::init(&make_kinds));
 

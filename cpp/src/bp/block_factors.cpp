@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "blockmodel/likelihoods/degree_code.hpp"
 
@@ -22,15 +23,52 @@ double cost_of_a_parameter(const BlockCounts& counts) {
   return std::log(1.0 * counts.n_nodes() / counts.n_blocks()) / 2;
 }
 
+// How far the blocks' shares are drawn towards equal ones. Were they free, a few nodes on a short
+// cycle would make a block.
+double evenness(Ties ties) {
+  return ties == Ties::contrast_and_sizes ? 1 : ties == Ties::contrast ? 0.2 : 0;
+}
+
+// The ends that communities with one contrast expect, with as many inside blocks as these have.
+// The rate is one number between blocks, plus another over the block's share inside one.
+std::vector<double> with_one_contrast(std::vector<double> ends, std::size_t n_blocks,
+                                      double evenness) {
+  const double total = std::accumulate(ends.begin(), ends.end(), 0.0);
+  std::vector<double> shares(n_blocks, 0);
+  for (std::size_t cell = 0; cell < ends.size(); ++cell)
+    shares[cell / n_blocks] += ends[cell] / total;
+  const auto evened = [&](std::size_t r) {
+    return (1 - evenness) * shares[r] + evenness / n_blocks;
+  };
+  double inside = 0;
+  double by_chance = 0;
+  double for_each_unit = 0;
+  for (std::size_t r = 0; r < n_blocks; ++r) {
+    inside += ends[r * n_blocks + r] / total;
+    by_chance += shares[r] * shares[r];
+    for_each_unit += shares[r] * shares[r] / evened(r);
+  }
+  const double between = (1 - inside) / (1 - by_chance + 1e-12);
+  const double excess = std::max(0.0, inside - between * by_chance) / for_each_unit;
+  for (std::size_t r = 0; r < n_blocks; ++r) {
+    for (std::size_t s = 0; s < n_blocks; ++s) {
+      ends[r * n_blocks + s] =
+          total * shares[r] * shares[s] * (between + (r == s ? excess / evened(r) : 0));
+    }
+  }
+  return ends;
+}
+
 }  // namespace
 
-BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, std::size_t stride,
-                           Control& control)
+BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, Ties ties,
+                           std::size_t stride, Control& control)
     : rates(stride * stride, 1),
       log_rates(stride * stride, 0),
       crowding(stride * stride, 0),
       start_(start),
       degree_corrected_(score.degree_corrected()),
+      ties_(ties),
       n_blocks_(start.n_blocks()),
       stride_(stride),
       odds_(start.graph(), degree_corrected_),
@@ -71,7 +109,10 @@ double BlockFactors::log_likelihood_without_blocks() const {
 }
 
 void BlockFactors::learn(const Expected& expected, int most_steps) {
-  odds_.fit(expected.members, expected.ends, most_steps);
+  odds_.fit(expected.members,
+            ties_ == Ties::none ? expected.ends
+                                : with_one_contrast(expected.ends, n_blocks_, evenness(ties_)),
+            most_steps);
   log_norms_ = odds_.log_norms();
   double largest = 0;
   for (std::size_t cell = 0; cell < n_blocks_ * n_blocks_; ++cell) {
@@ -118,7 +159,8 @@ void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
   hint_ = log_orders_;
   for (BlockId r = 0; r < start_.n_blocks(); ++r) {
     const int side = start_.side(r);
-    const double log_share = std::log(sizes[r] / (side_sizes_[side] + 0.5 * start_.occupied(side)));
+    const double share = sizes[r] / (side_sizes_[side] + 0.5 * start_.occupied(side));
+    const double log_share = std::log(share + evenness(ties_) * (1.0 / n_blocks_ - share));
     const double of_none = -shape * std::log1p(means[r] / shape);
     const double per_end = -std::log1p(shape / means[r]);
     for (std::size_t place = 0; place < degrees.size(); ++place) {
@@ -171,7 +213,8 @@ double BlockFactors::penalty() const {
                        1;
   // With degree correction, each block's degrees of each kind fix one of its rates.
   const double fixed = degree_corrected_ ? added : 0;
-  double parameters = added * (hinted_ ? 2 : 1) + cells - fixed;
+  const double of_sizes = ties_ == Ties::contrast_and_sizes ? 0 : added;
+  double parameters = of_sizes + (hinted_ ? added : 0) + (ties_ == Ties::none ? cells - fixed : 1);
   if (plain_) {
     const Sums& ends = plain_->counts().ends(0);
     const bool one_way = ends.two_way() < ends.of[Sums::edges];

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "blockmodel/mean_field.hpp"
-#include "sbmkit/blockmodel/state.hpp"
+#include "weak_blocks.hpp"
 
 namespace sbmkit::blockmodel {
 
@@ -21,7 +21,8 @@ struct Expected {
 /// Tables of floats have rows of `stride`, whose spare columns no node can be in.
 class BlockFactors {
  public:
-  BlockFactors(const BlockCounts& start, const Score& score, std::size_t stride, Control& control);
+  BlockFactors(const BlockCounts& start, const Score& score, Ties ties, std::size_t stride,
+               Control& control);
 
   const MeanField& odds() const { return odds_; }
 
@@ -59,6 +60,7 @@ class BlockFactors {
 
   const BlockCounts& start_;
   bool degree_corrected_;
+  Ties ties_;
   std::size_t n_blocks_;
   std::size_t stride_;
   MeanField odds_;

@@ -35,20 +35,21 @@ using FourFloats = float __attribute__((vector_size(16)));
 template <class Pack, std::size_t fixed_packs>
 class Propagation {
  public:
-  Propagation(const BlockCounts& start, const Score& score, Control& control)
+  Propagation(const BlockCounts& start, const Score& score, Ties ties, Control& control)
       : start_(start),
         graph_(start.graph()),
         values_(start.network().has_covariates() ? start.network().kinds->values.data() : nullptr),
         control_(control),
         n_blocks_(start.n_blocks()),
         stride_((n_blocks_ + lanes - 1) / lanes * lanes),
-        factors_(start, score, stride_, control),
+        factors_(start, score, ties, stride_, control),
         expected_{{factors_.odds().n_classes(), n_blocks_}, {}, {}, {}},
         twins_(graph_.neighbours.size() + lookahead, 0),
         plain_(graph_.neighbours.size(), 0),
         messages_(graph_.neighbours.size() * stride_),
         marginals_(graph_.n_nodes() * stride_, 0),
-        drift_(stride_) {
+        drift_(stride_),
+        tied_(ties != Ties::none) {
     link_ends();
     lean_towards_start();
     choose_plain_edges();
@@ -60,6 +61,7 @@ class Propagation {
       control_.report(1.0 * sweep / most_sweeps);
       // Only the sweep after a change of parameters shows whether they have come to rest.
       change = pass<Task::update>();
+      if (tied_ && sweep >= trial_sweeps / 2 && change > near_enough) kept_ = 0.5;
       if (sweep == trial_sweeps && log_odds() < to_beat) break;
       pass<Task::count>();
       // While the beliefs still move, one step keeps up with them.
@@ -333,7 +335,9 @@ class Propagation {
       const float scale = 1 / leave_out(edge);
       if (counting && graph_.neighbours[end] < node) count(end);
       for (std::size_t r = 0; r < stride(); r += lanes) {
-        store_pack(&messages_[twins_[end] * stride() + r], at(&cavity_[r]) * scale + 1e-12F);
+        float* message = &messages_[twins_[end] * stride() + r];
+        const Pack fresh = at(&cavity_[r]) * scale + 1e-12F;
+        store_pack(message, kept_ > 0 ? fresh + (at(message) - fresh) * kept_ : fresh);
       }
     }
     float* marginal = &marginals_[node * stride()];
@@ -420,22 +424,25 @@ class Propagation {
   std::vector<double> field_ = std::vector<double>(stride_);
   std::vector<double> logs_ = field_;
   bool any_plain_ = false;
+  // The share of a message that an update keeps. Many like blocks trade nodes for ever without it.
+  float kept_ = 0;
+  bool tied_;
 };
 
 }  // namespace
 
-WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, const Partition& start,
-                                 double to_beat, Control& control) {
+WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, Ties ties,
+                                 const Partition& start, double to_beat, Control& control) {
   if (network.graph->n_edges() == 0) throw std::invalid_argument("the graph has no edges");
   Partition blocks = start;
   const BlockId n_blocks = renumber(blocks);
   require_memory((4.0 * n_blocks + 40) * static_cast<double>(network.graph->neighbours.size()),
                  "belief propagation on this graph");
   const BlockCounts counts(network, std::move(blocks), n_blocks, control);
-  if (n_blocks <= 2) return Propagation<TwoFloats, 1>(counts, score, control).run(to_beat);
-  if (n_blocks <= 4) return Propagation<FourFloats, 1>(counts, score, control).run(to_beat);
-  if (n_blocks <= 8) return Propagation<Floats, 1>(counts, score, control).run(to_beat);
-  return Propagation<Floats, 0>(counts, score, control).run(to_beat);
+  if (n_blocks <= 2) return Propagation<TwoFloats, 1>(counts, score, ties, control).run(to_beat);
+  if (n_blocks <= 4) return Propagation<FourFloats, 1>(counts, score, ties, control).run(to_beat);
+  if (n_blocks <= 8) return Propagation<Floats, 1>(counts, score, ties, control).run(to_beat);
+  return Propagation<Floats, 0>(counts, score, ties, control).run(to_beat);
 }
 
 }  // namespace sbmkit::blockmodel

@@ -8,6 +8,10 @@
 
 namespace sbmkit::blockmodel {
 
+/// Which parameters all blocks share. A rate for each pair of blocks costs more than many weak
+/// communities can pay. A bipartite network can have no ties.
+enum class Ties { none, contrast, contrast_and_sizes };
+
 struct WeakBlocks {
   std::vector<double> marginals;  ///< a row for each node
   std::vector<double> arcs;       ///< expected from each block to each, with an edge as two arcs
@@ -18,7 +22,7 @@ struct WeakBlocks {
 
 /// Learns the parameters as it goes, by expectation-maximisation. No block of `start` may be empty
 /// or mix sides. Blocks that fit noise are slow to converge, so it stops early below `to_beat`.
-WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, const Partition& start,
-                                 double to_beat, Control& control);
+WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, Ties ties,
+                                 const Partition& start, double to_beat, Control& control);
 
 }  // namespace sbmkit::blockmodel

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Sequence
+from enum import Enum
 from typing import TypeAlias
 
 import numpy as np
@@ -45,6 +46,11 @@ class Plan:
     misfit_ratio: float
     temperature: float
     kick_budget: float
+
+class Ties(Enum):
+    none = 0
+    contrast = 1
+    contrast_and_sizes = 2
 
 class Kinds:
     def __init__(
@@ -107,7 +113,7 @@ class Problem:
     ) -> list[_Chain]: ...
     def rewire_arcs(self, labels: _Given, seed: int, /) -> NDArray[np.int32]: ...
     def propagate(
-        self, start: _Given, to_beat: float, progress: _Progress, /
+        self, start: _Given, ties: Ties, to_beat: float, progress: _Progress, /
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], float]: ...
     def predict(self, labels: _Given, pairs: _Given, /) -> NDArray[np.float64]: ...
     def absent_edges(self, labels: _Given, count: int, /) -> NDArray[np.int32]: ...

@@ -40,6 +40,8 @@ class Account:
     evidence: Evidence
     continuum: bool
     agreement: Agreement | None
+    converged: bool
+    propagated: bool
     mixing: Mixing | None
     independent: bool
     block_counts: BlockCountPosterior | None
@@ -50,10 +52,6 @@ class Account:
     @property
     def has_blocks(self) -> bool:
         return self.n_blocks > 1 + has_sides(self.graph)
-
-    @property
-    def converged(self) -> bool:
-        return self.mixing is not None and self.mixing.converged
 
     @property
     def noun(self) -> str:
@@ -88,17 +86,30 @@ class Account:
     def certainty_meaning(self) -> str:
         if self.converged:
             return "posterior probability"
+        if self.source == "cut":
+            return "share of samples and of trees"
+        if self.propagated:
+            return "belief at one fixed point"
         return "share of independent runs" if self.independent else "share of one run's samples"
 
     @property
     def certainty(self) -> str:
         """What a node's certainty is, and why it is that."""
-        mixing, meaning = self.mixing, self.certainty_meaning
-        if self.converged:
-            return f"A node's certainty is the {meaning} of its {self.noun}: {self._diagnosis}."
-        text = f"A node's certainty is the {meaning} that put it in its {self.noun}"
+        mixing, start = self.mixing, f"A node's certainty is the {self.certainty_meaning}"
         if self.source == "cut":
-            return f"{text}: the lower of that of their chains, and that of cuts of their trees."
+            return (
+                f"{start} that put it in its block, whichever is lower. The trees are those of the "
+                "runs, with the edges between blocks drawn anew."
+            )
+        if self.propagated and self.converged:
+            return f"{start} of its {self.noun}, as belief propagation estimates it."
+        if self.propagated:
+            return (
+                f"{start} of belief propagation. It is too high, since other starts found others."
+            )
+        if self.converged:
+            return f"{start} of its {self.noun}: {self._diagnosis}."
+        text = f"{start} that put it in its {self.noun}"
         text += ", averaged over each run's samples" * self.independent
         if mixing is None:
             return f"{text}."
@@ -110,10 +121,6 @@ class Account:
         assert mixing is not None
         if not mixing.independent:
             return "one search cannot show that there are no other partitions as good"
-        if not mixing.sweeps:
-            if mixing.converged:
-                return "belief propagation estimates it at its fixed point"
-            return "belief propagation has several fixed points"
         chains = f"{counted(mixing.chains, 'chain')} of {counted(mixing.sweeps, 'sweep')}"
         if mixing.converged:
             return f"{chains} mixed (split R-hat {mixing.r_hat:.2f})"

@@ -7,10 +7,10 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import Problem, Span
 from sbmkit.inference.fitting.verdict import Evidence
-from sbmkit.inference.fitting.weak_blocks import WeakBlocks
 
 
 @dataclass(frozen=True, eq=False)

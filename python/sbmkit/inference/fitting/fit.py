@@ -18,7 +18,7 @@ from sbmkit.convert import GraphLike, as_graph
 from sbmkit.inference.fitting import constraints, default, kinds, modes, verdict, weak_blocks
 from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
-from sbmkit.inference.fitting.mixing import Mixing
+from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
@@ -27,7 +27,6 @@ from sbmkit.inference.fitting.tree import along_tree
 from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
-from sbmkit.inference.tables import block_sides
 from sbmkit.partition import LabelsLike, block_indices
 
 OBJECTIVES = ("bayesian", "likelihood")
@@ -257,9 +256,7 @@ def _fit_one_partition(
     return _result(_judged(problem, mode), None, method, counts)
 
 
-def _judged(
-    problem: Problem, mode: modes.Mode, weak: weak_blocks.WeakBlocks | None = None
-) -> Answer:
+def _judged(problem: Problem, mode: modes.Mode, weak: WeakBlocks | None = None) -> Answer:
     """A forced count or a weak method may miss structure, and the verdict is about the graph."""
     evidence = verdict.without_rewiring(problem, mode, weak)
     if not evidence.structured:
@@ -285,9 +282,7 @@ def _result(
     weak = answer.weak
     if weak:
         weak = weak.with_blocks(mode.labels[np.unique(labels, return_index=True)[1]])
-        sides = block_sides(problem.graph, labels, mode.n_blocks)
-        beliefs = Beliefs(mode.n_blocks, weak.marginals, sides=sides)
-        pooled = Pooled(beliefs, mixing=Mixing(1, 1, 0, True))
+        pooled = Pooled(Beliefs(mode.n_blocks, weak.marginals))
     elif runner:
         # Where the best run has no levels, the chains need not look for any.
         sampled = replace(posterior, problem=problem.changed(nested=bool(tree.counts)))
@@ -308,8 +303,10 @@ def _result(
         evidence=answer.evidence,
         agreement=agreement,
         block_count_posterior=pooled.block_counts,
+        converged=not weak.has_rivals if weak else bool(pooled.mixing and pooled.mixing.converged),
         mixing=pooled.mixing,
         _source="method",
+        _propagated=weak is not None,
         _tree=tree.widened(n_blocks),
         _posterior=posterior,
         _kept=pooled.samples,

@@ -119,12 +119,21 @@ class Problem:
     @property
     def by_rank(self) -> "Problem":
         """Blocks may mend a weight model that fits badly, so evidence takes the weights by rank."""
-        return self if self.weight_model == "ranks" else self.changed(weight_model="ranks")
+        return self if self.weight_model == "ranks" else self._with_ranks
+
+    @cached_property
+    def _with_ranks(self) -> "Problem":
+        return self.changed(weight_model="ranks")
+
+    @cached_property
+    def without_blocks(self) -> float:
+        """The `log_joint` of `one_block`."""
+        return self.log_joint(self.one_block)
 
     def gain(self, labels: Integers) -> float:
         """The nats by which these blocks describe the graph more briefly than one block does."""
         judge = self.by_rank
-        return judge.log_joint(labels) - judge.log_joint(self.one_block)
+        return judge.log_joint(labels) - judge.without_blocks
 
     def rewired(self, labels: Integers, seed: int) -> Graph:
         """A draw that keeps all degrees, and the edges and weights of each pair of blocks."""

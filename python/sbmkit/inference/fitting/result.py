@@ -59,6 +59,8 @@ class Fit(Result):
     """Of the independent searches, where the answer rests on them."""
     block_count_posterior: BlockCountPosterior | None
     """None where no chain was free to change the number of blocks."""
+    converged: bool
+    """Whether the chains mixed, so that certainties are posterior probabilities."""
     mixing: Mixing | None
     """Of the chains; None where the certainties come from none."""
     _tree: Tree
@@ -67,14 +69,11 @@ class Fit(Result):
     _means: Floats | None
     """The probabilities that belief propagation learnt."""
     _source: Source
+    _propagated: bool
+    """Whether the certainties come from belief propagation."""
     _choices: tuple[str, ...] = ()
     _resolution: float | None = None
     """At which a consensus grouped the blocks."""
-
-    @property
-    def converged(self) -> bool:
-        """Whether the chains mixed, so that certainties are posterior probabilities."""
-        return self.mixing is not None and self.mixing.converged
 
     @property
     def structured(self) -> bool:
@@ -130,6 +129,7 @@ class Fit(Result):
             scores={count: log_joint},
             agreement=self.agreement and Agreement.with_best(mode, *cuts[1 : self.agreement.runs]),
             block_count_posterior=None,
+            converged=False,
             mixing=None,
             _source="cut",
             _tree=self._tree.cut(count),
@@ -158,7 +158,7 @@ class Fit(Result):
             return None
         runs = [start.astype(np.int64) for start in fine.starts]
         groups = None
-        if not (self.converged or len(problem.held)):
+        if not (self.converged or self._propagated or len(problem.held)):
             groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])
         if len(linked) < self.graph.n_nodes and not len(problem.held):
             blocks = Groups(None, self.beliefs, self._tree, runs)
@@ -180,6 +180,7 @@ class Fit(Result):
             scores={count: log_joint},
             agreement=self.agreement and Agreement.with_vote(labels, cuts[: self.agreement.runs]),
             block_count_posterior=None,
+            converged=self.converged and not groups.resolution,
             mixing=None if groups.resolution else self.mixing,
             _tree=groups.tree,
             _posterior=posterior,
@@ -346,6 +347,8 @@ class Fit(Result):
             evidence=self.evidence,
             continuum=self.continuum,
             agreement=self.agreement,
+            converged=self.converged,
+            propagated=self._propagated,
             mixing=self.mixing,
             independent=self._posterior.independent,
             block_counts=self.block_count_posterior,

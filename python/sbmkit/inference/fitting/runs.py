@@ -94,7 +94,7 @@ class Runner:
             ):
                 break
         best = modes.best_of(found)
-        lag = _LAG_NATS + _LAG_SHARE * max(0, best.log_joint - problem.log_joint(problem.one_block))
+        lag = _LAG_NATS + _LAG_SHARE * max(0, best.log_joint - problem.without_blocks)
         # One block is a single partition, and weighs nothing beside the many around weak blocks.
         fewest = min(problem.fewest_blocks + 1, best.n_blocks)
         return [m for m in found if m.log_joint > best.log_joint - lag and m.n_blocks >= fewest]

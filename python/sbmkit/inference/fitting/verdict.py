@@ -5,10 +5,10 @@ from typing import Literal
 
 from sbmkit._progress import Progress
 from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import MOST_EDGES_OF_SMALL
-from sbmkit.inference.fitting.weak_blocks import WeakBlocks
 
 # A random graph passes the rewiring test at most this often.
 LEVEL = 0.005

@@ -1,24 +1,20 @@
-"""Blocks too weak for any one partition to show, found by summing over all partitions.
-
-Belief propagation learns the model's parameters from proposed labels, and estimates its evidence.
-"""
+"""Blocks too weak for any one partition to show, found by summing over all partitions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers
-from sbmkit._progress import Progress
+from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import kinds, modes
+from sbmkit.inference.fitting import communities, grouping, kinds
+from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
-from sbmkit.inference.fitting.runs import Runner
+from sbmkit.inference.fitting.runs import Agreement, Runner
 from sbmkit.inference.fitting.triangles import tree_like
 
 # Belief propagation takes its parameters as known, so a block needs this many nodes for each.
@@ -27,38 +23,12 @@ _NODES_A_RATE = 7
 _MOST_SWEEP_COST = 1e9
 # With more nats of doubt about the labels, a short chain would stay near its start.
 _MOST_ENTROPY_FOR_CHAINS = 100
+# Restarts are for small graphs, where they are cheap and rival fixed points are commonest.
+_MOST_EDGES_RESTARTED = 10_000
+_RESTARTS = 3
 
 Keeps: TypeAlias = Callable[[Integers], NDArray[np.bool_]]
 """From the labels, which blocks may stay."""
-
-
-@dataclass(frozen=True, eq=False)
-class WeakBlocks:
-    marginals: Floats
-    densities: Floats
-    """Of each pair of blocks, over that of the graph."""
-    log_odds: float
-    """The estimate of the evidence for these blocks against one, in nats."""
-
-    @property
-    def n_blocks(self) -> int:
-        return self.marginals.shape[1]
-
-    @cached_property
-    def labels(self) -> Integers:
-        return self.marginals.argmax(axis=1)
-
-    @property
-    def entropy(self) -> float:
-        return float(-np.sum(self.marginals * np.log(self.marginals + 1e-300)))
-
-    def with_blocks(self, order: Integers) -> "WeakBlocks":
-        densities = self.densities[np.ix_(order, order)]
-        return replace(self, marginals=self.marginals[:, order], densities=densities)
-
-    def means(self, graph: Graph) -> Floats:
-        """The edge probabilities in the whole graph, triangles and all."""
-        return np.minimum(self.densities * graph.density, 1)
 
 
 def find(
@@ -70,19 +40,44 @@ def find(
     """
     most = int(np.sqrt(_MOST_SWEEP_COST / (problem.graph.n_edges + 1)))
     counts = [count for count in counts or range(most + 1) if count <= most]
-    if best.n_blocks > most or not _large(best.labels).all():
-        return None
     in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks
-    if in_no_doubt and _explains_embedding(problem, best):
+    if best.n_blocks > most or (in_no_doubt and _explains_embedding(problem, best)):
+        return None
+    are_large = _large(best.labels).all()
+    are_alike = communities.may_be_many(
+        problem, best.labels, best.log_joint - problem.without_blocks
+    )
+    are_alike = are_alike and not grouping.has_kinship(problem.graph, best.labels)
+    if not (are_large or are_alike):
         return None
     if (thinned := tree_like(problem.by_rank, best.labels)) is None:
         return None
-    gain, found = thinned.gain(best.labels), climb(thinned, best.labels, counts, _large)
-    if found.log_odds <= max(gain, STRONG_EVIDENCE) or found.n_blocks not in counts:
+    gain, found = thinned.gain(best.labels), None
+    labels, to_beat = best.labels, max(gain, STRONG_EVIDENCE)
+    if are_large and (free := climb(thinned, labels, counts, _large)).log_odds > to_beat:
+        found = _with_restarts(thinned, free)
+        labels, to_beat = found.labels, found.log_odds
+        are_alike = communities.may_be_many(thinned, labels, to_beat)
+    if are_alike and to_beat > STRONG_EVIDENCE:
+        found = communities.find(thinned, labels, counts, to_beat) or found
+    if found is None or found.n_blocks not in counts:
         return None
     same_blocks = gain > STRONG_EVIDENCE and found.n_blocks == best.n_blocks
     chains_serve = runner.sweeps is not None or found.entropy < _MOST_ENTROPY_FOR_CHAINS
     return None if same_blocks and chains_serve else found
+
+
+def _with_restarts(problem: Problem, found: WeakBlocks) -> WeakBlocks:
+    """The best fixed point with as many blocks, from other embeddings until one ends here again."""
+    for run in range(_RESTARTS * (problem.graph.n_edges <= _MOST_EDGES_RESTARTED)):
+        start = clusters(replace(problem, seed=problem.stream("restart", run)), found.n_blocks)
+        other = _learn(problem, start, STRONG_EVIDENCE, _large)
+        if other.log_odds <= STRONG_EVIDENCE or other.n_blocks != found.n_blocks:
+            continue
+        if not Agreement.with_best(found.labels, other.labels).is_low:
+            break
+        found = replace(max(found, other, key=lambda blocks: blocks.log_odds), has_rivals=True)
+    return found
 
 
 def _large(labels: Integers) -> NDArray[np.bool_]:
@@ -126,15 +121,10 @@ def climb(problem: Problem, start: Integers, counts: Sequence[int], keeps: Keeps
 
 
 def _learn(problem: Problem, labels: Integers, to_beat: float, keeps: Keeps) -> WeakBlocks:
-    graph, labels = problem.graph, modes.in_order(labels)
-    count = int(labels.max()) + 1
-    if count == problem.fewest_blocks or graph.n_edges == 0:
-        return WeakBlocks(np.eye(count)[labels], np.ones((count, count)), 0)
-    with Progress("Propagating beliefs") as progress:
-        marginals, arcs, log_odds = problem.core.propagate(labels, to_beat, progress)
-    sizes = marginals.sum(axis=0) + 0.5
-    arcs = arcs if graph.directed else (arcs + arcs.T) / 2
-    found = WeakBlocks(marginals, arcs / np.outer(sizes, sizes) / graph.density, log_odds)
+    found = propagate(problem, labels, to_beat)
+    count, log_odds = found.n_blocks, found.log_odds
+    if count == problem.fewest_blocks:
+        return found
     dropped = ~np.isin(np.arange(count), np.flatnonzero(keeps(found.labels)))
     if not dropped.any():
         return found
