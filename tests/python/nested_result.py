@@ -1,6 +1,6 @@
 """A result with known levels, for tests of how results are shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from sbmkit.inference.result import Beliefs, Result
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Nested(Result):
     hierarchy: list
+    groups: Result | None = None
+
+    @property
+    def _leading(self):
+        return self.groups or self
 
     @property
     def model(self):
@@ -20,6 +25,29 @@ class Nested(Result):
         return self.beliefs.probabilities.sum(
             axis=1, where=groups[self.beliefs.blocks] == groups[self.labels, None]
         )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Consensus(Result):
+    _groups_without_edges: list
+    _certainty_meaning = "share of independent runs"
+
+
+def led_by_groups():
+    """Two groups that cut through every block, and a third of the last ten nodes, without edges.
+
+    Node i is in group i % 2. Node 5 is 0.55 certain of it, and the others 1.
+    """
+    result = nested_result()
+    edges = result.graph.edges
+    graph = sk.Graph(edges[edges.max(axis=1) < 110], 120, attributes={"parity": ["e", "o"] * 60})
+    labels = np.where(np.arange(120) < 110, np.arange(120) % 2, 2)
+    certainty = np.where(np.arange(120) == 5, 0.55, 1)
+    beliefs = Beliefs(
+        3, np.column_stack([certainty, 1 - certainty]), np.column_stack([labels, 0 * labels])
+    )
+    groups = Consensus(graph=graph, method="x", seed=1, beliefs=beliefs, _groups_without_edges=[2])
+    return replace(result, graph=graph, groups=groups)
 
 
 def nested_result(n_groups=3, n_children=4, size=10, degree=12, weights=None, **options):

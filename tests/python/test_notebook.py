@@ -1,7 +1,7 @@
 import nbformat
 from nbclient import NotebookClient
 
-from nested_result import nested_result
+from nested_result import led_by_groups, nested_result
 
 # With no wait before a bar appears, brief work stands in for long work.
 CELLS = [
@@ -31,6 +31,12 @@ def test_a_kernel_shows_progress_and_then_the_result():
     assert cleared.data["text/html"] == bars[2][-1] == ""
     assert "Structured" in result.data["text/html"]
     assert quiet.outputs == []
+
+
+def test_the_notebook_form_has_the_groups_before_the_levels_and_blocks():
+    shown = led_by_groups()._repr_html_()
+    parts = ["Group 1: 55 nodes", "Without edges: 10", "<table", "Level-1 group 2: 40", "Block 11:"]
+    assert sorted(parts, key=shown.index) == parts
 
 
 def test_the_notebook_form_is_small_and_keeps_names_as_text():

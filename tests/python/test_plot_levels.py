@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist, squareform
 
 import sbmkit as sk
-from nested_result import nested_result
+from nested_result import led_by_groups, nested_result
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import block_colours, level_colours
 from test_plot_network import drawn, overlaps
@@ -71,7 +71,7 @@ def test_the_hierarchy_names_members_where_they_fit(inches):
     assert [len(boxes.get_paths()) for boxes in ax.collections] == [3, 12]
     assert overlaps(ax.texts) == 0
     hub = 40 + result.graph.degrees[40:80].argmax()
-    assert ax.texts[1].get_text().startswith(f"group 1:\n$node_{hub}^")
+    assert ax.texts[1].get_text().startswith(f"level-1 group 1:\n$node_{hub}^")
 
 
 def test_nodes_keep_their_places_and_take_an_attributes_colours():
@@ -117,6 +117,19 @@ def test_the_overview_suits_the_size(size, first):
     figure.draw_without_rendering()
     assert len(figure.axes) == 3
     assert figure.axes[0].get_legend().get_title().get_text().startswith(first)
+
+
+def test_the_overview_leads_with_the_groups_and_colours_nothing_else():
+    result = led_by_groups()
+    figure = sk.plot.overview(result, figure=Figure())
+    figure.draw_without_rendering()
+    nodes, _, levels = figure.axes
+    assert (nodes.get_title(), entries(nodes)) == ("2 groups", ["0", "1", "no edges"])
+    rims = last(nodes, EllipseCollection).get_edgecolor()[:, :3]
+    assert np.array_equal(np.ptp(rims, axis=1) == 0, result.graph.degrees == 0)
+    *boxes, make_up = (each.get_facecolor()[:, :3] for each in levels.collections)
+    assert not np.ptp(np.vstack(boxes), axis=1).any()
+    assert np.array_equal(np.unique(make_up, axis=0), np.unique(rims, axis=0))
 
 
 @pytest.mark.parametrize(

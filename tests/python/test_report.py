@@ -4,12 +4,14 @@ import shutil
 import subprocess
 from contextlib import contextmanager
 
+import networkx
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import sbmkit as sk
-from nested_result import nested_result
+from nested_result import led_by_groups, nested_result
+from sbmkit.inference.fitting.continuum import WARNING
 
 MARKUP = [
     "</script><script>window.obeyed = 1</script>",
@@ -17,7 +19,7 @@ MARKUP = [
     "<i>a</i> &amp; %{x} $y$",
     "<!-- Zoë",
 ]
-OBEYED = "window.obeyed || document.querySelector('body img, body i, tspan[style*=italic]')"
+OBEYED = "window.obeyed || document.querySelector('img:not(.picture), i, tspan[style*=italic]')"
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +66,7 @@ def test_exploring_a_report_whose_names_hold_markup(browser, tmp_path):
         assert sorted(doubtful) == sorted(names[::10])
 
         click_box(page, "group 1")
-        expect(page.locator("#selection h3")).to_have_text("All nodes › Level 1, group 1")
+        expect(page.locator("#selection h3")).to_have_text("All nodes › Level-1 group 1")
         assert np.array_equal(cells(page), adjacency[np.ix_(order[40:80], order[40:80])])
         expect(page.locator("#selection .key")).to_contain_text(f"{MARKUP[2]} (10)")
 
@@ -85,6 +87,59 @@ def test_exploring_a_report_whose_names_hold_markup(browser, tmp_path):
         assert cells(page).shape == (120, 120)
 
 
+def downloaded(page):
+    with page.expect_download() as download:
+        page.click("#save")
+    return download.value.path().read_bytes()
+
+
+def test_the_button_saves_the_same_table_as_python(browser, tmp_path):
+    odd = ["=1+1", "-2", "@x", 'a,"b"', "two\n,lines", "Zoë 北京", "long" * 80, *MARKUP, "plain"]
+    names = [f"{odd[node % len(odd)]}{node}" for node in range(120)]
+    result = nested_result(names=names)
+    for name in "report.html", "nodes.csv":
+        result.save(tmp_path / name)
+    with opened(browser, tmp_path / "report.html") as page:
+        table = downloaded(page)
+    assert table == (tmp_path / "nodes.csv").read_bytes()
+    assert b"'=1+1" in table
+
+
+@pytest.mark.parametrize("groups", ["parity", ["e", "o"] * 60])
+def test_the_groups_lead_and_are_compared_with_known_ones(browser, tmp_path, groups):
+    result = led_by_groups()
+    sk.save_report(result, tmp_path / "report.html", groups=groups)
+    with opened(browser, tmp_path / "report.html") as page:
+        widths = page.locator("img.picture").evaluate_all("all => all.map(x => x.naturalWidth)")
+        assert len(widths) == 2
+        assert min(widths) > 500
+        known = page.inner_text("#known-groups")
+        for noun, labels in ("groups", result._leading.labels), ("blocks", result.labels):
+            ami = sk.metrics.ami(labels, ["e", "o"] * 60)
+            assert f"The {noun} against the truth, on 120 nodes: AMI {ami:.3f}" in known
+        held = ["0", "e (55)", "1", "o (55)", "no edges", "e (5), o (5)"]
+        expect(page.locator("#known-groups td")).to_have_text(held)
+
+        page.click("#finding button[data-group='1']")
+        expect(page.locator("#group h3")).to_have_text("Group 1")
+        page.click("#group button:text('Show more')")
+        members = page.locator("#group td:first-child").all_inner_texts()
+        assert sorted(map(int, members)) == list(range(1, 110, 2))
+        page.click("#finding button[data-group='2']")
+        expect(page.locator("#group h3")).to_have_text("Without edges")
+
+        assert page.locator("#doubts td").all_inner_texts()[:5] == ["5", "1", "55%", "0", "100%"]
+        assert "share of independent runs" in page.inner_text("#doubtful-nodes")
+        assert "probab" not in page.inner_text("#doubtful-nodes")
+        click_box(page, "Level-1 group 2")
+        expect(page.locator("#selection .key").first).to_contain_text("no edges (10)")
+
+
+def test_a_continuum_is_warned_of_once(tmp_path):
+    sk.fit(networkx.grid_2d_graph(20, 20), seed=1, threads=1).save(tmp_path / "grid.html")
+    assert (tmp_path / "grid.html").read_text().count(WARNING) == 1
+
+
 def test_a_hundred_thousand_nodes_in_thousands_of_blocks(browser, tmp_path):
     random = np.random.default_rng(1)
 
@@ -98,6 +153,7 @@ def test_a_hundred_thousand_nodes_in_thousands_of_blocks(browser, tmp_path):
     with opened(browser, tmp_path / "large.html") as page:
         assert "no room for the attribute 'hash'" in page.inner_text("#blocks")
         assert page.locator("#tree .slice").count() < 500
+        assert downloaded(page).splitlines()[-1].startswith(f"{names[-1]},3999,".encode())
         assert cells(page).mean() == pytest.approx(result.graph.density, rel=0.05)
         page.fill("#search", names[76_543])
         page.click("#matches td button")

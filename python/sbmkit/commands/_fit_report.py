@@ -12,6 +12,8 @@ from sbmkit._text import printable
 from sbmkit.files.rows import Part, Rows
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.known_model.result import Inference
+from sbmkit.plot._groups import group_names
+from sbmkit.report.comparison import HOLDS, Comparison
 
 if TYPE_CHECKING:
     import pandas
@@ -19,16 +21,13 @@ if TYPE_CHECKING:
     from sbmkit.inference.fitting.checking import ModelCheck
 
 _MOST_BLOCKS_IN_JSON = 2000
-_MOST_BLOCKS_LISTED = 12
-_MOST_GROUPS_LISTED = 3
 
 
 @dataclass(frozen=True)
 class Findings:
     """What the options asked of a result."""
 
-    against_truth: dict[str, Any] | None
-    groups: "pandas.DataFrame | None"
+    comparison: Comparison | None
     check: "ModelCheck | None"
     links: "pandas.DataFrame | None"
 
@@ -42,16 +41,16 @@ class Findings:
     ) -> "Findings":
         fit = result if isinstance(result, Fit) else None
         return cls(
-            sk.metrics.compare(result.to_dict(), known, shared=True) if known else None,
-            result.crosstab(known) if known else None,
+            Comparison.of(result, known) if known else None,
             fit.check(seed=fit.seed) if fit and check else None,
             fit.missing_links(missing_links) if fit and missing_links else None,
         )
 
     def as_json(self) -> dict[str, Any]:
         found: dict[str, Any] = {}
-        if self.against_truth:
-            found["truth"] = self.against_truth
+        if self.comparison:
+            found["truth"] = self.comparison.scores["block"]
+            found["truth_consensus"] = self.comparison.scores[self.comparison.leading.noun]
         if self.check:
             statistics = self.check.table.to_dict("index")
             found["check"] = {"statistics": statistics, "misses": self.check.misses}
@@ -62,12 +61,8 @@ class Findings:
 
     def as_text(self) -> list[str]:
         parts = []
-        if (scores := self.against_truth) and self.groups is not None:
-            parts.append(
-                f"Against the truth, on {scores['n_nodes']:,} nodes: AMI {scores['ami']:z.3f}, "
-                f"NMI {scores['nmi']:.3f}, overlap {scores['overlap']:z.3f}"
-            )
-            parts.append(_groups_of_blocks(self.groups))
+        if self.comparison:
+            parts += ["\n".join(self.comparison.sentences), _holdings(self.comparison)]
         if self.check:
             parts.append(repr(self.check))
         if self.links is not None:
@@ -77,17 +72,13 @@ class Findings:
         return parts
 
 
-def _groups_of_blocks(table: "pandas.DataFrame") -> str:
-    sizes = table.sum(axis=1)
-    lines = ["  block   known groups that it holds"]
-    for block in sorted(sizes[sizes > 0].nlargest(_MOST_BLOCKS_LISTED).index):
-        counts = table.loc[block]
-        leading = counts[counts > 0].nlargest(_MOST_GROUPS_LISTED)
-        held = [f"{printable(group)[:24]} ({count:,})" for group, count in leading.items()]
-        if others := sizes[block] - leading.sum():
-            held.append(f"others ({others:,})")
-        lines.append(f"  {block:5}   {', '.join(held)}")
-    return "\n".join(lines)
+def _holdings(comparison: Comparison) -> str:
+    names = group_names(comparison.leading)
+    rows = [(comparison.leading.noun, HOLDS)]
+    rows += [(names[group], held) for group, held in comparison.holdings.items()]
+    width = max(len(name) for name, _ in rows)
+    lines = [f"  {name:>{width}}   {held}" for name, held in rows]
+    return "\n".join(lines + [f"  {comparison.omitted}"] * bool(comparison.omitted))
 
 
 def scores_table(result: Fit | Inference) -> str:
@@ -121,7 +112,10 @@ def by_node(result: Fit | Inference) -> dict[str, str]:
         else [list(map(encode_basestring_ascii, map(str, names)))]
     )
     members = {}
-    for title, values in (("labels", result.labels), ("certainty", result.certainty.round(4))):
+    columns = {"labels": result.labels, "certainty": result.certainty.round(4)}
+    if isinstance(result, Fit):
+        columns["consensus"] = result._leading.labels
+    for title, values in columns.items():
         text = Rows(len(names), [*keys, ": ", values, ", "]).spelled(slice(None)).decode()
         members[title] = "{" + text.removesuffix(", ") + "}"
     return members
@@ -131,6 +125,8 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
     posterior, simple = fit.block_count_posterior, not fit.graph._kinds()
     return {
         "structured": fit.structured,
+        "converged": fit.converged,
+        "continuum": fit.continuum,
         "log_joint": fit.log_joint,
         "evidence": asdict(fit.evidence),
         "description_length": fit.description_length,

@@ -24,7 +24,12 @@ def fit(
     file: Annotated[str, typer.Argument(help="A network file, or - for standard input.")],
     blocks: Annotated[
         str | None,
-        typer.Option("--blocks", "-k", help="A number, or a range such as 3..5.", metavar="K"),
+        typer.Option(
+            "--blocks",
+            "-k",
+            help="A number, a range such as 3..5, or 4+3 for two sides.",
+            metavar="K",
+        ),
     ] = None,
     degree_corrected: Annotated[
         bool | None,
@@ -232,17 +237,18 @@ def fit(
         facts = _fit_report.report(result, threads) | findings.as_json()
         shared.print_json(facts, **_fit_report.by_node(result))
     else:
-        scanned = [_fit_report.scores_table(result)] if n_blocks and n_blocks[1:] else []
+        several = isinstance(n_blocks, range | list) and len(set(n_blocks)) > 1
+        scanned = [_fit_report.scores_table(result)] if several else []
         print("\n\n".join([result.summary(), *scanned, *findings.as_text()]))
+    groups = truth if truth in graph.attributes else known
     if plot is not None:
         from matplotlib.figure import Figure
 
         from sbmkit.plot._style import save_figure
 
-        save_figure(sk.plot.overview(result, colour_by=known, figure=Figure()), plot)
+        save_figure(sk.plot.overview(result, colour_by=groups, figure=Figure()), plot)
     if report is not None:
         title = f"Blocks of {'a network' if file == '-' else Path(file).name}"
-        groups = None if truth in graph.attributes else known
         sk.save_report(result, report, title=title, groups=groups, check=findings.check)
 
 
@@ -250,15 +256,19 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _parse_blocks(text: str | None) -> range | list[int] | None:
+def _parse_blocks(text: str | None) -> range | list[int] | dict[int, int] | None:
     if text is None:
         return None
+    if sides := re.fullmatch(r"\s*(\d+)\s*\+\s*(\d+)\s*", text):
+        return {0: int(sides[1]), 1: int(sides[2])}
     if ends := re.fullmatch(r"\s*(\d+)\s*(?:\.\.|-|:)\s*(\d+)\s*", text):
         if int(ends[1]) <= int(ends[2]):
             return range(int(ends[1]), int(ends[2]) + 1)
     elif re.fullmatch(r"\s*\d+(\s*,\s*\d+)*\s*", text):
         return [int(word) for word in text.split(",")]
-    raise ValueError(f"--blocks takes a number, a list or a range such as 3..5, not {text!r}")
+    raise ValueError(
+        f"--blocks takes a number, a list, a range such as 3..5, or 4+3 for two sides, not {text!r}"
+    )
 
 
 def register(app: typer.Typer) -> None:

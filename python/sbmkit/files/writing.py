@@ -64,17 +64,24 @@ def save_labels(path: PathLike, names: Sequence[Hashable], columns: Mapping[str,
     The file is CSV, or tab-separated if it ends in .tsv or .txt, and may be compressed.
     """
     separator = "\t" if check_suffix(path, ()) in (".tsv", ".txt") else ","
-    parts: list[Part] = [_name_fields(names, separator)]
+    write_pieces(path, label_table(_name_fields(names, separator), columns, separator))
+
+
+def label_table(
+    fields: range | list[str], columns: Mapping[str, Any], separator: str
+) -> tuple[str, Rows]:
+    """The header, and a row that starts with each of these fields."""
+    parts: list[Part] = [fields]
     for values in map(np.asarray, columns.values()):
-        if values.shape != (len(names),):
-            raise ValueError(f"each column must have a value for each of the {len(names):,} nodes")
+        if values.shape != (len(fields),):
+            raise ValueError(f"each column must have a value for each of the {len(fields):,} nodes")
         if values.dtype.kind in "if":
             parts += [separator, values]
         else:
             texts = ["" if is_missing(value) else str(value) for value in values.tolist()]
             parts += [separator, as_fields(texts, separator)]
     header = separator.join(as_fields(["node", *columns], separator)) + "\n"
-    write_pieces(path, [header, Rows(len(names), [*parts, "\n"], digits=6)])
+    return header, Rows(len(fields), [*parts, "\n"], digits=6)
 
 
 def _name_fields(names: Sequence[Hashable], separator: str) -> range | list[str]:

@@ -15,9 +15,9 @@ from sbmkit._values import missing, objects
 from sbmkit.graph import Graph
 from sbmkit.inference.tables import group_values
 from sbmkit.partition import LabelsLike, number_labels
-from sbmkit.plot._colours import CATEGORIES, from_hex, ordered_colours
+from sbmkit.plot._colours import CATEGORIES, UNKNOWN, from_hex, ordered_colours
 
-_OTHER, _UNKNOWN = "#8E8E8E", "#C4C4C4"
+_OTHER = "#8E8E8E"
 _QUANTILES = 5
 
 
@@ -47,7 +47,7 @@ class Categories:
         codes = np.full(graph.n_nodes, len(names))
         codes[known] = found
         if not known.all():
-            names, colours = [*names, "unknown"], np.vstack([colours, from_hex([_UNKNOWN])])
+            names, colours = [*names, "unknown"], np.vstack([colours, from_hex([UNKNOWN])])
         return cls(shortened(title), codes, names, colours)
 
     @property

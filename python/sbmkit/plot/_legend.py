@@ -13,7 +13,8 @@ from sbmkit.inference.outline import Level, levels_of
 from sbmkit.inference.result import Result, require_result
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
-from sbmkit.plot._colours import PALETTE, greys, level_colours
+from sbmkit.plot._colours import PALETTE, greys
+from sbmkit.plot._groups import colours_of, full_noun, group_names
 from sbmkit.plot._lettering import as_text
 
 _MOST_GROUPS_LISTED = 16
@@ -60,10 +61,16 @@ class Colouring:
 
     @classmethod
     def of(cls, result: Result, colour_by: str | LabelsLike | None) -> "Colouring":
-        levels = levels_of(require_result(result))
+        return cls.of_levels(levels_of(require_result(result)), colour_by)
+
+    @classmethod
+    def of_levels(cls, levels: list[Level], colour_by: str | LabelsLike | None) -> "Colouring":
         if colour_by is None:
-            return cls(levels, level_colours([level.of_blocks for level in levels]), None)
-        attribute = Categories.of(result.graph, colour_by)
+            return cls(levels, colours_of(levels), None)
+        return cls.by(levels, Categories.of(levels[0].result.graph, colour_by))
+
+    @classmethod
+    def by(cls, levels: list[Level], attribute: Categories) -> "Colouring":
         return cls(levels, [greys(level.count) for level in levels], attribute)
 
     @property
@@ -76,11 +83,11 @@ class Colouring:
     def key(self) -> Key:
         """Too many colours cannot be looked up, so they get no entries."""
         top = self.levels[-1]
-        if self.attribute or top.count > (_MOST_GROUPS_LISTED if top.height else len(PALETTE)):
+        most = len(PALETTE) if top.noun == "block" else _MOST_GROUPS_LISTED
+        if self.attribute or top.count > most:
             return self.attribute_key
-        names = [
-            f"{group} ({top.block_range(group)})" if top.height else str(group)
-            for group in range(top.count)
-        ]
-        title = "group (blocks)" if top.height else "block"
+        names, title = group_names(top), full_noun(top)
+        if top.height:
+            names = [f"{group} ({top.block_range(group)})" for group in range(top.count)]
+            title += " (blocks)"
         return Key(title, list(zip(names, self.colours[-1], strict=True)))

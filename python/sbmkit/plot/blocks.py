@@ -12,6 +12,7 @@ from sbmkit.partition import LabelsLike
 from sbmkit.plot import _layout, _marks
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import ink_on, paler
+from sbmkit.plot._groups import full_noun, group_names
 from sbmkit.plot._layout import Places, Positions
 from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Inscription
@@ -38,7 +39,12 @@ def block_graph(
     `hierarchy`; by default, the finest with at most 1,000 groups. `colour_by`, a node attribute or
     labels, makes each disc a pie chart. `pos` gives each disc's place, in order or by number.
     """
-    colouring = Colouring.of(result, colour_by)
+    return draw_blocks(Colouring.of(result, colour_by), level=level, pos=pos, ax=ax)
+
+
+def draw_blocks(
+    colouring: Colouring, *, level: int | None = None, pos: Positions | None = None, ax: Axes | None
+) -> Axes:
     levels = colouring.levels
     if level is None:
         level = next((x.height for x in levels if x.count <= _MOST_BLOCKS_BY_DEFAULT), -1)
@@ -59,23 +65,21 @@ def block_graph(
     if shown is not top:
         halos = paler(colouring.colours[-1][groupings[-1]], 0.5 if colouring.attribute else 0.16)
         _marks.discs(ax, centres, reach, facecolor=halos, linewidth=0, zorder=0)
-    noun = shown.noun + f" of level {shown.height}" * bool(shown.height)
     scale = f"up to {shown.sizes.max():,}" if shown.sides is None else "as a share of its side"
-    notes = [f"Area: nodes in each {noun}, {scale}."]
+    notes = [f"Area: nodes in each {full_noun(shown)}, {scale}."]
     notes += _draw_links(ax, shown, centres, radii, colours)
     rim = float(np.clip(6 / np.sqrt(shown.count), 0.2, 1))
     _marks.shapes(ax, centres, radii, shown.sides, colours, np.ones_like(colours), linewidth=rim)
     if colouring.attribute:
         _draw_pies(ax, colouring.attribute, shown, centres, radii)
-    digits = max(2, len(str(shown.count - 1)))
+    names, digits = group_names(shown), max(2, len(str(shown.count - 1)))
     backing = {"boxstyle": "circle,pad=0.1", "fc": "white", "ec": "none"}
     span = 0.8 if colouring.attribute else 1.5
     for group in np.sort(np.argsort(-radii, kind="stable")[:_MOST_NUMBERED]):
         style = {"bbox": backing} if colouring.attribute else {"color": ink_on(colours[group])}
         place = centres[group].real, centres[group].imag
-        ax.add_artist(
-            Inscription(place, str(group), span * radii[group] / digits, size=10, **style)
-        )
+        letter = span * radii[group] / max(digits, len(names[group]))
+        ax.add_artist(Inscription(place, names[group], letter, size=10, **style))
     colouring.key.draw(ax, notes + _marks.side_notes(shown.sides))
     _marks.frame(ax, centres, reach)
     ax.set_adjustable("box")  # No names lie outside the discs, so these may fill the panel.

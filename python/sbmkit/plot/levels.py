@@ -11,6 +11,7 @@ from sbmkit.inference.result import Result
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import ink_on
+from sbmkit.plot._groups import full_noun
 from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Caption, Heading
 from sbmkit.plot._marks import boxes
@@ -29,7 +30,10 @@ def hierarchy(
     A box has its group's number and best-connected members, as far as there is room.
     `colour_by`, a node attribute or labels, adds a column with the make-up of each block.
     """
-    colouring = Colouring.of(result, colour_by)
+    return draw_levels(Colouring.of(result, colour_by), ax=ax)
+
+
+def draw_levels(colouring: Colouring, *, ax: Axes | None) -> Axes:
     levels, attribute = colouring.levels[::-1], colouring.attribute
     ax = axes_or_new(ax, (6, 6.3))
     # Boxes that are too thin for a caption need no width either.
@@ -38,17 +42,14 @@ def hierarchy(
     lefts = lefts / lefts[-1]
     for left, right, level in zip(lefts, lefts[1:], levels, strict=False):
         _draw_level(ax, level, colouring.colours[level.height], left, right - _GUTTER)
-    titles = [
-        f"level {level.height}\n" * (len(levels) > 1) + counted(level.count, level.noun)
-        for level in levels
-    ]
+    titles = [counted(level.count, full_noun(level)).replace(" ", "\n", 1) for level in levels]
     if attribute:
         _draw_make_up(ax, attribute, levels[-1], lefts[-2])
         titles.append(attribute.title)
     for left, right, title in zip(lefts, lefts[1:], titles, strict=False):
         ax.add_artist(Heading((left + right) / 2, title, right - left))
     colouring.attribute_key.draw(ax)
-    ax.set(xlim=(-0.01, 1), ylim=(result.graph.n_nodes, 0), xticks=[], ylabel="nodes")
+    ax.set(xlim=(-0.01, 1), ylim=(len(levels[0].labels), 0), xticks=[], ylabel="nodes")
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(labelsize="small")
@@ -65,7 +66,7 @@ def _draw_level(ax: Axes, level: Level, colours: Floats, left: float, right: flo
     for group in np.flatnonzero(level.sizes * _MOST_CAPTIONS >= len(names)):
         members = [shortened(names[node]) for node in leaders[group]]
         box = (left, tops[group]), (right, bottoms[group])
-        ax.add_artist(Caption(box, f"{level.noun} {group}", members, ink_on(colours[group])))
+        ax.add_artist(Caption(box, f"{full_noun(level)} {group}", members, ink_on(colours[group])))
 
 
 def _draw_make_up(ax: Axes, attribute: Categories, level: Level, left: float) -> None:

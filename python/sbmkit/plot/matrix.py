@@ -75,7 +75,11 @@ def adjacency(
     node of its first side, and a column for each of its second. Bands along the edges show the
     levels. `colour_by`, a node attribute or known groups, adds a band and sorts each block by it.
     """
-    colouring = Colouring.of(result, colour_by)
+    return draw_matrix(Colouring.of(result, colour_by), ax=ax)
+
+
+def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
+    result = colouring.levels[0].result
     graph, levels, attribute = result.graph, colouring.levels, colouring.attribute
     ax = _style.axes_or_new(ax, (6.4, 5.8))
     rows = columns = np.lexsort(

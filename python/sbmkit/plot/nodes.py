@@ -21,6 +21,7 @@ from sbmkit.partition import (
 )
 from sbmkit.plot import _layout, _marks
 from sbmkit.plot._colours import PALETTE, block_colours, greys, ink_on, paler
+from sbmkit.plot._groups import group_names
 from sbmkit.plot._layout import Places, Positions
 from sbmkit.plot._legend import Colouring, Key
 from sbmkit.plot._lettering import Inscription, Names
@@ -51,10 +52,21 @@ def network(
     `names` is True, False or the nodes to name. By default a small network gets as many names as
     fit without overlap, those of the highest degree first.
     """
-    colouring = Colouring.of(result, colour_by)
+    return draw_nodes(Colouring.of(result, colour_by), labels=labels, pos=pos, names=names, ax=ax)
+
+
+def draw_nodes(
+    colouring: Colouring,
+    *,
+    labels: LabelsLike | None = None,
+    pos: Positions | None = None,
+    names: bool | Collection[Hashable] | None = None,
+    ax: Axes | None,
+) -> Axes:
+    result = colouring.levels[0].result
     graph, attribute, key = result.graph, colouring.attribute, colouring.key
     blocks, certainty, colours = result.labels, result.certainty, colouring.colours[0]
-    titles = list(map(str, range(result.n_blocks)))
+    titles = group_names(colouring.levels[0])
     groupings = [level.of_blocks for level in colouring.levels]
     if labels is not None:
         blocks, certainty = block_indices(graph, labels), np.ones(graph.n_nodes)

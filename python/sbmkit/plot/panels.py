@@ -1,18 +1,19 @@
 """The pictures that suit a result, side by side."""
 
-from collections.abc import Callable
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sbmkit.inference.result import Result
-from sbmkit.inference.summary import headline
+from sbmkit._text import counted
+from sbmkit.inference.outline import levels_of
+from sbmkit.inference.result import Result, require_result
 from sbmkit.partition import LabelsLike
+from sbmkit.plot._categories import Categories
+from sbmkit.plot._groups import Groups, group_names, leading_levels, without_edges
 from sbmkit.plot._legend import Colouring
-from sbmkit.plot.blocks import block_graph
-from sbmkit.plot.levels import hierarchy
-from sbmkit.plot.matrix import adjacency
-from sbmkit.plot.nodes import MOST_NODES_ON_SPRINGS, network
+from sbmkit.plot.blocks import draw_blocks
+from sbmkit.plot.levels import draw_levels
+from sbmkit.plot.matrix import draw_matrix
+from sbmkit.plot.nodes import MOST_NODES_ON_SPRINGS, draw_nodes
 
 _FEWEST_BLOCKS_AS_A_GRAPH = 5
 _PANEL_INCHES = 6
@@ -23,13 +24,16 @@ def overview(
 ) -> Figure:
     """The figure of `sbmkit fit --plot`.
 
-    It has the nodes of a small network or the blocks of a large one, then the matrix, then the
-    levels if there are several. `figure` is an empty one to size and fill, in place of pyplot's.
+    It has the groups of the consensus, or the blocks if there is no other; then the matrix by
+    block; then the levels if there are several. Colour means the same in all of them.
+    `figure` is an empty one to size and fill, in place of pyplot's.
     """
-    levels = Colouring.of(result, None).levels
-    panels: list[Callable[..., Axes]] = [block_graph, adjacency] + [hierarchy] * bool(levels[1:])
-    if result.graph.n_nodes <= MOST_NODES_ON_SPRINGS or result.n_blocks < _FEWEST_BLOCKS_AS_A_GRAPH:
-        panels[0] = network
+    first = rest = Colouring.of_levels(leading_levels(require_result(result)), colour_by)
+    if has_groups := isinstance(groups := first.levels[0], Groups):
+        by_group = Categories("group", groups.labels, group_names(groups), first.colours[0])
+        rest = Colouring.by(levels_of(result), first.attribute or by_group)
+    panels = [(draw_network, first), (draw_matrix, rest)]
+    panels += [(draw_levels, rest)] * bool(rest.levels[1:])
     if figure is None:
         import matplotlib.pyplot as plt
 
@@ -37,10 +41,26 @@ def overview(
     figure.set_size_inches(_PANEL_INCHES * len(panels), _PANEL_INCHES + 0.6)
     figure.set_layout_engine("constrained", wspace=0.06)
     axes = figure.subplots(1, len(panels))
-    for ax, draw in zip(axes, panels, strict=True):
-        draw(result, colour_by=colour_by, ax=ax)
+    for ax, (draw, colouring) in zip(axes, panels, strict=True):
+        draw(colouring, ax=ax)
         if ax is not axes[0] and (repeated := ax.get_legend()):
             repeated.remove()
+    if has_groups:
+        titles = (
+            counted(groups.count - len(without_edges(groups)), "group"),
+            f"{counted(result.n_blocks, 'block')}, with a band for each node's "
+            + (first.attribute or by_group).title,
+        )
+        for ax, title in zip(axes, titles, strict=False):
+            ax.set_title(title, fontsize="medium", parse_math=False)
     unstructured = "" if getattr(result, "structured", True) else ": no blocks found"
-    figure.suptitle(headline(levels) + unstructured)
+    figure.suptitle(result._summary().headline + unstructured)
     return figure
+
+
+def draw_network(colouring: Colouring, *, ax: Axes | None) -> Axes:
+    """The nodes of a small network or of a few groups, and otherwise the graph of the groups."""
+    level = colouring.levels[0]
+    few = level.count - len(without_edges(level)) < _FEWEST_BLOCKS_AS_A_GRAPH
+    small = level.result.graph.n_nodes <= MOST_NODES_ON_SPRINGS
+    return draw_nodes(colouring, ax=ax) if few or small else draw_blocks(colouring, ax=ax)

@@ -4,37 +4,32 @@ from collections.abc import Callable
 
 import numpy as np
 
-from sbmkit.inference.outline import Level, levels_of
+from sbmkit._text import counted
+from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import MEMBERS, Summary
-from sbmkit.plot._colours import level_colours, to_hex
+from sbmkit.plot._groups import full_noun, group_titles
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
+from sbmkit.report.palette import Palette
 
 _MOST_STRIPES = 120
 
 
 def for_notebook(result: Result) -> str:
-    summary, levels = result._summary(), levels_of(result)
-    colours = css_colours(levels)
-    bars = [
-        _bar(level, colours[level.height])
-        for level in reversed(levels)
-        if 1 < level.count <= _MOST_STRIPES
-    ]
+    summary, palette = result._summary(), Palette.of(result)
+    first = palette.leading[0]
+    finer = _bars(palette.levels, palette) if palette.groups else []
     more = tag("summary", "Doubts, model and seed", style="cursor:pointer;display:list-item")
     return tag(
         "div",
         tag("p", tag("b", summary.headline)),
         tag("p", summary.verdict),
-        *bars,
-        top_table(summary, colours[-1]),
+        *_bars(palette.leading, palette),
+        top_table(summary, palette.colours[first]),
+        *finer,
         tag("details", more, facts(summary)),
         style="max-width:60em",
     )
-
-
-def css_colours(levels: list[Level]) -> list[list[str]]:
-    return list(map(to_hex, level_colours([level.of_blocks for level in levels])))
 
 
 def top_table(
@@ -60,13 +55,20 @@ def _literal(text: str) -> Markup:
     return tag("code", text, style=plain)
 
 
+def _bars(levels: list[Level], palette: Palette) -> list[Markup]:
+    shown = [level for level in reversed(levels) if 1 < level.count <= _MOST_STRIPES]
+    return [_bar(level, palette.colours[level]) for level in shown]
+
+
 def _bar(level: Level, colours: list[str]) -> Markup:
+    titles = group_titles(level)
     stripes = (
         tag(
             "div",
             style=f"flex:{level.sizes[group]};background:{colours[group]}",
-            title=f"{level.noun} {group}: {level.sizes[group]:,} nodes",
+            title=f"{titles[group]}: {counted(level.sizes[group], 'node')}",
         )
         for group in np.flatnonzero(level.sizes)
     )
-    return tag("div", *stripes, style="display:flex;gap:1px;height:14px;margin:2px 0")
+    label = tag("div", f"{full_noun(level)}s", style="flex:0 0 8em;font-size:12px;line-height:14px")
+    return tag("div", label, *stripes, style="display:flex;gap:1px;height:14px;margin:2px 0")

@@ -6,6 +6,7 @@ Nodes are sorted by block and then by degree, so every block and group is one ra
 import base64
 import gzip
 import json
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,18 @@ import numpy as np
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import shortened
 from sbmkit._values import missing
+from sbmkit.files.names import as_fields
+from sbmkit.files.writing import label_table
 from sbmkit.graph import Graph
 from sbmkit.inference.outline import Level
+from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties
 from sbmkit.inference.tables import group_values
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import from_hex, ink_on, to_hex
+from sbmkit.plot._groups import full_noun, group_names, group_titles
+from sbmkit.report.palette import Palette
 
 # Of ten million, the plotting library takes two.
 _MOST_BYTES = 7_500_000
@@ -34,33 +40,76 @@ def packed(text: str) -> str:
     return base64.b64encode(gzip.compress(text.encode(), 4, mtime=0)).decode()
 
 
-def parts(
-    levels: list[Level], colours: list[list[str]], known: LabelsLike | None
-) -> tuple[list[str], list[str]]:
-    """The packed nodes, matrix and attributes; and the titles of the attributes without room."""
-    result: Any = levels[0].result
+@dataclass(frozen=True)
+class Parts:
+    """Each is packed JSON."""
+
+    views: list[str]
+    """The nodes, the matrix, and the attributes that had room."""
+    table: str | None
+    """What the CSV file is made of, if it had room."""
+    left_out: list[str]
+    """The titles of the other attributes."""
+
+
+def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) -> Parts:
+    result: Any = palette.levels[0].result
     graph = result.graph
     order = np.lexsort((-graph.degrees, result.labels))
     if graph.sides is not None:
         order = order[np.argsort(graph.sides[order], kind="stable")]
     places = np.argsort(order)
+    names = [shortened(graph.names[node], _LONGEST_TEXT) for node in order.tolist()]
     nodes = {
-        "names": [shortened(graph.names[node], _LONGEST_TEXT) for node in order.tolist()],
+        "names": names,
         "degrees": graph.degrees[order].tolist(),
-        "percent": _percent(result.certainty[order]) if has_certainties(result) else None,
-        "levels": [_level(level, colours[level.height], places) for level in levels],
+        "percent": _certainties(result, order),
+        "levels": [_level(level, palette.colours[level], places) for level in palette.levels],
+        "groups": None,
     }
-    kept = [_packed_json(nodes), _packed_json(_matrix(graph, places))]
-    left_out = []
-    for source in [*([] if known is None else [known]), *graph.attributes]:
+    if groups := palette.groups:
+        nodes["groups"] = _level(groups, palette.colours[groups], places) | {
+            "codes": groups.labels[order].tolist(),
+            "nodePercent": _certainties(groups.result, order),
+        }
+    views = [_packed_json(nodes), _packed_json(_matrix(graph, places))]
+    room = _MOST_BYTES - bytes_taken - sum(map(len, views))
+
+    def if_room(value: Any) -> str | None:
+        nonlocal room
+        if len(text := _packed_json(value)) > room:
+            return None
+        room -= len(text)
+        return text
+
+    table, left_out = if_room(_table(result, names, places)), []
+    sources: list[str | LabelsLike] = [] if known is None else [known]
+    sources += [x for x in graph.attributes if not (isinstance(known, str) and x == known)]
+    for source in sources:
         if (attribute := _attribute(graph, source, order)) is None:
             continue
-        text = _packed_json(attribute)
-        if sum(map(len, kept)) + len(text) <= _MOST_BYTES:
-            kept.append(text)
+        if text := if_room(attribute):
+            views.append(text)
         else:
             left_out.append(attribute["title"])
-    return kept, left_out
+    return Parts(views, table, left_out)
+
+
+def _table(result: Result, shown: list[str], places: Integers) -> dict[str, Any]:
+    """The file of `result.save`, without those names that the page holds already."""
+    fields = as_fields(list(map(str, result.graph.names)), ",")
+    header, rows = label_table([""] * len(fields), result._columns(False), ",")
+    sorted_at = places.tolist()
+    return {
+        "header": header,
+        "places": sorted_at,
+        "names": [None if x == shown[at] else x for x, at in zip(fields, sorted_at, strict=True)],
+        "values": rows.spelled(slice(None)).decode(),
+    }
+
+
+def _certainties(result: Any, order: Integers) -> list[int] | None:
+    return _percent(result.certainty[order]) if has_certainties(result) else None
 
 
 def _packed_json(value: Any) -> str:
@@ -76,7 +125,9 @@ def _level(level: Level, colours: list[str], places: Integers) -> dict[str, Any]
     np.minimum.at(starts, level.labels, places)
     sums = np.bincount(level.labels, level.certainty, level.count)
     return {
-        "noun": level.noun,
+        "noun": full_noun(level),
+        "names": group_names(level),
+        "titles": group_titles(level),
         "starts": starts.tolist(),
         "sizes": level.sizes.tolist(),
         "colours": colours,

@@ -15,12 +15,16 @@ def joined(parts: Iterable[str]) -> Markup:
 
 
 def tag(name: str, /, *children: str, **attributes: object) -> Markup:
+    return Markup(f"{void_tag(name, **attributes)}{joined(children)}</{name}>")
+
+
+def void_tag(name: str, /, **attributes: object) -> Markup:
     """Underscores stand for hyphens in an attribute's name, and a last one is dropped."""
     pairs = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"'
         for key, value in attributes.items()
     )
-    return Markup(f"<{name}{pairs}>{joined(children)}</{name}>")
+    return Markup(f"<{name}{pairs}>")
 
 
 def table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> Markup:

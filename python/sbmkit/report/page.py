@@ -6,14 +6,19 @@ from typing import TYPE_CHECKING
 
 from sbmkit._text import counted, listing
 from sbmkit.files.output import PathLike, atomic_path, check_outputs
+from sbmkit.inference.fitting.continuum import WARNING
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.outline import doubtful_nodes, levels_of
+from sbmkit.inference.outline import doubtful_nodes
 from sbmkit.inference.result import Result, require_result
 from sbmkit.inference.summary import has_certainties
 from sbmkit.partition import LabelsLike
+from sbmkit.plot._groups import group_names
 from sbmkit.report import compact, data
-from sbmkit.report.markup import Markup, joined, table, tag
+from sbmkit.report.comparison import HOLDS, Comparison
+from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.methods import methods
+from sbmkit.report.palette import Palette
+from sbmkit.report.picture import picture
 
 if TYPE_CHECKING:
     from sbmkit.inference.fitting.checking import ModelCheck
@@ -21,7 +26,7 @@ if TYPE_CHECKING:
 # The check simulates at least eight networks, which at this size takes a few seconds.
 _MOST_EDGES_CHECKED = 300_000
 _DOUBTFUL = 0.8
-_SCRIPTS = ("elements.js", "tree.js", "matrix.js", "members.js", "main.js")
+_SCRIPTS = ("elements.js", "tree.js", "matrix.js", "members.js", "download.js", "main.js")
 _POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:"
 )
@@ -32,29 +37,36 @@ def save_report(
     path: PathLike,
     *,
     title: str = "Blocks of a network",
-    groups: LabelsLike | None = None,
+    groups: str | LabelsLike | None = None,
     check: "bool | ModelCheck | None" = None,
 ) -> None:
     """Write the report on a result of `fit` or `infer`, atomically.
 
-    `groups` are known labels, which are shown like a node attribute. `check` says whether to run a
-    fit's model check, or is the outcome of one; by default it is run up to 300,000 edges.
+    `groups` are known labels to compare with, or the name of a node attribute that holds them.
+    `check` says whether to run a fit's model check, or is the outcome of one; by default it is run
+    up to 300,000 edges.
     """
     require_result(result)
     check_outputs([path])
-    summary, levels = result._summary(), levels_of(result)
-    colours = compact.css_colours(levels)
-    packed, left_out = data.parts(levels, colours, groups)
+    summary, palette = result._summary(), Palette.of(result)
+    first = palette.leading[0]
+    colours, drawn = palette.colours[first], picture(palette.leading)
+    known = [] if groups is None else _known_groups(Comparison.of(result, groups), palette, groups)
+    parts = data.parts(palette, groups, sum(map(len, [drawn, *known])))
     paragraph, references = methods(result)
-
-    def link(group: int) -> Markup:
-        return tag("button", str(group), data_height=levels[-1].height, data_group=group)
-
-    top = compact.top_table(summary, colours[-1], link)
     sections: dict[str, list[str]] = {
-        "Finding": [tag("p", summary.verdict, class_="verdict"), top, compact.facts(summary)],
-        "Blocks": _explorer(left_out),
-        "Doubtful nodes": _doubts(result),
+        "Finding": [
+            tag("p", summary.verdict, class_="verdict"),
+            drawn,
+            compact.top_table(summary, colours, _link),
+            _other_groups(palette, summary.rows),
+            tag("div", id="group"),
+            _download(parts.table),
+            compact.facts(summary),
+        ],
+        **({"Known groups": known} if known else {}),
+        "Blocks": _explorer(parts.left_out, has_groups=palette.groups is not None),
+        "Doubtful nodes": _doubts(result._leading, first.noun),
         "Model check": _model_check(result, check),
         "Methods": [tag("p", paragraph), tag("ul", *(tag("li", text) for text in references))],
     }
@@ -66,7 +78,7 @@ def save_report(
         tag("nav", *(tag("a", name, href=f"#{anchor}") for name, anchor in anchors.items())),
         *(tag("section", tag("h2", name), *sections[name], id=anchors[name]) for name in sections),
         tag("script", Markup(_library()), type="text/plain", id="library"),
-        *(tag("script", Markup(part), type="text/plain", class_="data") for part in packed),
+        *(tag("script", Markup(part), type="text/plain", class_="data") for part in parts.views),
         tag("script", joined(map(_resource, _SCRIPTS)), type="module"),
     )
     head = tag(
@@ -91,13 +103,59 @@ def _resource(name: str) -> Markup:
     return Markup((resources.files(__package__) / "assets" / name).read_text("utf-8"))
 
 
-def _explorer(left_out: list[str]) -> list[str]:
+def _link(group: int, text: str | None = None) -> Markup:
+    return tag("button", text or str(group), data_group=group)
+
+
+def _other_groups(palette: Palette, listed: list[int]) -> Markup:
+    """The tree leads to every block, but only these links lead to a group without a row."""
+    if (groups := palette.groups) is None:
+        return Markup()
+    colours, names = palette.colours[groups], group_names(groups)
+    links = [
+        tag("span", swatch(colours[group]), _link(group, names[group]))
+        for group in range(groups.count)
+        if group not in listed
+    ]
+    return tag("p", tag("span", "Click a group to list its nodes."), *links, class_="note key")
+
+
+def _download(table: str | None) -> Markup:
+    if table is None:
+        return tag("p", "This file had no room for the table of nodes as CSV.", class_="note")
+    button = tag("button", "Save the table of nodes as CSV", id="save", disabled="")
+    return joined([tag("p", button), tag("script", Markup(table), type="text/plain", id="table")])
+
+
+def _known_groups(comparison: Comparison, palette: Palette, known: str | LabelsLike) -> list[str]:
+    names = group_names(comparison.leading)
+    rows = [[_link(group, names[group]), held] for group, held in comparison.holdings.items()]
+    text = tag(
+        "div",
+        *(tag("p", f"{sentence}.") for sentence in comparison.sentences),
+        tag(
+            "p",
+            "Each score is 1 for equal partitions. AMI is about 0 for unrelated ones.",
+            class_="note",
+        ),
+        table([comparison.leading.noun, HOLDS], rows),
+        tag("p", comparison.omitted),
+    )
+    return [tag("div", text, picture(palette.leading, known), class_="beside")]
+
+
+def _explorer(left_out: list[str], *, has_groups: bool) -> list[str]:
     """The places that the scripts fill."""
     prompt = "Find a node by name"
     search = Markup(f'<input id="search" placeholder="{prompt}" aria-label="{prompt}" disabled>')
     hint = (
         "Click a box to see its nodes. Drag over the matrix to zoom, and double-click to see all."
     )
+    if has_groups:
+        hint = (
+            "Blocks and their levels are numbered apart from the groups above, and may straddle "
+            "them. A box has the colour of the group that holds most of it, paler if it is mixed. "
+        ) + hint
     if left_out:
         hint += f" This file had no room for the {listing(left_out, 'attribute')}."
     return [
@@ -114,16 +172,17 @@ def _explorer(left_out: list[str]) -> list[str]:
     ]
 
 
-def _doubts(result: Result) -> list[str]:
+def _doubts(result: Result, noun: str) -> list[str]:
     if not has_certainties(result):
         return [tag("p", f"The method {result.method} gives no certainties.")]
+    meaning = f"A node's certainty of its {noun} is a {result._certainty_meaning}."
     count = len(doubtful_nodes(result, result.graph.n_nodes, below=_DOUBTFUL))
     if not count:
-        return [tag("p", f"Every node with an edge is at least {_DOUBTFUL:.0%} sure of its block.")]
+        return [tag("p", f"{meaning} It is at least {_DOUBTFUL:.0%} for every node with an edge.")]
     text = (
-        f"Less than {_DOUBTFUL:.0%} sure of their block: {count:,} of "
+        f"{meaning} It is under {_DOUBTFUL:.0%} for {count:,} of "
         f"{counted(result.graph.n_nodes, 'node')}, not counting any without an edge. Such nodes "
-        "have few edges, or edges that suit several blocks. Do not rest a claim on them."
+        f"have few edges, or edges that suit several {noun}s. Do not rest a claim on them."
     )
     return [tag("p", text), tag("div", id="doubts", data_count=count)]
 
@@ -146,7 +205,9 @@ def _model_check(result: Result, check: "bool | ModelCheck | None") -> list[str]
         ]
         for name, row in outcome.table.iterrows()
     ]
-    findings = outcome.misses or ["The model reproduces all of these."]
+    # The verdict has the warning of a continuum already.
+    findings = [text for text in outcome.misses if text != WARNING]
+    findings = findings or ["The model reproduces all of these."]
     return [
         tag(
             "p",

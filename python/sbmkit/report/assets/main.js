@@ -16,6 +16,12 @@ const matrix = new Matrix(cells, tree);
 const members = new Members(nodes, attributes, tree, select);
 
 async function select(item, { node, reveal } = {}) {
+  if (item.isGroup) {
+    const close = button("Close", () => byId("group").replaceChildren());
+    byId("group").replaceChildren(...members.describe(item, node), element("p", {}, close));
+    byId("group").scrollIntoView({ block: "nearest" });
+    return;
+  }
   byId("selection").replaceChildren(...members.describe(item, node));
   if (reveal) byId("tree").scrollIntoView();
   await Promise.all([tree.show(item), matrix.show(item)]);
@@ -25,11 +31,15 @@ await select(tree.root);
 tree.onClick(select);
 matrix.onZoom();
 for (const link of document.querySelectorAll("button[data-group]")) {
-  const item = tree.groups[link.dataset.height][link.dataset.group];
+  const item = (members.groups ?? tree.groups[0])[link.dataset.group];
   link.disabled = !item;
   link.onclick = () => select(item, { reveal: true });
 }
 byId("doubts")?.append(members.leastCertain(Number(byId("doubts").dataset.count)));
+if (byId("save")) {
+  byId("save").onclick = async () => saveTable(JSON.parse(await unpacked(byId("table"))), nodes.names);
+  byId("save").disabled = false;
+}
 byId("search").oninput = ({ target }) =>
   byId("matches").replaceChildren(...members.search(target.value));
 byId("search").disabled = false;

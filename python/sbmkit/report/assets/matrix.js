@@ -104,7 +104,7 @@ class Matrix {
       tickvals.push(middle);
       ticktext.push(String(item.group));
     }
-    const noun = groups[0].height ? `groups of level ${groups[0].height}` : "blocks";
+    const noun = `${groups[0].level.noun}s`;
     return { ...style, tickvals, ticktext, tickangle: 0, title: { text: noun, standoff: 4 } };
   }
 

@@ -3,6 +3,11 @@
 class Members {
   constructor(nodes, attributes, tree, select) {
     Object.assign(this, nodes, { attributes, tree, select });
+    // The groups of the consensus, if they lead. Unlike blocks, they are no ranges of nodes.
+    const level = (this.consensus = nodes.groups);
+    this.groups = level?.titles.map((title, group) => (
+      { title, group, level, colour: level.colours[group], isGroup: true }
+    ));
   }
 
   link(item, text = item.title, node = undefined) {
@@ -10,17 +15,26 @@ class Members {
     return element("span", {}, swatch, button(text, () => this.select(item, { node, reveal: true })));
   }
 
+  // A title and a cell's content for each column.
+  columns() {
+    const partition = (noun, itemOf, percent) => [
+      [noun, (node) => this.link(itemOf(node), itemOf(node).level.names[itemOf(node).group], node)],
+      ...(percent ? [[`${this.groups ? noun : ""} certainty`.trim(), (node) => `${percent[node]}%`]] : []),
+    ];
+    const { codes, nodePercent } = this.consensus ?? {};
+    return [
+      ["node", (node) => this.names[node]],
+      ...(this.groups ? partition("group", (node) => this.groups[codes[node]], nodePercent) : []),
+      ...partition("block", (node) => this.tree.blockOf[node], this.percent),
+      ["degree", (node) => number(this.degrees[node])],
+      ...this.attributes.map(({ title, values }) => [title, (node) => values[node]]),
+    ];
+  }
+
   table(nodes, chosen) {
-    const titles = ["node", "block", ...(this.percent ? ["certainty"] : []), "degree"];
-    return longTable([...titles, ...this.attributes.map(({ title }) => title)], nodes, (node) => {
-      const block = this.tree.blockOf[node];
-      const cells = [
-        this.names[node],
-        this.link(block, String(block.group), node),
-        ...(this.percent ? [`${this.percent[node]}%`] : []),
-        number(this.degrees[node]),
-        ...this.attributes.map(({ values }) => values[node]),
-      ];
+    const columns = this.columns();
+    return longTable(columns.map(([title]) => title), nodes, (node) => {
+      const cells = columns.map(([, cellOf]) => cellOf(node));
       const className = node === chosen ? "chosen" : "";
       return element("tr", { className }, ...cells.map((cell) => element("td", {}, cell)));
     });
@@ -44,36 +58,44 @@ class Members {
 
   leastCertain(count) {
     const linked = range(0, this.names.length).filter((node) => this.degrees[node]);
-    return this.table(linked.sort((a, b) => this.percent[a] - this.percent[b]).slice(0, count));
+    const percent = this.consensus?.nodePercent ?? this.percent;
+    return this.table(linked.sort((a, b) => percent[a] - percent[b]).slice(0, count));
   }
 
   describe(item, chosen) {
     const path = [item.title];
     for (let above = item.parent; above; above = above.parent) path.unshift(this.link(above), " › ");
-    const nodes = range(item.start, item.stop);
+    const nodes = item.isGroup
+      ? range(0, this.names.length).filter((node) => this.consensus.codes[node] === item.group)
+      : range(item.start, item.stop);
+    const classified = this.attributes.filter(({ codes }) => codes);
+    if (this.groups && !item.isGroup) {
+      classified.unshift({ ...this.consensus, title: "group", classes: this.consensus.names });
+    }
     nodes.sort((a, b) => (b === chosen) - (a === chosen) || this.degrees[b] - this.degrees[a]);
     return [
       element("h3", {}, ...path),
-      element("p", {}, ...this.facts(item)),
-      ...this.attributes.filter(({ codes }) => codes).map((each) => this.makeUp(each, item)),
+      element("p", {}, ...this.facts(item, nodes.length)),
+      ...classified.map((each) => this.makeUp(each, nodes)),
       this.table(nodes, chosen),
     ];
   }
 
-  facts({ start, stop, level, height, group }) {
-    const parts = [counted(stop - start, "node")];
-    if (level && this.percent) parts.push(`, on average ${level.percent[group]}% certain`);
+  facts({ level, height, group, isGroup }, size) {
+    const parts = [counted(size, "node")];
+    if (level && this.percent) parts.push(`, with a mean certainty of ${level.percent[group]}%`);
     for (const [place, [word, other, percent]] of (level?.partners[group] ?? []).entries()) {
       parts.push(place ? ", " : ". Its edges: ", `${percent}% ${word}`);
       if (word === "inside") continue;
-      parts.push(" ", this.link(this.tree.groups[height][other], `${level.noun} ${other}`));
+      const peers = isGroup ? this.groups : this.tree.groups[height];
+      parts.push(" ", this.link(peers[other], `${level.noun} ${other}`));
     }
     return [...parts, "."];
   }
 
-  makeUp({ title, codes, classes, colours }, { start, stop }) {
+  makeUp({ title, codes, classes, colours }, nodes) {
     const counts = classes.map(() => 0);
-    for (let node = start; node < stop; node++) counts[codes[node]]++;
+    for (const node of nodes) counts[codes[node]]++;
     const held = range(0, classes.length).filter((code) => counts[code]);
     held.sort((a, b) => counts[b] - counts[a]);
     const bar = element("div", { className: "bar" });

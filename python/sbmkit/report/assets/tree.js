@@ -30,9 +30,8 @@ class Tree {
   occupiedGroups(level, height) {
     const occupied = range(0, level.sizes.length).filter((group) => level.sizes[group]);
     for (const group of occupied) {
-      const name = level.noun === "block" ? "Block" : `Level ${height}, group`;
       this.groups[height][group] = this.add({
-        title: `${name} ${group}`,
+        title: level.titles[group],
         start: level.starts[group],
         stop: level.starts[group] + level.sizes[group],
         colour: level.colours[group],

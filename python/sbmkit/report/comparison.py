@@ -1,0 +1,66 @@
+"""A result beside known groups, in the words that the command prints and the report shows."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._text import counted, shortened
+from sbmkit._values import missing
+from sbmkit.inference.outline import Level, levels_of
+from sbmkit.inference.result import Result
+from sbmkit.inference.tables import group_values
+from sbmkit.metrics import compare
+from sbmkit.partition import LabelsLike
+from sbmkit.plot._groups import Groups, leading_levels
+
+HOLDS = "known groups that it holds"
+_MOST_ROWS = 12
+_MOST_HELD = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    leading: Level
+    """The groups of the consensus if they lead, and otherwise the blocks."""
+    scores: dict[str, dict[str, float]]
+    """Those of `metrics.compare` by noun: "group" if the consensus leads, and "block"."""
+    holdings: dict[int, str]
+    """The commonest known groups in each of the largest groups of `leading`."""
+    omitted: str
+
+    @classmethod
+    def of(cls, result: Result, known: str | LabelsLike) -> "Comparison":
+        """`known` names a node attribute, or gives labels. Nodes without one are left out."""
+        values = group_values(result.graph, known)[1]
+        labelled = ~missing(values.tolist())
+        values, leading = values[labelled], leading_levels(result)[0]
+        compared = [leading, levels_of(result)[0]] if isinstance(leading, Groups) else [leading]
+        labels = leading.labels[labelled]
+        groups, sizes = np.unique(labels, return_counts=True)
+        listed = np.sort(groups[np.argsort(-sizes, kind="stable")[:_MOST_ROWS]]).tolist()
+        hidden = len(groups) - len(listed)
+        return cls(
+            leading,
+            {level.noun: compare(level.labels[labelled], values) for level in compared},
+            {group: _commonest(values[labels == group]) for group in listed},
+            f"and {counted(hidden, f'smaller {leading.noun}')}" * bool(hidden),
+        )
+
+    @property
+    def sentences(self) -> list[str]:
+        return [
+            f"The {noun}s against the truth, on {counted(int(scores['n_nodes']), 'node')}: "
+            f"AMI {scores['ami']:z.3f}, NMI {scores['nmi']:.3f}, overlap {scores['overlap']:z.3f}"
+            for noun, scores in self.scores.items()
+        ]
+
+
+def _commonest(values: NDArray[Any]) -> str:
+    commonest = Counter(values.tolist()).most_common(_MOST_HELD)
+    held = [f"{shortened(name)} ({count:,})" for name, count in commonest]
+    if others := len(values) - sum(count for _, count in commonest):
+        held.append(f"others ({others:,})")
+    return ", ".join(held)
