@@ -28,12 +28,29 @@ class DegreeCode {
   double poisson_shape() const { return 1000 * mean(); }
   template <class LogProbability>
   Learnt learn_shape(LogProbability of) const {
-    return learn_on_grid(0.002 * mean(), poisson_shape(), std::sqrt(n_nodes_) * 16, of);
+    return learn_on_grid(least_shape(), poisson_shape(), std::sqrt(n_nodes_) * 16, of);
+  }
+  /// The geometric mean of the shape's posterior. Among few nodes, the likeliest shape would often
+  /// take noise for differences between them.
+  template <class LogProbability>
+  double mean_shape(LogProbability of) const {
+    constexpr int points = 48;
+    const double step = std::log(poisson_shape() / least_shape()) / (points - 1);
+    double log_total = of(least_shape());
+    double mean_point = 0;
+    for (int point = 1; point < points; ++point) {
+      const double height = of(least_shape() * std::exp(step * point));
+      log_total = log_sum(log_total, height);
+      mean_point += (point - mean_point) * std::exp(height - log_total);
+    }
+    return least_shape() * std::exp(step * mean_point);
   }
   /// The likeliest shape for the degrees within these blocks.
   double shape_within(const BlockCounts& counts) const;
 
  private:
+  double least_shape() const { return 0.002 * mean(); }
+
   int side_;
   double n_nodes_;
   double ends_ = 0;

@@ -370,6 +370,15 @@ double EdgeOdds::solve(double tolerance) {
   });
 }
 
+double EdgeOdds::dispersion(BlockId block) const {
+  const Block& home = blocks_[block];
+  double variance = near_enough;
+  for (std::uint32_t at = home.first_class; at < home.first_class + home.n_classes; ++at) {
+    variance += nodes_[at] * variances_[at];
+  }
+  return variance / (home.ends + near_enough);
+}
+
 EdgeOdds::NodeFit EdgeOdds::fit_node(BlockId block, double degree, Node own_degree) const {
   const Block& home = blocks_[block];
   if (degree == 0 || home.n_classes == 0) return {1, 0};

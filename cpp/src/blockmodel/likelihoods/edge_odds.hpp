@@ -57,6 +57,9 @@ class EdgeOdds {
 
   /// The edges in a block's cells that a pairing would be expected to repeat, at the fitted odds.
   double repeats(BlockId block) const { return blocks_[block].repeats; }
+  /// The variance of a block's degrees at the fitted odds, over their mean. It is 1 for Poisson
+  /// counts, and 1 - p where all pairs have the probability p.
+  double dispersion(BlockId block) const;
 
   struct NodeFit {
     double share;

@@ -161,14 +161,18 @@ class SimpleGraph final : public Term {
                           std::vector<double>& propensities) const override {
     const Network& network = counts.network();
     for (int side = 0; side < network.n_sides(); ++side) {
-      const double shape = DegreeCode(network, side).shape_within(counts);
+      const DegreeCode degrees(network, side);
+      const double of_pairing = degrees.shape_within(counts);
+      const double shape =
+          degrees.mean_shape([&](double tried) { return of_degrees(counts, side, tried); });
       for (const Node node : by_degree_) {
         const BlockId block = counts.partition()[node];
         const auto ends = static_cast<double>(counts.group(block).degree_sum);
         if (network.side(node) != side || ends == 0) continue;
-        const double share = share_of_ends(counts, node, shape);
-        propensities[node] *=
-            odds_.fit_node(block, share * ends, counts.graph().degree(node)).share / share;
+        const double expected = ends * share_of_ends(counts, node, shape / odds_.dispersion(block));
+        // This takes the place of the share that the pairing gives.
+        propensities[node] *= odds_.fit_node(block, expected, counts.graph().degree(node)).share /
+                              share_of_ends(counts, node, of_pairing);
       }
     }
   }
@@ -214,6 +218,24 @@ class SimpleGraph final : public Term {
       }
       ++degrees_[ends_[block] - 1].nodes;
     }
+  }
+
+  // The log quasi-likelihood of a side's degrees, if the odds of a block's nodes have Gamma factors
+  // of this shape. Dense blocks have less noise than Poisson counts, which would hide how much
+  // their nodes differ. A degree over its dispersion d has Poisson noise, and the shape over d^2.
+  double of_degrees(const BlockCounts& counts, int side, double shape) const {
+    double total = 0;
+    for (BlockId block = 0; block < counts.n_blocks(); ++block) {
+      if (counts.side(block) != side) continue;
+      const double unit = odds_.dispersion(block);
+      const double scaled = shape / (unit * unit);
+      for (const DegreeCount* at = first_degree(block); at < last_degree(block); ++at) {
+        total += at->nodes * log_rising(scaled, at->degree / unit);
+      }
+      const Group& group = counts.group(block);
+      total -= log_rising(scaled * group.size, group.degree_sum / unit);
+    }
+    return total;
   }
 
   double of_edges(const BlockCounts& counts) const {
