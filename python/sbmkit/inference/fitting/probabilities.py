@@ -15,7 +15,7 @@ def moments(
 ) -> tuple[Floats, Floats]:
     """Means and variances over the samples."""
     block_sizes(np.ones(n_blocks))  # Refuses more blocks than a model can have.
-    first, second, weights = np.zeros((3, n_blocks, n_blocks))
+    first, squares, weights = np.zeros((3, n_blocks, n_blocks))
     possible = np.ones((n_blocks, n_blocks), dtype=bool)
     if problem.graph.sides is not None:
         sides = np.sum([np.bincount(each, problem.one_block, n_blocks) for each in samples], 0) > 0
@@ -29,10 +29,11 @@ def moments(
         means = possible * (edges + present) / (pairs + either)
         weight = (pairs > 0) + 1e-12  # A sample that lacks a block says nothing of it.
         weights += weight
-        first += weight * means
-        second += weight * (means * (1 - means) / (pairs + either + 1) + means**2)
-    first /= weights
-    return first, np.maximum(second / weights - first**2, 0)
+        # Welford's update, since a mean square less a squared mean would cancel near 1.
+        shift = means - first
+        first += weight / weights * shift
+        squares += weight * (means * (1 - means) / (pairs + either + 1) + shift * (means - first))
+    return first, squares / weights
 
 
 def _prior(
@@ -53,10 +54,17 @@ def _prior(
 
 
 def intervals(means: Floats, variances: Floats, level: float) -> tuple[Floats, Floats]:
+    """A cell without variance has its mean alone, and no interval leaves out its mean."""
     from scipy.special import betaincinv
 
     tail = (1 - level) / 2
-    means = np.clip(means, 1e-15, 1 - 1e-15)
-    weight = np.maximum(means * (1 - means) / np.maximum(variances, 1e-300) - 1, 1e-3)
-    shapes = means * weight, (1 - means) * weight
-    return betaincinv(*shapes, tail), betaincinv(*shapes, 1 - tail)
+    low, high = means.copy(), means.copy()
+    # Row by row, so that Ctrl-C is heard. Most cells of a long row are empty, and many are alike.
+    for row, (mean, variance) in enumerate(zip(means, variances, strict=True)):
+        spread = (variance > 0) & (mean > 0) & (mean < 1)
+        cells, which = np.unique(mean[spread] + 1j * variance[spread], return_inverse=True)
+        weight = np.maximum(cells.real * (1 - cells.real) / cells.imag - 1, 1e-3)
+        shapes = cells.real * weight, (1 - cells.real) * weight
+        low[row, spread] = np.minimum(betaincinv(*shapes, tail), cells.real)[which]
+        high[row, spread] = np.maximum(betaincinv(*shapes, 1 - tail), cells.real)[which]
+    return low, high
