@@ -7,6 +7,7 @@ void bind_graphs(pybind11::module_& module);
 void bind_files(pybind11::module_& module);
 void bind_metrics(pybind11::module_& module);
 void bind_noise(pybind11::module_& module);
+void bind_paths(pybind11::module_& module);
 void bind_canonical(pybind11::module_& module);
 void bind_sweep(pybind11::module_& module);
 void bind_belief(pybind11::module_& module);
@@ -25,6 +26,7 @@ PYBIND11_MODULE(_core, module) {
   add_topic("files", bind_files);
   add_topic("metrics", bind_metrics);
   add_topic("noise", bind_noise);
+  add_topic("paths", bind_paths);
   add_topic("canonical", bind_canonical);
   add_topic("sweep", bind_sweep);
   add_topic("belief", bind_belief);

@@ -1,6 +1,5 @@
 """What people do with a fit: predict, simulate, check, guide and tabulate."""
 
-import itertools
 import pickle
 
 import networkx
@@ -27,17 +26,6 @@ def test_predictions_are_the_planted_probabilities(corrected):
     assert between == pytest.approx(0.01, rel=0.2)
     assert result.predict([(5, 5)]) == 0
     assert result.coassignment([(0, 1), (0, 300)]).tolist() == [1, 0]
-
-
-def test_missing_links_are_the_best_of_all_absent_pairs(karate):
-    network = karate.graph.to_networkx()
-    absent = [pair for pair in itertools.combinations(network, 2) if not network.has_edge(*pair)]
-    links = karate.missing_links(top=10)
-    assert links["probability"].tolist() == pytest.approx(
-        np.sort(karate.predict(absent))[::-1][:10]
-    )
-    assert karate.predict(links) == pytest.approx(links["probability"])
-    assert len(karate.missing_links(top=1000)) == len(absent)
 
 
 @pytest.mark.parametrize(

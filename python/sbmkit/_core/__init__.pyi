@@ -5,6 +5,7 @@ from . import fit as fit
 from . import graphs as graphs
 from . import metrics as metrics
 from . import noise as noise
+from . import paths as paths
 from . import sweep as sweep
 
 version: str

@@ -1,0 +1,135 @@
+"""The blocks' probability of an edge, corrected by the short paths between its ends.
+
+The correction is learnt by telling the network's edges from its absent pairs. Paths are counted
+without the pair's own edge. The blocks have seen that edge, so they are fitted again without it.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._arguments import Floats
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting.logistic import Logistic
+from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
+from sbmkit.inference.fitting.prediction import Samples, edge_probabilities
+from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.runs import Posterior
+
+if TYPE_CHECKING:
+    import pandas
+
+# Tenths of the edges are hidden in turn, until there are enough examples for some 15 slopes.
+_FOLDS = 10
+_ENOUGH_EDGES = 3000
+_MOST_EDGES = 20_000
+_DRAWS_OF_EACH_KIND = 20_000
+_SAMPLES = 16
+# Blocks and paths each propose this many pairs, and four more for each that is wanted.
+_PROPOSED = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Links:
+    problem: Problem
+    samples: Samples
+    paths: Paths
+    typical: Floats
+    """The mean weight of each kind of path, between the ends of an edge."""
+    correction: Logistic | None
+    """None if there is no edge to learn from."""
+
+    @classmethod
+    def learn(cls, posterior: Posterior, samples: Samples) -> "Links":
+        problem, graph = posterior.problem, posterior.problem.graph
+        paths = Paths(graph)
+        if graph.n_edges == 0:
+            return cls(problem, samples, paths, np.empty(0), None)
+        random = np.random.default_rng(problem.stream("links"))
+        # An edge's fold is its place in a random order, modulo the number of folds.
+        places = random.permutation(graph.n_edges)
+        n_folds = min(_FOLDS, graph.n_edges, math.ceil(_FOLDS * _ENOUGH_EDGES / graph.n_edges))
+        used = (places % _FOLDS < n_folds) & (places < _FOLDS * _MOST_EDGES)
+        keys = np.unique(keys_of(paths.draw(_DRAWS_OF_EACH_KIND, random)))
+
+        ends = np.vstack([graph.edges[used], ends_of(keys)])
+        positive = np.arange(len(ends)) < used.sum()
+        counts, weights = paths.describe(ends)
+        # A pair that is drawn stands for itself, and for those like it that are not.
+        if_absent = -np.expm1(-paths.expected_draws(_DRAWS_OF_EACH_KIND, ends, weights))
+        importance = np.where(positive, 1, used.mean() / if_absent)
+
+        folds = np.append(places[used] % _FOLDS, random.integers(n_folds, size=len(keys)))
+        blind = np.empty(len(ends))
+        for fold in range(n_folds):
+            kept = places % _FOLDS != fold
+            blind[folds == fold] = _blind_to(posterior, kept, ends[folds == fold], fold)
+        highest = edge_probabilities(problem, samples[:1], ends).max()
+        typical = weights[positive].mean(axis=0) + 1e-9
+        columns = _columns(np.minimum(blind, highest), counts, weights / typical)
+        correction = Logistic.learn(columns[:, 0], columns, positive, importance)
+        return cls(problem, samples, paths, typical, correction)
+
+    def probabilities(self, ends: Ends) -> tuple[Floats, Floats]:
+        """With the correction, and by the blocks alone."""
+        of_blocks = edge_probabilities(self.problem, self.samples, ends)
+        if self.correction is None:
+            return of_blocks, of_blocks
+        counts, weights = self.paths.describe(ends)
+        columns = _columns(of_blocks, counts, weights / self.typical)
+        possible = self.paths.is_absent(ends) | self.paths.is_edge(ends)
+        return possible * self.correction(columns[:, 0], columns), of_blocks
+
+    def missing(self, top: int) -> "pandas.DataFrame":
+        """Only pairs that are near the lead by their blocks or by their paths are scored."""
+        import pandas
+
+        problem, paths, count = self.problem, self.paths, _PROPOSED + 4 * top
+        by_blocks = np.vstack(
+            [problem.core.absent_edges(labels, count) for labels in self.samples[:_SAMPLES]]
+        )
+        proposed = paths.oriented(np.vstack([by_blocks, by_blocks[:, ::-1], paths.closest(count)]))
+        ends = ends_of(np.unique(keys_of(proposed[paths.is_absent(proposed)])))
+        chances, of_blocks = self.probabilities(ends)
+        best = np.argsort(-chances, kind="stable")[:top]
+        names = problem.graph.names
+        sources, targets = ([names[node] for node in column] for column in ends[best].T.tolist())
+        return pandas.DataFrame(
+            {
+                "source": sources,
+                "target": targets,
+                "probability": chances[best],
+                "block_probability": of_blocks[best],
+            }
+        )
+
+
+def _blind_to(posterior: Posterior, kept: NDArray[np.bool_], ends: Ends, fold: int) -> Floats:
+    """The blocks' probabilities from the kept edges alone, scaled up for those that are hidden."""
+    graph = posterior.problem.graph
+    weights = None if graph.weights is None else graph.weights[kept]
+    thinned = Graph(
+        graph.edges[kept],
+        graph.n_nodes,
+        directed=graph.directed,
+        weights=weights,
+        sides=graph.sides,
+    )
+    problem = replace(posterior.problem, graph=thinned, seed=posterior.problem.stream("fold", fold))
+    # A chain alone would keep small blocks that only the hidden edges held together.
+    (mode,) = modes.search(problem, posterior.span, effort=1, start=posterior.pivot)
+    chain = replace(posterior, problem=problem, starts=[mode.labels.astype(np.int32)])
+    samples = chain.draw(_SAMPLES, problem.seed)
+    return edge_probabilities(problem, samples, ends) / (1 - 1 / _FOLDS)
+
+
+def _columns(of_blocks: Floats, counts: Floats, weights: Floats) -> Floats:
+    """The blocks' log odds come first. They and the paths enter twice, so that effects can bend."""
+    chances = np.clip(of_blocks, 1e-12, 1 - 1e-6)
+    logs = np.log(chances)
+    rest = np.log1p(np.column_stack([counts, weights, 10 * weights]))
+    return np.column_stack([logs - np.log1p(-chances), logs, rest])
