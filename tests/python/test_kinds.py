@@ -62,7 +62,7 @@ def test_a_fit_offers_everything(directed, weighted, bipartite, degree_corrected
     assert chances[0, :, 1].any() != bipartite
     blocks = result.labels[::30]
     assert result.model.probabilities[np.ix_(blocks, blocks)] == pytest.approx(densities, abs=0.04)
-    for source, target, _ in result.missing_links(10).itertuples(index=False):
+    for source, target, *_ in result.missing_links(10).itertuples(index=False):
         assert not joined[graph.names.index(source), graph.names.index(target)]
 
     copy = result.simulate(seed=2)

@@ -66,7 +66,7 @@ class Findings:
         if self.check:
             parts.append(repr(self.check))
         if self.links is not None:
-            rows = self.links.itertuples(index=False)
+            rows = self.links[["source", "target", "probability"]].itertuples(index=False)
             lines = [f"  {chance:.3f}   {printable(a)} - {printable(b)}" for a, b, chance in rows]
             parts.append("\n".join(["Likeliest missing links", *lines]))
         return parts

@@ -16,9 +16,9 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.logistic import Logistic
 from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
+from sbmkit.inference.fitting.posterior import Posterior
 from sbmkit.inference.fitting.prediction import Samples, edge_probabilities
 from sbmkit.inference.fitting.problem import Problem
-from sbmkit.inference.fitting.runs import Posterior
 
 if TYPE_CHECKING:
     import pandas

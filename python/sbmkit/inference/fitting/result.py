@@ -24,6 +24,7 @@ from sbmkit.inference.fitting import (
 )
 from sbmkit.inference.fitting.account import Account, Source
 from sbmkit.inference.fitting.consensus import Groups
+from sbmkit.inference.fitting.links import Links
 from sbmkit.inference.fitting.mixing import Mixing
 from sbmkit.inference.fitting.modes import in_order
 from sbmkit.inference.fitting.posterior import BlockCountPosterior, Posterior
@@ -295,18 +296,29 @@ class Fit(Result):
         first, second = prediction.pair_indices(self.graph, pairs).T
         return np.mean([labels[first] == labels[second] for labels in self._draws], axis=0)
 
-    def predict(self, pairs: Pairs) -> Floats:
+    @cached_property
+    def _links(self) -> Links:
+        return Links.learn(self._posterior, self._draws)
+
+    def predict(self, pairs: Pairs, *, shared_neighbours: bool = False) -> Floats:
         """The posterior probability of an edge for each pair of nodes, given by name.
 
-        In a directed network it goes from the first to the second.
+        In a directed network it goes from the first to the second. With `shared_neighbours`, the
+        blocks' figure is corrected by the short paths between the two, as in `missing_links`.
         """
         ends = prediction.pair_indices(self.graph, pairs)
+        if shared_neighbours:
+            return self._links.probabilities(ends)[0]
         return prediction.edge_probabilities(self._posterior.problem, self._draws, ends)
 
     def missing_links(self, top: int = 20) -> "pandas.DataFrame":
-        """The absent edges with the highest `predict`, as source, target and probability."""
+        """The likeliest absent edges, as source, target, probability and block_probability.
+
+        `probability` is that such a pair is joined in this network, by its blocks and its shared
+        neighbours. `block_probability` is by the blocks alone.
+        """
         top = whole_number(top, "top", least=1, most=10**7)
-        return prediction.missing_links(self._posterior.problem, self._draws, top)
+        return self._links.missing(top)
 
     def simulate(self, *, seed: Seed = None) -> Graph:
         """A network on the same nodes, drawn for a partition from the posterior.
