@@ -19,7 +19,7 @@ from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.node_data import resolve_truth
 
 # No test, and no fault that was mended, has used a seed from here on.
-FIRST_SEED = 21000
+FIRST_SEED = 22000
 REAL = {
     "dolphins": "soc-dolphins.mtx",
     "train": "out.moreno_train_train",
@@ -47,6 +47,14 @@ OF_OTHER_KINDS = {
     "pollinators": "small1976long.csv",
     "fungi": "fungus_tree.csv",
 }
+MIDSIZE = {
+    "news": "midsize/news_3cl1_0.1.gml",
+    "asoiaf": "midsize/asoiaf.gml",
+    "databases": "midsize/Databases.gml",
+    "arenas-email": "midsize/arenas-email.gml",
+    "netscience": "midsize/dimacs10-netscience.gml",
+    "eurosis": "midsize/eurosis.gml",
+}
 LABELLED = {
     "football": (REAL["football"], "value"),
     "polbooks": (REAL["polbooks"], "value"),
@@ -60,6 +68,7 @@ LABELLED = {
     "facebook": (REAL["facebook"], "facebook_page_types.csv"),
     "drosophila": (OF_OTHER_KINDS["drosophila"], "drosophila_left_types.csv"),
     "world trade": (OF_OTHER_KINDS["world trade"], "Continent"),
+    **{name: (MIDSIZE[name], "gt") for name in ("news", "databases", "eurosis")},
 }
 
 

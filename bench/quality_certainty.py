@@ -1,14 +1,12 @@
-"""Whether certainties survive another seed, and how well a fit predicts held-out links."""
+"""Whether certainties survive another seed, and how they compare with accuracy."""
+
+import itertools
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 import sbmkit as sk
-from networks import FIRST_SEED, OF_OTHER_KINDS, REAL, graph_tool, previous, real_networks
-from planted import same_block, shuffled
-from sbmkit.inference.fitting.problem import Problem, Score
-
-PREDICTED = ("polblogs", "email-Eu-core", "pbmc", "cora", "CA-GrQc", "lastfm")
+from networks import FIRST_SEED, OF_OTHER_KINDS, REAL, lfr, real_networks
+from planted import by_ratio, draw, same_block, shuffled
 
 
 def repeat_rows(peers):
@@ -35,33 +33,44 @@ def repeat_rows(peers):
         )
 
 
-def held_out(graph, seed):
-    """The graph less a tenth of its edges, at most 1,500; those, and as many absent pairs."""
-    random = np.random.default_rng(seed)
-    count, edges = min(1500, graph.n_edges // 10), random.permutation(graph.edges)
-    present = {*map(tuple, graph.edges.tolist())}
-    drawn = np.sort(random.integers(graph.n_nodes, size=(4 * count, 2)), axis=1).tolist()
-    absent = [pair for pair in drawn if pair[0] != pair[1] and tuple(pair) not in present]
-    return sk.Graph(edges[count:], graph.n_nodes), np.vstack([edges[:count], absent[:count]])
+def planted_cases():
+    """Many weak blocks, from just above the Kesten-Stigum threshold."""
+    seeds = itertools.count(FIRST_SEED)
+    for ratio in 1.2, 1.6, 2, 2.5, 3.5:
+        shapes = itertools.product(
+            ((240, 8), (500, 10), (1000, 10), (1000, 25), (1500, 5)), (9, 18)
+        )
+        yield (
+            f"equal blocks, ratio {ratio}",
+            [draw(by_ratio(*shape, ratio, degree=degree), next(seeds)) for shape, degree in shapes],
+        )
+    for mixing in 0.55, 0.6, 0.65, 0.7:
+        sizes = (500, 500, 1000, 1000, 2000)
+        yield f"LFR, mixing {mixing}", [lfr(n, mixing, next(seeds)) for n in sizes]
 
 
-def link_rows(peers):
-    """graph-tool's partition gets our own predictor, since it has none that is as quick."""
-    networks = real_networks(peers.data)
-    for name in filter(networks.__contains__, PREDICTED):
-        scores = []
-        for seed in FIRST_SEED, FIRST_SEED + 1:
-            graph, pairs = held_out(networks[name], seed)
-            problem = Problem(graph, Score("learnt"))
-            nested = [
-                problem.core.predict(np.array(b), pairs)
-                for b in graph_tool(peers, "nested", graph)[1][:1]
-            ]
-            before = previous(peers, "predict", graph, pairs=pairs)[1]
-            is_edge = np.arange(len(pairs)) < len(pairs) / 2
-            chances = [[sk.fit(graph, seed=seed).predict(pairs)], before, nested]
-            scores.append([roc_auc_score(is_edge, each[0]) if each else np.nan for each in chances])
-        yield name, *(f"{mean:.4f}" for mean in np.mean(scores, axis=0))
+def planted_rows(_peers):
+    """Accuracy is under the best one-to-one matching, so a wrong count lowers it."""
+    for name, cases in planted_cases():
+        outcomes = []
+        for seed, (graph, truth) in enumerate(cases, FIRST_SEED):
+            if (result := sk.fit(graph, seed=seed)).structured:
+                behind = sk.metrics.ami(result.mode, truth) - sk.metrics.ami(result.labels, truth)
+                excess = result.certainty.mean() - same_block(result.labels, truth).mean()
+                whole = len(np.unique(result.consensus().labels[graph.degrees > 0]))
+                count = result.n_blocks
+                outcomes.append((behind, excess, count == len(set(truth)), whole == count))
+        behind, excess, counted, whole = np.reshape(outcomes, (-1, 4)).T
+        near = np.abs(excess) <= 0.05
+        yield (
+            name,
+            f"{len(outcomes)} of {len(cases)}",
+            np.sum(behind <= 0.03),
+            f"{behind.max(initial=0):.2f}",
+            near.sum(),
+            f"{np.sum(near * counted):.0f} of {counted.sum():.0f}",
+            f"{whole.sum():.0f}",
+        )
 
 
 TABLES = {
@@ -69,5 +78,9 @@ TABLES = {
         "Network | Blocks | Share at 0.95 or more | Of those, kept | Mean certainty | All kept",
         repeat_rows,
     ),
-    "links": ("Held-out AUC, 2 splits | sbmkit | 0.2.0 | graph-tool's nested partition", link_rows),
+    "certainty": (
+        "Planted | Structured | Labels within 0.03 of the mode's AMI | Most behind"
+        " | Certainty within 0.05 of accuracy | Where K is right | Consensus is the blocks",
+        planted_rows,
+    ),
 }

@@ -9,17 +9,9 @@ import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
 import sbmkit as sk
-from networks import FIRST_SEED, OF_OTHER_KINDS, REAL, lfr, read, real_networks
+from networks import FIRST_SEED, MIDSIZE, OF_OTHER_KINDS, REAL, lfr, read, real_networks
 from planted import with_hubs
 
-MIDSIZE = {
-    "news": "midsize/news_3cl1_0.1.gml",
-    "asoiaf": "midsize/asoiaf.gml",
-    "databases": "midsize/Databases.gml",
-    "arenas-email": "midsize/arenas-email.gml",
-    "netscience": "midsize/dimacs10-netscience.gml",
-    "eurosis": "midsize/eurosis.gml",
-}
 WITH_KINDS = {
     "polblogs, directed": (REAL["polblogs"], {}),
     "email-Eu-core, directed": (REAL["email-Eu-core"], {"directed": True}),

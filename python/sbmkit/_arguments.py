@@ -6,16 +6,16 @@ import os
 import secrets
 from collections.abc import Collection
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core
 
-Floats: TypeAlias = NDArray[np.float64]
-Integers: TypeAlias = NDArray[np.int64]
-Seed: TypeAlias = "int | np.random.Generator | None"
+type Floats = NDArray[np.float64]
+type Integers = NDArray[np.int64]
+type Seed = int | np.random.Generator | None
 
 _processor_quota = cache(_core.graphs.processor_quota)
 
@@ -35,7 +35,7 @@ def whole_number(value: Any, name: str, *, least: int = 0, most: int = 2**62) ->
 def real_numbers(values: ArrayLike, name: str) -> Floats:
     try:
         return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise ValueError(f"{name} must be numbers, in rows of equal length") from None
 
 

@@ -68,7 +68,7 @@ class Network:
         self.names = list(chain(*sides))
         self.sides = np.repeat([0, 1], list(map(len, sides)))
 
-    def settle(self, options: Options) -> "_core.graphs.MergedEdges":
+    def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
 
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.

@@ -143,7 +143,7 @@ def _from_dense(matrix: NDArray[Any], options: Options) -> Network:
     if matrix.dtype.kind not in "biuf":
         try:
             matrix = np.array(matrix.tolist(), dtype=np.float64)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError("a matrix must hold real numbers") from None
     ends = np.column_stack(np.divmod(np.flatnonzero(matrix != 0), matrix.shape[1]))
     rows, columns = map(range, matrix.shape)
@@ -224,7 +224,7 @@ def _from_names(values: NDArray[np.object_]) -> Network:
     """`values` holds all the sources and then all the targets."""
     try:
         indices = number_labels(values)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("each edge must be two node names, such as numbers or texts") from None
     names = np.empty(indices.max(initial=-1) + 1, dtype=object)
     names[indices] = values

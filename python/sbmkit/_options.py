@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import TypeAlias
 
 from sbmkit._arguments import one_of
 
-Columns: TypeAlias = Sequence[str | int]
+type Columns = Sequence[str | int]
 
 FORMATS = ("edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek", "mtx")
 TABLE_OPTIONS = ("header", "delimiter", "columns", "comments", "text_names", "decimal", "sheet")

@@ -36,7 +36,7 @@ def as_numbers(values: NDArray[Any]) -> Floats | None:
         if values.dtype == object:
             return np.where(missing(values), np.nan, values).astype(np.float64)
         return values.astype(np.float64, casting="same_kind", copy=False)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
 
 

@@ -1,7 +1,7 @@
 """Turning whatever holds a network into a Graph."""
 
 import os
-from typing import Any, TypeAlias
+from typing import Any
 
 from sbmkit._notes import note, records
 from sbmkit._objects import from_object
@@ -12,7 +12,7 @@ from sbmkit.files.source import describe, errors_naming
 from sbmkit.graph import Graph
 from sbmkit.node_data import join_node_table
 
-GraphLike: TypeAlias = Any
+type GraphLike = Any
 
 
 def read_graph(

@@ -86,7 +86,7 @@ class Graph:
         self._notes = records(zero_weights(weights) + changes)
 
     @classmethod
-    def _wrap(cls, core: "_core.graphs.Graph", *parts: Any) -> Self:
+    def _wrap(cls, core: _core.graphs.Graph, *parts: Any) -> Self:
         """`parts` are those of `_adopt`."""
         graph = cls.__new__(cls)
         graph._adopt(core, *parts)
@@ -94,7 +94,7 @@ class Graph:
 
     def _adopt(
         self,
-        core: "_core.graphs.Graph",
+        core: _core.graphs.Graph,
         names: Sequence[Hashable] | None = None,
         arcs: NDArray[np.int32] | None = None,
         weights: Floats | None = None,
@@ -190,7 +190,7 @@ class Graph:
         first = first[keys.searchsorted(self.edges @ place)]
         return {title: values[first] for title, values in columns.items()}
 
-    def _simplified(self) -> "Graph":
+    def _simplified(self) -> Graph:
         """Without directions, weights and sides, and with a note if that loses something."""
         if not self._kinds():
             return self
@@ -222,7 +222,7 @@ class Graph:
             notes=list(self.notes),
         )
 
-    def save(self, path: "PathLike") -> None:
+    def save(self, path: PathLike) -> None:
         """Write the graph, atomically, in the format that the suffix names.
 
         .graphml, .gexf, .gml, .net (Pajek), .mtx, .csv and .tsv are known, each also with .gz,
@@ -233,7 +233,7 @@ class Graph:
 
         save_graph(self._network(), path)
 
-    def to_networkx(self) -> "networkx.Graph":
+    def to_networkx(self) -> networkx.Graph:
         """A networkx graph whose nodes are the names, with all attributes.
 
         Weights are the attribute "weight", and sides "bipartite".
@@ -250,7 +250,7 @@ class Graph:
         network.add_edges_from(zip(sources, targets, records, strict=True))
         return network
 
-    def to_igraph(self) -> "igraph.Graph":
+    def to_igraph(self) -> igraph.Graph:
         """An igraph graph with all attributes, any names as "name" and sides as "type"."""
         import igraph
 
@@ -267,7 +267,7 @@ class Graph:
             network.es[title] = values
         return network
 
-    def to_scipy(self) -> "scipy.sparse.csr_array":
+    def to_scipy(self) -> scipy.sparse.csr_array:
         """The adjacency matrix of weights or else ones, in node order, from row to column."""
         import scipy.sparse
 
@@ -288,7 +288,7 @@ class Graph:
         matrix[*self.edges.T] = 1 if self.weights is None else self.weights
         return matrix if self.directed else np.add(matrix, matrix.T, out=matrix)
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         """A row for each edge: source, target and the edge attributes. Isolated nodes have none.
 
         The columns weight, type ("directed") and source_side are there if the graph needs them.
@@ -407,7 +407,7 @@ def _compact(names: Sequence[Hashable]) -> Sequence[Hashable]:
         return range(0)
     if type(first := names[0]) is int and abs(first) < 2**62:
         run = range(first, first + len(names))
-        if names == run or all(map(operator.eq, names, run)):
+        if names == run or all(map(operator.eq, names, run, strict=False)):
             return run
     return tuple(names)
 

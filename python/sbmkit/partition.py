@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +13,7 @@ from sbmkit._text import listing, same_spelling
 from sbmkit._values import missing
 from sbmkit.graph import Graph
 
-LabelsLike: TypeAlias = ArrayLike | Mapping[Any, Hashable] | Sequence[Hashable | Set[Any]]
+type LabelsLike = ArrayLike | Mapping[Any, Hashable] | Sequence[Hashable | Set[Any]]
 
 
 def block_indices(graph: Graph, labels: LabelsLike, n_blocks: int | None = None) -> Integers:

@@ -29,7 +29,8 @@ class Nested(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Consensus(Result):
-    _groups_without_edges: list
+    _groups_without_edges = (2,)
+    _noun = "group"
     _certainty_meaning = "share of independent runs"
 
 
@@ -46,7 +47,7 @@ def led_by_groups():
     beliefs = Beliefs(
         3, np.column_stack([certainty, 1 - certainty]), np.column_stack([labels, 0 * labels])
     )
-    groups = Consensus(graph=graph, method="x", seed=1, beliefs=beliefs, _groups_without_edges=[2])
+    groups = Consensus(graph=graph, method="x", seed=1, beliefs=beliefs)
     return replace(result, graph=graph, groups=groups)
 
 

@@ -135,9 +135,11 @@ def test_the_groups_lead_and_are_compared_with_known_ones(browser, tmp_path, gro
         expect(page.locator("#selection .key").first).to_contain_text("no edges (10)")
 
 
-def test_a_continuum_is_warned_of_once(tmp_path):
+def test_a_continuum_is_warned_of_beside_the_verdict(browser, tmp_path):
     sk.fit(networkx.grid_2d_graph(20, 20), seed=1, threads=1).save(tmp_path / "grid.html")
-    assert (tmp_path / "grid.html").read_text().count(WARNING) == 1
+    with opened(browser, tmp_path / "grid.html") as page:
+        assert WARNING in page.inner_text(".verdict")
+        assert WARNING not in page.inner_text("#model-check")
 
 
 def test_a_hundred_thousand_nodes_in_thousands_of_blocks(browser, tmp_path):
@@ -178,7 +180,7 @@ def test_the_command_reports_on_a_bipartite_network(browser, tmp_path):
         assert page.inner_text(".verdict").startswith("No blocks found")
         assert sorted(cells(page).tolist()) == [[2, 1, 0], [5, 0, 3]]
         assert "largest degree" in page.inner_text("#model-check")
-        for part in f"sbmkit {sk.__version__}", "seed 7", "weights and sides", "(2017)":
+        for part in f"sbmkit {sk.__version__}", "seed 7", "weighted, bipartite network", "(2017)":
             assert part in page.inner_text("#methods")
 
 

@@ -1,10 +1,10 @@
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Progress: TypeAlias = Callable[[float], None] | None
+type _Progress = Callable[[float], None] | None
 
 class MissingNode(ValueError): ...
 class ExtraFields(ValueError): ...

@@ -1,20 +1,19 @@
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .graphs import Graph
 
-_Labels: TypeAlias = NDArray[np.int64]
-_Given: TypeAlias = NDArray[np.integer]
-_Found: TypeAlias = tuple[_Labels, dict[int, float], bool, float]
-_Table: TypeAlias = tuple[NDArray[np.float32], NDArray[np.int32] | None]
-_Sample: TypeAlias = NDArray[np.int32]
-_Counts: TypeAlias = dict[int, float]
-_Chain: TypeAlias = tuple[_Table, list[_Sample], _Counts, _Counts, int, _Sample, float, float]
-_Progress: TypeAlias = Callable[[float], None] | None
+type _Labels = NDArray[np.int64]
+type _Given = NDArray[np.integer]
+type _Found = tuple[_Labels, dict[int, float], bool, float]
+type _Table = tuple[NDArray[np.float32], NDArray[np.int32] | None]
+type _Sample = NDArray[np.int32]
+type _Counts = dict[int, float]
+type _Chain = tuple[_Table, list[_Sample], _Counts, _Counts, int, _Sample, float, float]
+type _Progress = Callable[[float], None] | None
 
 def pool(tables: Sequence[_Table], n_nodes: int, n_blocks: int, /) -> tuple[_Table, float]: ...
 def group(gains: NDArray[np.floating], restarts: int, seed: int, /) -> _Labels: ...

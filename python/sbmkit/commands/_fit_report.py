@@ -28,8 +28,8 @@ class Findings:
     """What the options asked of a result."""
 
     comparison: Comparison | None
-    check: "ModelCheck | None"
-    links: "pandas.DataFrame | None"
+    check: ModelCheck | None
+    links: pandas.DataFrame | None
 
     @classmethod
     def of(
@@ -38,7 +38,7 @@ class Findings:
         known: dict[Hashable, Hashable] | None,
         check: bool,
         missing_links: int | None,
-    ) -> "Findings":
+    ) -> Findings:
         fit = result if isinstance(result, Fit) else None
         return cls(
             Comparison.of(result, known) if known else None,
@@ -50,7 +50,8 @@ class Findings:
         found: dict[str, Any] = {}
         if self.comparison:
             found["truth"] = self.comparison.scores["block"]
-            found["truth_consensus"] = self.comparison.scores[self.comparison.leading.noun]
+            if "group" in self.comparison.scores:
+                found["truth_consensus"] = self.comparison.scores["group"]
         if self.check:
             statistics = self.check.table.to_dict("index")
             found["check"] = {"statistics": statistics, "misses": self.check.misses}
@@ -114,7 +115,7 @@ def by_node(result: Fit | Inference) -> dict[str, str]:
     members = {}
     columns = {"labels": result.labels, "certainty": result.certainty.round(4)}
     if isinstance(result, Fit):
-        columns["consensus"] = result._leading.labels
+        columns["consensus"] = result.consensus().labels
     for title, values in columns.items():
         text = Rows(len(names), [*keys, ": ", values, ", "]).spelled(slice(None)).decode()
         members[title] = "{" + text.removesuffix(", ") + "}"

@@ -19,14 +19,14 @@ _BEYOND_DEGREES = (
 )
 
 
-def answer(found: "Power") -> str:
+def answer(found: Power) -> str:
     return next(word for word, least in _ANSWERS.items() if found.detection_rate >= least)
 
 
 def describe(
-    bounds: "Assessment",
-    found: "Power | None",
-    studies: "list[Study]",
+    bounds: Assessment,
+    found: Power | None,
+    studies: list[Study],
     goals: dict[str, float | None],
     hold: str,
     degree_corrected: bool | None,
@@ -56,7 +56,7 @@ def describe(
     return titled_sections(sections | bounds.bound_sections())
 
 
-def _what_is_held(study: "Study", hold: str) -> str:
+def _what_is_held(study: Study, hold: str) -> str:
     if study.quantity == "n_nodes":
         return f"with {_HELD[hold]}"
     if study.quantity == "mean_degree":
@@ -64,7 +64,7 @@ def _what_is_held(study: "Study", hold: str) -> str:
     return "at this size and density"
 
 
-def _study_lines(study: "Study") -> list[str]:
+def _study_lines(study: Study) -> list[str]:
     from sbmkit.theory.assessment import share_within
 
     if study.quantity == "n_nodes":

@@ -84,7 +84,7 @@ def parse_model(
     degree: float | None = None,
     within: float | None = None,
     directed: bool = False,
-) -> "SBM":
+) -> SBM:
     """The model that --sizes and one of the four ways to give its probabilities describe."""
     import numpy as np
 

@@ -194,6 +194,8 @@ def fit(
         sheet=sheet,
         encoding=encoding,
     )
+    if isinstance(n_blocks, tuple) and graph.sides is None:
+        raise ValueError(f"--blocks {blocks} needs a bipartite network; --bipartite reads one")
     known = None
     if truth is not None:
         try:
@@ -256,11 +258,11 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _parse_blocks(text: str | None) -> range | list[int] | dict[int, int] | None:
+def _parse_blocks(text: str | None) -> range | list[int] | tuple[int, int] | None:
     if text is None:
         return None
     if sides := re.fullmatch(r"\s*(\d+)\s*\+\s*(\d+)\s*", text):
-        return {0: int(sides[1]), 1: int(sides[2])}
+        return int(sides[1]), int(sides[2])
     if ends := re.fullmatch(r"\s*(\d+)\s*(?:\.\.|-|:)\s*(\d+)\s*", text):
         if int(ends[1]) <= int(ends[2]):
             return range(int(ends[1]), int(ends[2]) + 1)

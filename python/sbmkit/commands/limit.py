@@ -130,7 +130,7 @@ def limit(
         print(_limit_report.describe(bounds, found, studies, goals, hold, degree_corrected))
 
 
-def _instances(model: "SBM", given: int | None) -> int:
+def _instances(model: SBM, given: int | None) -> int:
     from sbmkit._arguments import whole_number
     from sbmkit.experiments.power import work_of
 
@@ -140,7 +140,7 @@ def _instances(model: "SBM", given: int | None) -> int:
     return min(affordable, _MOST_INSTANCES) if affordable >= _FEWEST_INSTANCES else 0
 
 
-def _flat(sizes: list[float], degree: float) -> "SBM":
+def _flat(sizes: list[float], degree: float) -> SBM:
     from sbmkit._arguments import one_number
     from sbmkit.model import SBM, block_sizes
 
@@ -149,7 +149,7 @@ def _flat(sizes: list[float], degree: float) -> "SBM":
     return SBM.modular(sizes, density=density, contrast=0)
 
 
-def _estimate(network: Path, labels: str, nodes: str | None) -> "SBM":
+def _estimate(network: Path, labels: str, nodes: str | None) -> SBM:
     from sbmkit.convert import read_graph
     from sbmkit.model import SBM
     from sbmkit.node_data import resolve_truth
@@ -164,7 +164,7 @@ def _estimate(network: Path, labels: str, nodes: str | None) -> "SBM":
     return model
 
 
-def _draw(model: "SBM", add: float, power_curve: dict[str, Any] | None, path: Path) -> None:
+def _draw(model: SBM, add: float, power_curve: dict[str, Any] | None, path: Path) -> None:
     """Without the options of a power curve, η by size takes its place."""
     from sbmkit import plot
     from sbmkit.plot._style import new_figure, save_figure, title_panels

@@ -159,14 +159,14 @@ def sweep(
         _draw(data, plot)
 
 
-def _report(data: "xarray.Dataset") -> dict[str, Any]:
+def _report(data: xarray.Dataset) -> dict[str, Any]:
     from sbmkit.experiments.table import summary_rows
 
     attributes = {key: value for key, value in data.attrs.items() if key != "settings"}
     return attributes | {"points": summary_rows(data)}
 
 
-def _save_summaries(data: "xarray.Dataset", path: Path) -> None:
+def _save_summaries(data: xarray.Dataset, path: Path) -> None:
     import pandas as pd
 
     from sbmkit.files.output import atomic_path
@@ -251,7 +251,7 @@ def _check_plot(path: Path, grid: dict[str, Any]) -> None:
         raise ValueError(f"--plot needs a grid that varies along one or two axes, not {count}")
 
 
-def _draw(data: "xarray.Dataset", path: Path) -> None:
+def _draw(data: xarray.Dataset, path: Path) -> None:
     from sbmkit import plot
     from sbmkit.plot._style import new_figure, save_figure
 

@@ -27,7 +27,7 @@ _ROUNDING = 1e-12
 
 def build_dataset(
     grid: Grid, results: Results, predictions: dict[str, Variable], settings: dict[str, Any]
-) -> "xarray.Dataset":
+) -> xarray.Dataset:
     """The scores are shared with `results`, not copied."""
     import xarray
 

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Set, ValuesView
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from sbmkit.graph import Graph
 from sbmkit.model import SBM
 from sbmkit.partition import block_indices
 
-Function: TypeAlias = Callable[[Graph, SBM, int], Any]
+type Function = Callable[[Graph, SBM, int], Any]
 
 SCORES = ("rnmi", "overlap", "llr")
 

@@ -1,6 +1,6 @@
 """What the theory says of each point of a grid."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sbmkit.experiments.grid import Grid, Point
 from sbmkit.model import scaled_sizes
 
 # The dimensions, values and description of a variable of the dataset.
-Variable: TypeAlias = tuple[tuple[str, ...], Any, str]
+type Variable = tuple[tuple[str, ...], Any, str]
 
 _OF_EACH_POINT = {
     "expected_llr": "mean of L over all graphs of the model",

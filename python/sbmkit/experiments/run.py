@@ -50,7 +50,7 @@ def sweep(
     threads: int | None = None,
     store: PathLike | None = None,
     client: Any = None,
-) -> "xarray.Dataset":
+) -> xarray.Dataset:
     """Draw a graph, infer its blocks and score them, `instances` times at each point of a grid.
 
     Each of `n_nodes`, `density`, `contrast` and `noise` is a number, or a list that becomes an
@@ -128,7 +128,7 @@ def _try_options(method: Method) -> None:
 
 def _run(
     grid: Grid, method: Method, settings: dict[str, Any], executor: Executor, store: Store | None
-) -> "xarray.Dataset":
+) -> xarray.Dataset:
     results = Results(len(grid.points), settings["instances"])
     if store is not None:
         store.restore(results)
@@ -145,7 +145,7 @@ def _run(
         return open_store(store.path)
     predictions = predict(grid)
 
-    def so_far() -> "xarray.Dataset":
+    def so_far() -> xarray.Dataset:
         return build_dataset(grid, results, predictions, settings)
 
     store.save_if_due(so_far)
@@ -170,7 +170,7 @@ def _explain_change(store: Store, method: Method, change: str) -> str:
     )
 
 
-def _report_failures(data: "xarray.Dataset") -> None:
+def _report_failures(data: xarray.Dataset) -> None:
     if failed := int(data["failed"].sum()):
         first = next(error for error in data["error"].to_numpy().flat if error)
         total = counted(failed + int(data["completed"].sum()), "instance")

@@ -30,7 +30,7 @@ _LEAST_SECONDS_APART = 1.0
 _MOST_TIME_SAVING = 0.03
 
 
-def open_store(path: PathLike) -> "xarray.Dataset":
+def open_store(path: PathLike) -> xarray.Dataset:
     """The experiment in a store, finished or not, read into memory."""
     with _opened(path) as data:
         return data.load()
@@ -47,7 +47,7 @@ def names_a_store(path: PathLike) -> bool:
 
 
 @contextmanager
-def claimed(path: PathLike | None) -> Iterator["Store | None"]:
+def claimed(path: PathLike | None) -> Iterator[Store | None]:
     """The store at this path, which no other run may use meanwhile."""
     if path is None:
         yield None
@@ -107,7 +107,7 @@ class Store:
                         data[name].to_numpy().reshape(len(scores), -1)
                     )
 
-    def save_if_due(self, build: Callable[[], "xarray.Dataset"]) -> None:
+    def save_if_due(self, build: Callable[[], xarray.Dataset]) -> None:
         """Large stores are saved less often, so that saving takes a fixed share of the time."""
         if time.monotonic() >= self._due:
             started = time.thread_time()
@@ -116,7 +116,7 @@ class Store:
             pause = seconds / _MOST_TIME_SAVING if self._due else 0  # The first loads libraries.
             self._due = time.monotonic() + max(_LEAST_SECONDS_APART, pause)
 
-    def save(self, data: "xarray.Dataset") -> float:
+    def save(self, data: xarray.Dataset) -> float:
         """Returns the seconds that it took."""
         started = time.monotonic()
         # On another thread, Ctrl-C cannot strike inside HDF5, which would not recover.
@@ -124,7 +124,7 @@ class Store:
             writer.submit(self._write, data).result()
         return time.monotonic() - started
 
-    def _write(self, data: "xarray.Dataset") -> None:
+    def _write(self, data: xarray.Dataset) -> None:
         import h5netcdf
         from xarray.backends import H5NetCDFStore
 
@@ -158,7 +158,7 @@ class Store:
             # Opening it makes a network file system ask its server, and not its cache.
             with self.path.open("rb") as file:
                 status = os.fstat(file.fileno())
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return None
         return status.st_ino, status.st_mtime_ns
 
@@ -189,7 +189,7 @@ class _PatientFile(io.FileIO):
 
 
 @contextmanager
-def _opened(path: PathLike) -> Iterator["xarray.Dataset"]:
+def _opened(path: PathLike) -> Iterator[xarray.Dataset]:
     import xarray
 
     if not os.path.isfile(path):
@@ -200,7 +200,7 @@ def _opened(path: PathLike) -> Iterator["xarray.Dataset"]:
     with open(path, "rb") as file:
         try:
             data = xarray.open_dataset(file, engine="h5netcdf", cache=False, phony_dims="sort")
-        except (OSError, ValueError, KeyError, RuntimeError):
+        except OSError, ValueError, KeyError, RuntimeError:
             raise ValueError(f"{foreign}, or it is damaged") from None
         with data:
             if data.attrs.get("format") != FORMAT:
@@ -212,7 +212,7 @@ def _opened(path: PathLike) -> Iterator["xarray.Dataset"]:
             yield data
 
 
-def _is_whole(data: "xarray.Dataset") -> bool:
+def _is_whole(data: xarray.Dataset) -> bool:
     """A selection from a store keeps its attributes, but its scores are no longer in place."""
     if "settings" not in data.attrs or not set(SCORES) <= set(data):
         return False

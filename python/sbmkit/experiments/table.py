@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 _COLUMNS = {"rnmi_mean": "rNMI", "overlap_mean": "overlap", "p_correlated": "Pr(rNMI > 0)"}
 
 
-def summary_rows(data: "xarray.Dataset") -> list[dict[str, Any]]:
+def summary_rows(data: xarray.Dataset) -> list[dict[str, Any]]:
     """For each point, its parameters and every variable that has one value there."""
     summaries = data.drop_dims(["instance", "block", "other_block"], errors="ignore")
     if not (dims := data["valid"].dims):
@@ -16,7 +16,7 @@ def summary_rows(data: "xarray.Dataset") -> list[dict[str, Any]]:
     return summaries.to_dataframe(dim_order=dims).reset_index().to_dict("records")
 
 
-def summary_table(data: "xarray.Dataset") -> str:
+def summary_table(data: xarray.Dataset) -> str:
     """Means with their standard errors, beside η and the Kesten-Stigum ratio."""
     dims = [str(dim) for dim in data["valid"].dims]
     lines = [[*dims, *_COLUMNS.values(), "eta", "KS ratio"]]
@@ -32,4 +32,6 @@ def summary_table(data: "xarray.Dataset") -> str:
             cells += ["no such model", *[""] * (len(_COLUMNS) + 1)]
         lines.append(cells)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
+    return "\n".join(
+        "  ".join(map(str.rjust, line, widths, strict=False)).rstrip() for line in lines
+    )

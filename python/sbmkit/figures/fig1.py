@@ -49,7 +49,7 @@ def _draw_network(graph: Graph, labels: Integers, random: np.random.Generator, a
     shown = random.choice(graph.edges, _EDGES_DRAWN, replace=False)
     lines = LineCollection(list(places[shown]), colors=GREY, linewidths=0.3, alpha=0.1, zorder=0)
     ax.add_collection(lines)
-    for block, colour in reversed(list(enumerate(block_colours(labels.max() + 1)))):
+    for block, colour in reversed(list(enumerate(block_colours(int(labels.max()) + 1)))):
         x, y = places[labels == block].T
         ax.scatter(x, y, s=16, color=colour, edgecolors="white", linewidths=0.3, label=str(block))
     ax.legend(

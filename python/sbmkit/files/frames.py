@@ -66,7 +66,7 @@ def _fields(column: Any) -> Part:
             return values
     try:
         places, distinct = column.factorize()
-    except (TypeError, NotImplementedError):  # Lists cannot be hashed.
+    except TypeError, NotImplementedError:  # Lists cannot be hashed.
         return list(map(_field, column))
     return objects([*map(_field, distinct.tolist()), ""])[places].tolist()
 

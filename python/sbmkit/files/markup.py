@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from sbmkit._values import missing
 from sbmkit.files.names import escaped, name_texts
 from sbmkit.files.rows import Part, Pieces, Rows, edge_ends
 
-Attributes: TypeAlias = Mapping[str, Sequence[Any] | NDArray[Any]]
+type Attributes = Mapping[str, Sequence[Any] | NDArray[Any]]
 
 _XML_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")

@@ -107,7 +107,7 @@ def _name_cells(
             return from_cells(rows, columns, ends, values)
     index = {str(name): node for node, name in enumerate(rows)}
     strangers = [name for name in columns if str(name) not in index]
-    if is_square and strangers and all(map(_is_respelled, rows, columns)):
+    if is_square and strangers and all(map(_is_respelled, rows, columns, strict=False)):
         return from_cells(rows, None, ends, values)
     if len(strangers) == len(columns):
         could_be_adjacency = is_square and (
@@ -263,7 +263,8 @@ def _padded(row: list[str], width: int) -> list[str]:
 def _are_sparse(rows: list[list[str]], n_ends: int = 2) -> bool:
     """Whether zeros abound, even in the first columns, which in a list would hold nodes."""
     zeros = np.array([[bool(_ZERO.fullmatch(cell)) for cell in row[:_WIDEST]] for row in rows])
-    return zeros.mean() >= 1 / 3 and zeros[:, :n_ends].all(axis=1).sum() >= max(len(rows) / 4, 2)
+    without_ends = int(zeros[:, :n_ends].all(axis=1).sum())
+    return float(zeros.mean()) >= 1 / 3 and without_ends >= max(len(rows) / 4, 2)
 
 
 def _are_bits(rows: list[list[str]]) -> bool:

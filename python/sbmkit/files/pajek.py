@@ -54,7 +54,7 @@ def _parts(data: bytes) -> Iterator[bytes]:
 @dataclass
 class _Project:
     found: Attributes = field(default_factory=Attributes)
-    ends: "array[int]" = field(default_factory=lambda: array("i"))
+    ends: array[int] = field(default_factory=lambda: array("i"))
     vertices: dict[int, dict[str, Any]] = field(default_factory=dict)
     size: int | None = None
     first_mode: int = 0

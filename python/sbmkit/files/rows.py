@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from sbmkit._network import Network
 from sbmkit._progress import Progress
 from sbmkit.files.output import PathLike, atomic_path
 
-Part: TypeAlias = str | range | list[str] | NDArray[Any] | Callable[[slice], Any]
+type Part = str | range | list[str] | NDArray[Any] | Callable[[slice], Any]
 """The same text in every row; a number or text for each; or a function that gives a stretch."""
 
 _PARTS_AT_ONCE = 1 << 15
@@ -42,7 +42,7 @@ class Rows:
         return _core.files.format_rows(parts, len(range(self.length)[rows]), self.digits)
 
 
-Pieces: TypeAlias = Iterator[str | Rows]
+type Pieces = Iterator[str | Rows]
 
 
 def _stretch(part: Part, rows: slice) -> str | list[str] | NDArray[Any]:

@@ -52,7 +52,7 @@ class Table:
         self.blank_separated = " " in separators
         self.dialect = _core.files.Dialect(separators, comments, ".")
         lines, self.cells = _core.files.first_rows(text, self.dialect, _SAMPLE)
-        self.rows = list(map(Row, lines, self.cells))
+        self.rows = list(map(Row, lines, self.cells, strict=False))
         self.widths = set(map(len, self.cells))
 
     def opening(self) -> bytes:
@@ -92,11 +92,11 @@ class Table:
         return _core.files.count_rows(self.text, self.dialect, limit)
 
     def read_numbers(
-        self, parse: Callable[..., "_core.files.ListedEdges"], options: Options, *places: object
-    ) -> "_core.files.ListedEdges":
+        self, parse: Callable[..., _core.files.ListedEdges], options: Options, *places: object
+    ) -> _core.files.ListedEdges:
         """What `parse` finds with the one decimal mark that makes sense of all the numbers."""
 
-        def read(mark: str) -> "_core.files.ListedEdges":
+        def read(mark: str) -> _core.files.ListedEdges:
             dialect = _core.files.Dialect(self.separators, self.comments, mark)
             with Progress("Reading") as progress:
                 return parse(self.text, dialect, *places, progress)

@@ -30,7 +30,7 @@ class Blocks(Protocol):
     @property
     def _groups_without_edges(self) -> list[int]: ...
     @property
-    def _leading(self) -> "Blocks": ...
+    def _leading(self) -> Blocks: ...
     def _certainty_within(self, groups: Integers) -> Floats: ...
 
 
@@ -43,7 +43,7 @@ class Links:
     counts: Integers
 
     @classmethod
-    def between(cls, graph: Graph, labels: Integers) -> "Links":
+    def between(cls, graph: Graph, labels: Integers) -> Links:
         first, second = labels[graph.edges].T
         if not graph.directed:
             first, second = np.minimum(first, second), np.maximum(first, second)
@@ -51,7 +51,7 @@ class Links:
         cells, counts = np.unique(first * width + second, return_counts=True)
         return cls(cells // width, cells % width, counts)
 
-    def __getitem__(self, chosen: np.ndarray) -> "Links":
+    def __getitem__(self, chosen: np.ndarray) -> Links:
         return Links(self.sources[chosen], self.targets[chosen], self.counts[chosen])
 
 

@@ -40,7 +40,7 @@ class Beliefs:
     """Of each block, if the network is bipartite."""
 
     @classmethod
-    def certain(cls, labels: Integers, n_blocks: int) -> "Beliefs":
+    def certain(cls, labels: Integers, n_blocks: int) -> Beliefs:
         """For a method that gives one partition."""
         return cls(int(n_blocks), np.ones((len(labels), 1)), labels[:, None])
 
@@ -51,18 +51,18 @@ class Beliefs:
         probabilities: NDArray[np.floating],
         blocks: NDArray[np.integer] | None,
         sides: Integers | None,
-    ) -> "Beliefs":
+    ) -> Beliefs:
         rest = 1 - probabilities.sum(axis=1, dtype=np.float64)
         return cls(n_blocks, probabilities, blocks, np.where(rest > 1e-4, rest, 0), sides=sides)
 
-    def widened(self, n_blocks: int) -> "Beliefs":
+    def widened(self, n_blocks: int) -> Beliefs:
         """With empty blocks added."""
         if n_blocks == self.n_blocks:
             return self
         sides = None if self.sides is None else np.pad(self.sides, (0, n_blocks - self.n_blocks))
         return replace(self, n_blocks=n_blocks, blocks=self._named_blocks, sides=sides)
 
-    def with_every_block(self, mode: Integers) -> "Beliefs":
+    def with_every_block(self, mode: Integers) -> Beliefs:
         """A block that is no node's likeliest keeps its likeliest member in `mode`."""
         labels = self.likeliest.copy()
         if (sizes := np.bincount(labels, minlength=self.n_blocks)).all():
@@ -182,7 +182,7 @@ class Result:
         """Each node's block, by node name."""
         return dict(zip(self.graph.names, self.labels.tolist(), strict=True))
 
-    def to_frame(self, *, marginals: bool | None = None) -> "pandas.DataFrame":
+    def to_frame(self, *, marginals: bool | None = None) -> pandas.DataFrame:
         """A row for each node, indexed by name, with its block, certainty and attributes.
 
         The marginals are p_0, p_1, ...; by default only up to a million numbers.
@@ -194,21 +194,21 @@ class Result:
         index = pandas.Index(self.graph.names, name="node", tupleize_cols=False)
         return pandas.DataFrame(self._with_attributes(self._columns(marginals)), index=index)
 
-    def block_table(self) -> "pandas.DataFrame":
+    def block_table(self) -> pandas.DataFrame:
         """A row for each block: its size, mean certainty and degree, edges and densities."""
         import pandas
 
         columns = tables.block_columns(self.graph, self.labels, self.certainty, self.n_blocks)
         return pandas.DataFrame(columns).rename_axis("block")
 
-    def crosstab(self, groups: "str | LabelsLike") -> "pandas.DataFrame":
+    def crosstab(self, groups: str | LabelsLike) -> pandas.DataFrame:
         """How many nodes of each group each block holds. Nodes without a group are left out.
 
         `groups` names a node attribute, or gives labels in node order or by node name.
         """
         return tables.crosstab(self.graph, self.labels, self.n_blocks, groups)
 
-    def save(self, path: "PathLike", *, marginals: bool = False) -> None:
+    def save(self, path: PathLike, *, marginals: bool = False) -> None:
         """Write each node's block and certainty, and the marginals if asked, atomically.
 
         A .graphml, .gexf or .gml file holds the network with these as node attributes, for Gephi.
@@ -253,7 +253,7 @@ class Result:
         return summarise(self, "", {}, {})
 
     @property
-    def _leading(self) -> "Result":
+    def _leading(self) -> Result:
         """What a reader is shown first."""
         return self
 

@@ -1,7 +1,6 @@
 """Spectral clustering, on SciPy's sparse eigensolver."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +12,8 @@ OPERATORS = ("bethe-hessian", "modularity", "adjacency")
 # Counting stops here: each further eigenvector costs more than the last.
 MOST_COUNTED_BLOCKS = 256
 
-Product: TypeAlias = Callable[[Floats], Floats]
-Eigenpairs: TypeAlias = tuple[Floats, Floats]
+type Product = Callable[[Floats], Floats]
+type Eigenpairs = tuple[Floats, Floats]
 
 
 def spectral_labels(

@@ -171,7 +171,7 @@ def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, 
         means = (observed[f"mean_weight_{where}"] for where in ("inside", "out"))
         inside, outside = (column(np.char.mod("%.3g", x).astype(float), ",g") for x in means)
         if top.sides is None:
-            columns["weight in/out"] = list(map("{}/{}".format, inside, outside))
+            columns["weight in/out"] = list(map("{}/{}".format, inside, outside, strict=False))
         else:
             columns["weight"] = outside
     return columns

@@ -26,7 +26,7 @@ def block_columns(
     ways, sides = 1 + graph.directed, block_sides(graph, labels, n_blocks)
     inner_pairs, others = sizes * (sizes - 1) / 2, graph.n_nodes - sizes
     if sides is not None:
-        inner_pairs, others = 0 * inner_pairs, np.bincount(sides, sizes, 2)[1 - sides]
+        inner_pairs, others = 0 * inner_pairs, np.bincount(sides[labels], minlength=2)[1 - sides]
     with np.errstate(invalid="ignore"):
         columns: dict[str, NDArray[Any]] = {} if sides is None else {"side": sides}
         columns |= {
@@ -74,7 +74,7 @@ def group_values(graph: Graph, groups: Any) -> tuple[str, NDArray[Any]]:
     return title, values
 
 
-def crosstab(graph: Graph, labels: Integers, n_blocks: int, groups: Any) -> "pandas.DataFrame":
+def crosstab(graph: Graph, labels: Integers, n_blocks: int, groups: Any) -> pandas.DataFrame:
     import pandas
 
     title, values = group_values(graph, groups)

@@ -30,7 +30,7 @@ class Categories:
     colours: Floats
 
     @classmethod
-    def of(cls, graph: Graph, source: str | LabelsLike) -> "Categories":
+    def of(cls, graph: Graph, source: str | LabelsLike) -> Categories:
         """Rare values share a class, and so do nearby values of a measurement."""
         title, values = group_values(graph, source)
         title = title if isinstance(source, str) else "known group"

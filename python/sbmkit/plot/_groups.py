@@ -13,10 +13,6 @@ NO_EDGES = "no edges"
 class Groups(Level):
     """Those of a consensus, which are not unions of the fit's blocks."""
 
-    @property
-    def noun(self) -> str:
-        return "group"
-
 
 def leading_levels(result: Result) -> list[Level]:
     """The consensus alone if it leads, and otherwise the result's blocks and their levels."""
@@ -32,7 +28,7 @@ def full_noun(level: Level) -> str:
 
 
 def without_edges(level: Level) -> list[int]:
-    return [] if level.height else getattr(level.result, "_groups_without_edges", [])
+    return [] if level.height else list(level.result._groups_without_edges)
 
 
 def group_names(level: Level) -> list[str]:

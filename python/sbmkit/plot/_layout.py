@@ -1,7 +1,7 @@
 """Where nodes and blocks go, as complex numbers. Neighbouring nodes are about one unit apart."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,8 +13,8 @@ from sbmkit.inference.outline import Links
 from sbmkit.partition import look_up, unlabelled
 from sbmkit.plot._colours import GOLDEN
 
-Places: TypeAlias = NDArray[np.complex128]
-Positions: TypeAlias = Mapping[Any, Any] | ArrayLike
+type Places = NDArray[np.complex128]
+type Positions = Mapping[Any, Any] | ArrayLike
 
 _SPACING = 0.56  # A sunflower of this scale gives each node about a unit square.
 _ROUNDS = 120
@@ -31,7 +31,7 @@ def given(pos: Positions, names: Sequence[Hashable], noun: str) -> Places:
             raise ValueError(f"pos has no place for {listing(absent, noun)}")
     try:
         places = np.asarray(pos, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         places = np.empty(0)
     if places.shape != (len(names), 2) or not np.isfinite(places).all():
         raise ValueError(f"pos must hold two finite numbers for each of the {len(names):,} {noun}s")

@@ -60,17 +60,17 @@ class Colouring:
     attribute: Categories | None
 
     @classmethod
-    def of(cls, result: Result, colour_by: str | LabelsLike | None) -> "Colouring":
+    def of(cls, result: Result, colour_by: str | LabelsLike | None) -> Colouring:
         return cls.of_levels(levels_of(require_result(result)), colour_by)
 
     @classmethod
-    def of_levels(cls, levels: list[Level], colour_by: str | LabelsLike | None) -> "Colouring":
+    def of_levels(cls, levels: list[Level], colour_by: str | LabelsLike | None) -> Colouring:
         if colour_by is None:
             return cls(levels, colours_of(levels), None)
         return cls.by(levels, Categories.of(levels[0].result.graph, colour_by))
 
     @classmethod
-    def by(cls, levels: list[Level], attribute: Categories) -> "Colouring":
+    def by(cls, levels: list[Level], attribute: Categories) -> Colouring:
         return cls(levels, [greys(level.count) for level in levels], attribute)
 
     @property

@@ -78,7 +78,7 @@ class Caption(Text):
 
         def fits(line: str) -> bool:
             font = self.get_fontproperties()
-            return renderer.get_text_width_height_descent(line, font, False)[0] <= room
+            return bool(renderer.get_text_width_height_descent(line, font, False)[0] <= room)
 
         lines = [f"{self._title}:"]
         for place, item in enumerate(self._items):

@@ -41,7 +41,7 @@ _MARKERS = "Dos^vPXh"
 
 
 def transition(
-    data: "Dataset",
+    data: Dataset,
     *,
     along: str | None = None,
     value: str = "rnmi_mean",
@@ -87,7 +87,7 @@ def transition(
     return ax
 
 
-def phase_diagram(data: "Dataset", *, value: str = "rnmi_mean", ax: Axes | None = None) -> Axes:
+def phase_diagram(data: Dataset, *, value: str = "rnmi_mean", ax: Axes | None = None) -> Axes:
     """A mean score over two axes, and the line on which the Kesten-Stigum ratio is 1.
 
     Over density and contrast without noise, the edge of 1-detectability is drawn too, and for
@@ -128,8 +128,8 @@ def phase_diagram(data: "Dataset", *, value: str = "rnmi_mean", ax: Axes | None 
 
 
 def _prepared(
-    data: "Dataset", value: str, what: str, counts: tuple[int, ...]
-) -> tuple["Dataset", list[str]]:
+    data: Dataset, value: str, what: str, counts: tuple[int, ...]
+) -> tuple[Dataset, list[str]]:
     """The summaries in increasing order along their axes, and those axes."""
     one_of(value, "value", _VALUES)
     if value not in getattr(data, "data_vars", ()):
@@ -145,7 +145,7 @@ def _prepared(
     return data.isel(held).sortby(dims), dims
 
 
-def _tick_by_size(ax: Axes, data: "Dataset") -> None:
+def _tick_by_size(ax: Axes, data: Dataset) -> None:
     shown = data.isel(model=slice(None, None, 1 + data.sizes["model"] // 9))
     totals = shown["block_sizes"].sum("block").values
     ax.set_xticks(shown["model"], [f"{total:,}" for total in totals])
@@ -153,7 +153,7 @@ def _tick_by_size(ax: Axes, data: "Dataset") -> None:
 
 
 def _curve(
-    ax: Axes, data: "Dataset", along: str, value: str, label: str, colour: str | None = None
+    ax: Axes, data: Dataset, along: str, value: str, label: str, colour: str | None = None
 ) -> str:
     place = len(ax.containers)
     colour = colour or CATEGORIES[place % len(CATEGORIES)]
@@ -172,19 +172,19 @@ def _curve(
     return colour
 
 
-def _blocks(data: "Dataset") -> tuple[Any, Any, float]:
+def _blocks(data: Dataset) -> tuple[Any, Any, float]:
     """The block sizes, the indicator matrix and the inner share at one number of nodes."""
     sizes = scaled_sizes(json.loads(data.attrs["sizes"]), int(data["n_nodes"]))
     inner = np.array(json.loads(data.attrs["inner"]))
     return sizes, inner, theory.inner_share(sizes, inner=inner)
 
 
-def _is_symmetric(data: "Dataset") -> bool:
+def _is_symmetric(data: Dataset) -> bool:
     sizes, inner, _ = _blocks(data)
     return len(sizes) > 1 and np.ptp(sizes) <= 1 and np.array_equal(inner, np.eye(len(sizes)))
 
 
-def _eta(data: "Dataset", along: str) -> tuple[Any, Any]:
+def _eta(data: Dataset, along: str) -> tuple[Any, Any]:
     """η rises well inside the threshold, where a grid seldom has points enough to show it."""
     if along != "contrast" or data["noise"]:
         return data[along], data["eta"]
@@ -200,7 +200,7 @@ def _eta(data: "Dataset", along: str) -> tuple[Any, Any]:
     return contrasts, theory.eta(models)
 
 
-def _mark_thresholds(ax: Axes, data: "Dataset", along: str, colour: str) -> None:
+def _mark_thresholds(ax: Axes, data: Dataset, along: str, colour: str) -> None:
     places = data[along].to_numpy()
     if along == "contrast" and not data["noise"]:
         crossings = np.array([data["threshold_contrast_below"], data["threshold_contrast"]])
@@ -216,7 +216,7 @@ def _mark_thresholds(ax: Axes, data: "Dataset", along: str, colour: str) -> None
                 ax.plot([], [], ":", color=BLACK, linewidth=1.3, label=_THRESHOLD)
 
 
-def _sparse_bound(data: "Dataset", density: Any) -> Any:
+def _sparse_bound(data: Dataset, density: Any) -> Any:
     return theory.kesten_stigum_contrast(
         density=density,
         n_nodes=int(data["n_nodes"]),
@@ -225,7 +225,7 @@ def _sparse_bound(data: "Dataset", density: Any) -> Any:
     )
 
 
-def _shade_sparse_bound(ax: Axes, data: "Dataset", along: str) -> None:
+def _shade_sparse_bound(ax: Axes, data: Dataset, along: str) -> None:
     if along == "contrast" and not data["noise"] and _is_symmetric(data):
         bound = _sparse_bound(data, float(data["density"]))
         low, high = np.clip([-bound, bound], *data[along].to_numpy()[[0, -1]])
@@ -234,7 +234,7 @@ def _shade_sparse_bound(ax: Axes, data: "Dataset", along: str) -> None:
             ax.axvspan(low, high, color=GREY, alpha=0.16, linewidth=0, label=label)
 
 
-def _draw_plane_lines(ax: Axes, data: "Dataset", outline: Polygon) -> None:
+def _draw_plane_lines(ax: Axes, data: Dataset, outline: Polygon) -> None:
     densities = data["density"].to_numpy()
     first, last = np.clip(_edges(data["density"])[[0, -1]], 1e-9, 1 - 1e-9)
     line = np.linspace(first, last, 200)
@@ -280,11 +280,11 @@ def _extended(colours: Floats) -> Floats:
     return colours[tuple(nearest)]
 
 
-def _is_logarithmic(axis: "DataArray") -> bool:
+def _is_logarithmic(axis: DataArray) -> bool:
     return axis.name in ("n_nodes", "noise") and bool(0 < 8 * axis[0] <= axis[-1])
 
 
-def _edges(axis: "DataArray") -> Floats:
+def _edges(axis: DataArray) -> Floats:
     """The borders of cells, halfway between the points of an axis."""
     centres = np.log(axis.to_numpy()) if _is_logarithmic(axis) else axis.to_numpy()
     padded = np.pad(centres, 1, mode="reflect", reflect_type="odd")
@@ -292,7 +292,7 @@ def _edges(axis: "DataArray") -> Floats:
     return np.exp(edges) if _is_logarithmic(axis) else edges
 
 
-def _scale(ax: Axes, which: str, axis: "DataArray") -> None:
+def _scale(ax: Axes, which: str, axis: DataArray) -> None:
     ticks = getattr(ax, f"{which}axis")
     if _is_logarithmic(axis):
         ax.set(**{f"{which}scale": "log"})

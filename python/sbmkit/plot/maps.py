@@ -28,7 +28,7 @@ def llr_map(
     """⟨L⟩ over the valid (ρ, Δ), with exact level curves and, dashed, those of Eq. 34."""
     models = _grid(inner_share, None, densities, contrasts, resolution)
     values = theory.mean_llr(models)
-    ax = _paint(ax, models, values, levels, 0, np.nanmax(values), r"$\langle L \rangle$")
+    ax = _paint(ax, models, values, levels, 0, float(np.nanmax(values)), r"$\langle L \rangle$")
     outline = Polygon(theory.valid_region(inner_share), transform=ax.transData)
     line = np.linspace(*densities, 400)
     for level in levels:
@@ -81,7 +81,7 @@ def eta_map(
     models = _grid(inner_share, n_nodes, densities, contrasts, resolution)
     values = theory.eta(models, method)
     label = rf"$\eta$ ({method.replace('_', ' ')})"
-    ax = _paint(ax, models, values, levels, min(0.5, np.nanmin(values)), 1, label)
+    ax = _paint(ax, models, values, levels, min(0.5, float(np.nanmin(values))), 1, label)
     ax.set(xlim=densities, ylim=contrasts)
     return ax
 

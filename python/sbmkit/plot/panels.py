@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from sbmkit._text import counted
 from sbmkit.inference.outline import levels_of
 from sbmkit.inference.result import Result, require_result
+from sbmkit.inference.summary import headline
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._groups import Groups, group_names, leading_levels, without_edges
@@ -54,7 +55,7 @@ def overview(
         for ax, title in zip(axes, titles, strict=False):
             ax.set_title(title, fontsize="medium", parse_math=False)
     unstructured = "" if getattr(result, "structured", True) else ": no blocks found"
-    figure.suptitle(result._summary().headline + unstructured)
+    figure.suptitle(headline(levels_of(result)) + unstructured)
     return figure
 
 

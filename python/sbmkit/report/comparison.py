@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sbmkit._text import counted, shortened
 from sbmkit._values import missing
-from sbmkit.inference.outline import Level, levels_of
+from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
 from sbmkit.inference.tables import group_values
 from sbmkit.metrics import compare
@@ -32,19 +32,20 @@ class Comparison:
     omitted: str
 
     @classmethod
-    def of(cls, result: Result, known: str | LabelsLike) -> "Comparison":
+    def of(cls, result: Result, known: str | LabelsLike) -> Comparison:
         """`known` names a node attribute, or gives labels. Nodes without one are left out."""
         values = group_values(result.graph, known)[1]
         labelled = ~missing(values.tolist())
         values, leading = values[labelled], leading_levels(result)[0]
-        compared = [leading, levels_of(result)[0]] if isinstance(leading, Groups) else [leading]
+        compared = {"group": leading.labels} if isinstance(leading, Groups) else {}
+        compared["block"] = result.labels
         labels = leading.labels[labelled]
         groups, sizes = np.unique(labels, return_counts=True)
         listed = np.sort(groups[np.argsort(-sizes, kind="stable")[:_MOST_ROWS]]).tolist()
         hidden = len(groups) - len(listed)
         return cls(
             leading,
-            {level.noun: compare(level.labels[labelled], values) for level in compared},
+            {noun: compare(each[labelled], values) for noun, each in compared.items()},
             {group: _commonest(values[labels == group]) for group in listed},
             f"and {counted(hidden, f'smaller {leading.noun}')}" * bool(hidden),
         )

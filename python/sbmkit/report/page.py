@@ -38,7 +38,7 @@ def save_report(
     *,
     title: str = "Blocks of a network",
     groups: str | LabelsLike | None = None,
-    check: "bool | ModelCheck | None" = None,
+    check: bool | ModelCheck | None = None,
 ) -> None:
     """Write the report on a result of `fit` or `infer`, atomically.
 
@@ -187,7 +187,7 @@ def _doubts(result: Result, noun: str) -> list[str]:
     return [tag("p", text), tag("div", id="doubts", data_count=count)]
 
 
-def _model_check(result: Result, check: "bool | ModelCheck | None") -> list[str]:
+def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
     if not isinstance(result, Fit):
         return [tag("p", "The model was given and not fitted, so it was not checked.")]
     if check is None:

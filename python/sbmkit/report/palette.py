@@ -20,7 +20,7 @@ class Palette:
     colours: dict[Level, list[str]]
 
     @classmethod
-    def of(cls, result: Result) -> "Palette":
+    def of(cls, result: Result) -> Palette:
         leading = levels = leading_levels(result)
         colours = dict(zip(leading, colours_of(leading), strict=True))
         if isinstance(groups := leading[0], Groups):

@@ -1,6 +1,6 @@
 """Checks of arguments that may be arrays, and the form in which results go back."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sbmkit._arguments import Floats, one_number, real_numbers, within
 
 # A float for one model, and an array for a broadcast of them.
-Values: TypeAlias = Any
+type Values = Any
 
 
 def node_counts(n_nodes: ArrayLike) -> Floats:

@@ -1,7 +1,6 @@
 """Applying one formula to whichever description of a model the caller has."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 from sbmkit._arguments import Floats
 from sbmkit.model import SBM
@@ -10,7 +9,7 @@ from sbmkit.theory._terms import Terms
 from sbmkit.theory.modular import Modular
 from sbmkit.theory.pairs import BlockPairs
 
-Ensemble: TypeAlias = SBM | Modular | BlockPairs
+type Ensemble = SBM | Modular | BlockPairs
 
 
 def _described(model: Ensemble) -> Modular | BlockPairs:

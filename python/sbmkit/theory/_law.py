@@ -53,7 +53,7 @@ class Law:
 
     @property
     def counts(self) -> list[Binomial]:
-        return list(map(Binomial, self.trials.tolist(), self.chances.tolist()))
+        return list(map(Binomial, self.trials.tolist(), self.chances.tolist(), strict=False))
 
     @property
     def variances(self) -> Floats:

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sbmkit._arguments import Floats
 
 # Negative until the goal is reached. The straighter it runs, the fewer steps a search takes.
-Margin: TypeAlias = Callable[[Any], float]
+type Margin = Callable[[Any], float]
 _SECANT_STEPS = 10
 
 

@@ -1,7 +1,7 @@
 """How a fit was made, as one record with the phrases that every description of it shares."""
 
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from sbmkit._text import counted
 from sbmkit.graph import Graph
@@ -12,7 +12,7 @@ from sbmkit.inference.fitting.problem import Score
 from sbmkit.inference.fitting.runs import Agreement
 from sbmkit.inference.fitting.verdict import Evidence
 
-Source: TypeAlias = Literal["search", "constrained", "method", "cut", "consensus"]
+type Source = Literal["search", "constrained", "method", "cut", "consensus"]
 """The default fit, free or with the user's constraints; another method; or made from a fit."""
 
 _WEIGHTS = {
@@ -46,7 +46,7 @@ class Account:
     independent: bool
     block_counts: BlockCountPosterior | None
     resolution: float | None
-    groups: "Account | None"
+    groups: Account | None
     """Of the consensus, where that is not the fit itself."""
 
     @property

@@ -25,7 +25,7 @@ class Answer:
     """Belief propagation's posterior, if it replaces the chains'. It has the blocks of `mode`."""
 
     @classmethod
-    def without_blocks(cls, problem: Problem, best: Mode, evidence: Evidence) -> "Answer":
+    def without_blocks(cls, problem: Problem, best: Mode, evidence: Evidence) -> Answer:
         one_block = modes.scored(problem, problem.one_block)
         found = [replace(one_block, scores=one_block.scores | best.scores)]
         return cls(problem, found, (problem.fewest_blocks,) * 2, evidence)
@@ -38,14 +38,14 @@ class Answer:
     def rests_on_mode(self) -> bool:
         return self.evidence.structured and self.evidence.basis == "partition" and not self.weak
 
-    def within(self, counts: Sequence[int], scores: dict[int, float]) -> "Answer":
+    def within(self, counts: Sequence[int], scores: dict[int, float]) -> Answer:
         """For chains that keep to these numbers of blocks, and with a scan's scores."""
         found = [mode for mode in self.found if mode.n_blocks in counts]
         found = [replace(mode, scores=scores | {mode.n_blocks: mode.log_joint}) for mode in found]
         least, most = modes.span_around(self.mode.n_blocks, counts)
         return replace(self, found=found, span=(max(least, self.span[0]), min(most, self.span[1])))
 
-    def with_beliefs(self, weak: WeakBlocks | None) -> "Answer":
+    def with_beliefs(self, weak: WeakBlocks | None) -> Answer:
         """The searches' mode stays if it has these blocks. If not, their likeliest labels do."""
         if weak is None:
             return self

@@ -35,7 +35,7 @@ class WeakBlocks:
     def entropy(self) -> float:
         return float(-np.sum(self.marginals * np.log(self.marginals + 1e-300)))
 
-    def with_blocks(self, order: Integers) -> "WeakBlocks":
+    def with_blocks(self, order: Integers) -> WeakBlocks:
         densities = self.densities[np.ix_(order, order)]
         return replace(self, marginals=self.marginals[:, order], densities=densities)
 

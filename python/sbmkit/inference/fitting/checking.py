@@ -91,4 +91,4 @@ def _statistics(graph: Graph, labels: NDArray[np.integer]) -> list[float]:
         ratio = overlap[across].mean() / overlap[~across].mean()
     if graph.n_edges and ends.var() > 0:
         assortativity = (ends - ends.mean()).prod(axis=1).mean() / ends.var()
-    return [degrees.max(), degrees.std(), triangles.sum() // 3, assortativity, ratio]
+    return [int(degrees.max()), degrees.std(), int(triangles.sum()) // 3, assortativity, ratio]

@@ -18,11 +18,13 @@ from sbmkit.inference.result import Beliefs
 
 # Coarsest first. The first that finds groups at all is the usual one.
 RESOLUTIONS = (0.7, 1.0, 2.8)
-# Runs that agree no better than this, above chance, have found no groups.
+# Agreements are above chance. Runs that do no better than the first have found no groups.
 _LEAST_AGREEMENT = 0.5
+_NEARLY_EXACT = 0.94
 # Runs often do about as well at several resolutions, and the seed must not choose between those.
-_FACTOR_FOR_A_FINER = 3
-_NEGLIGIBLE = 0.005
+_FACTOR_FOR_A_FINER = 1.5
+# With more groups than this for each block, a resolution only gives the blocks again.
+_MOST_GROUPS_A_BLOCK = 0.85
 _FEWEST_TRIALS = 24
 _QUORUM = 0.75
 _MOST_PIVOTS = 12
@@ -46,8 +48,10 @@ class Groups:
 
 def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
     """None if the groups are the blocks. The best run is first. Every node must have an edge."""
-    repeat = all(_kappa(labels, runs[0], problem.one_block) > 1 - _NEGLIGIBLE for labels in runs)
-    if (repeat and len(runs) > 1) or not grouping.has_kinship(problem.graph, runs[0]):
+    counts = {int(labels.max()) for labels in runs}
+    if len(runs) > 1 and len(counts) == 1 and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
+        return None
+    if 2 * sum(grouping.has_kinship(problem.graph, labels) for labels in runs) < len(runs):
         return None
     runs = [_few_enough(problem, labels) for labels in runs]
     if (resolution := _choose(_agreements(problem, runs))) is None:
@@ -68,15 +72,13 @@ def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
 
 
 def _choose(agreements: dict[float, float]) -> float | None:
-    doubts = {
-        resolution: 1 - agreement + _NEGLIGIBLE
-        for resolution, agreement in agreements.items()
-        if agreement > _LEAST_AGREEMENT
-    }
-    if not doubts:
+    """The coarsest that finds groups, unless another repeats nearly exactly and clearly better."""
+    found = {key: value for key, value in agreements.items() if value > _LEAST_AGREEMENT}
+    if not found:
         return None
-    doubts[min(doubts)] /= _FACTOR_FOR_A_FINER
-    return min(doubts, key=doubts.__getitem__)
+    usual, best = min(found), max(found, key=found.__getitem__)
+    bar = max(_NEARLY_EXACT, 1 - (1 - found[usual]) / _FACTOR_FOR_A_FINER)
+    return best if found[best] > bar else usual
 
 
 def _agreements(problem: Problem, runs: Sequence[Integers]) -> dict[float, float]:
@@ -100,11 +102,16 @@ def _agreements(problem: Problem, runs: Sequence[Integers]) -> dict[float, float
             for resolution in RESOLUTIONS:
                 groups = likeness.groups(resolution, problem.stream("trials", trial))
                 trials[resolution].append(groups[labels])
-    sides = problem.one_block[compared]
+    n_blocks = sum(len(np.unique(labels)) for *_, labels in tables)
     return {
-        resolution: float(np.mean([_kappa(x, found[at - 1], sides) for at, x in enumerate(found)]))
+        resolution: _agreement(found, problem.one_block[compared])
         for resolution, found in trials.items()
+        if sum(len(np.unique(labels)) for labels in found) <= _MOST_GROUPS_A_BLOCK * n_blocks
     }
+
+
+def _agreement(runs: Sequence[Integers], sides: Integers) -> float:
+    return float(np.mean([_kappa(labels, runs[at - 1], sides) for at, labels in enumerate(runs)]))
 
 
 def _kappa(first: Integers, second: Integers, sides: Integers) -> float:

@@ -1,7 +1,7 @@
 """What `n_blocks=` and `fixed=` ask of a fit."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from sbmkit.inference.fitting import kinds
 from sbmkit.inference.fitting.problem import ANY_COUNT, NO_LABELS, Problem, Span
 from sbmkit.partition import label_array, node_indices, number_labels
 
-_Counts: TypeAlias = int | Iterable[int] | None
-BlockCounts: TypeAlias = _Counts | tuple[_Counts, _Counts]
+type _Counts = int | Iterable[int] | None
+type BlockCounts = _Counts | tuple[_Counts, _Counts]
 
 
 def is_for_each_side(n_blocks: BlockCounts, graph: Graph) -> bool:

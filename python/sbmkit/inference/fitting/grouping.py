@@ -78,7 +78,7 @@ class Likeness:
     sides: Integers
 
     @classmethod
-    def of(cls, graph: Graph, flows: Floats, sides: Integers) -> "Likeness":
+    def of(cls, graph: Graph, flows: Floats, sides: Integers) -> Likeness:
         """`sides` has the side of each block."""
         if has_sides(graph) and not graph.directed:
             flows = (flows + flows.T) * (sides[:, None] < sides)
@@ -91,7 +91,7 @@ class Likeness:
         ways = [(sent, left), (received, right.T)][: 2 - symmetric]
         observed = sum(np.outer(roots, roots) * ((axes * values) @ axes.T) for roots, axes in ways)
         expected = sum(np.outer(roots, roots) ** 2 for roots, _ in ways) / flows.sum()
-        return cls(np.asarray(observed), expected, sides)
+        return cls(np.asarray(observed), np.asarray(expected), sides)
 
     def groups(self, resolution: float, seed: int) -> Integers:
         """The group of each block, by the highest modularity. No group has blocks of both sides."""

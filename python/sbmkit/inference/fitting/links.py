@@ -44,7 +44,7 @@ class Links:
     """None if there is no edge to learn from."""
 
     @classmethod
-    def learn(cls, posterior: Posterior, samples: Samples) -> "Links":
+    def learn(cls, posterior: Posterior, samples: Samples) -> Links:
         problem, graph = posterior.problem, posterior.problem.graph
         paths = Paths(graph)
         if graph.n_edges == 0:
@@ -84,7 +84,7 @@ class Links:
         possible = self.paths.is_absent(ends) | self.paths.is_edge(ends)
         return possible * self.correction(columns[:, 0], columns), of_blocks
 
-    def missing(self, top: int) -> "pandas.DataFrame":
+    def missing(self, top: int) -> pandas.DataFrame:
         """Only pairs that are near the lead by their blocks or by their paths are scored."""
         import pandas
 

@@ -30,7 +30,7 @@ class Logistic:
     @classmethod
     def learn(
         cls, offsets: Floats, columns: Floats, positive: NDArray[np.bool_], weights: Floats
-    ) -> "Logistic":
+    ) -> Logistic:
         """All coefficients have one normal prior about 0, so the columns should share a unit.
 
         Its precision maximises the evidence, by MacKay's update, so columns that tell nothing

@@ -11,7 +11,7 @@ from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 
-Ends = NDArray[np.integer]
+type Ends = NDArray[np.integer]
 
 
 def keys_of(ends: Ends) -> Integers:
@@ -71,7 +71,7 @@ class Paths:
     def draw(self, count: int, random: np.random.Generator) -> Ends:
         """Absent pairs, from so many uniform ones and so many random walks of each length to 3."""
         offsets, neighbours = self.graph._core.adjacency()
-        drawn = [random.integers(self.graph.n_nodes, size=(count, 2))]
+        drawn: list[Ends] = [random.integers(self.graph.n_nodes, size=(count, 2))]
         for length in 1, 2, 3:
             walk = [neighbours[random.integers(len(neighbours), size=count)]]
             for _ in range(length):

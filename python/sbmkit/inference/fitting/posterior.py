@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import cycle
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.tables import block_sides
 
-Sample: TypeAlias = NDArray[np.int32]
+type Sample = NDArray[np.int32]
 
 # A few partitions from each chain give the doubt about labels that the probabilities inherit.
 _MOST_BLOCKS_WITH_SAMPLES = 64

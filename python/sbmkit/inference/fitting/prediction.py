@@ -11,7 +11,7 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.partition import node_indices
 
-Samples = Sequence[NDArray[np.int32]]
+type Samples = Sequence[NDArray[np.int32]]
 # More samples would move a probability less than the model's own error.
 _MOST_SAMPLES = 64
 
@@ -25,7 +25,7 @@ def pair_indices(graph: Graph, pairs: Any) -> Integers:
         if any(isinstance(row, str | bytes) for row in rows):
             raise ValueError
         names = [name for first, second in rows for name in (first, second)]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("pairs must be a list of pairs of node names, such as [(1, 2)]") from None
     return node_indices(graph, names, "pairs").reshape(-1, 2)
 

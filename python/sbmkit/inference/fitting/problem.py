@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 
 NO_LABELS: Integers = np.empty(0, dtype=np.int64)
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 """The least and the most blocks."""
 ANY_COUNT: Span = 0, 2**31 - 1
 # Odds of 20 to 1, which Kass and Raftery (1995) call strong.
@@ -42,7 +42,7 @@ class Score:
         return self.kind in ("learnt", "multigraph")
 
     @classmethod
-    def stated(cls, degree_corrected: bool, **priors: float | None) -> "Score":
+    def stated(cls, degree_corrected: bool, **priors: float | None) -> Score:
         """From a caller's arguments, in which a prior of None is not given."""
         given = {
             name: one_number(value, name, least=1e-6, most=1e6)
@@ -88,7 +88,7 @@ class Problem:
         with Progress("Embedding") as progress:
             return self.core.embed(self.score.degree_corrected, self.stream("embedding"), progress)
 
-    def changed(self, **changes: Any) -> "Problem":
+    def changed(self, **changes: Any) -> Problem:
         """Another problem on the same graph, which keeps the embedding."""
         other = Problem(**self.__getstate__() | changes)
         if other.weight_model == self.weight_model:
@@ -100,12 +100,12 @@ class Problem:
     def is_constrained(self) -> bool:
         return len(self.held) > 0 or self.on_sides != (ANY_COUNT, ANY_COUNT)
 
-    def unconstrained(self) -> "Problem":
+    def unconstrained(self) -> Problem:
         if not self.is_constrained:
             return self
         return self.changed(held=NO_LABELS, on_sides=(ANY_COUNT, ANY_COUNT))
 
-    def among(self, nodes: Integers) -> "Problem":
+    def among(self, nodes: Integers) -> Problem:
         """Without constraints, and on these nodes, which are in order and have all the edges."""
         graph = self.graph
         if len(nodes) < graph.n_nodes:
@@ -117,12 +117,12 @@ class Problem:
         return replace(self.unconstrained(), graph=graph)
 
     @property
-    def by_rank(self) -> "Problem":
+    def by_rank(self) -> Problem:
         """Blocks may mend a weight model that fits badly, so evidence takes the weights by rank."""
         return self if self.weight_model == "ranks" else self._with_ranks
 
     @cached_property
-    def _with_ranks(self) -> "Problem":
+    def _with_ranks(self) -> Problem:
         return self.changed(weight_model="ranks")
 
     @cached_property

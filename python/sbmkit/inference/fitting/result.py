@@ -106,7 +106,7 @@ class Fit(Result):
         counts = enumerate(self._tree.counts, start=1)
         return {f"level_{height}": self._tree.groups(count) for height, count in counts}
 
-    def coarsen(self, n_blocks: int) -> "Fit":
+    def coarsen(self, n_blocks: int) -> Fit:
         """The fit with its blocks merged into so many, along the tree that holds its levels.
 
         Certainties fall where other runs, or slightly other edges, would merge other blocks.
@@ -141,7 +141,7 @@ class Fit(Result):
             else coarsening.mean_by_group(self._means, sizes, groups),
         )
 
-    def consensus(self) -> "Fit":
+    def consensus(self) -> Fit:
         """The few groups that independent runs find alike, as a fit with the same verdict.
 
         They are the blocks if those repeat. Otherwise each run's blocks are grouped by their
@@ -152,7 +152,7 @@ class Fit(Result):
         return self._consensus or self
 
     @cached_property
-    def _consensus(self) -> "Fit | None":
+    def _consensus(self) -> Fit | None:
         fine, linked = self._posterior, np.flatnonzero(self.graph.degrees)
         problem = fine.problem
         if self._source not in ("search", "constrained") or not self.structured:
@@ -168,7 +168,7 @@ class Fit(Result):
             )
         return None if groups is None else self._as_fit(groups)
 
-    def _as_fit(self, groups: Groups) -> "Fit":
+    def _as_fit(self, groups: Groups) -> Fit:
         fine, labels, count = self._posterior, groups.beliefs.likeliest, groups.beliefs.n_blocks
         cuts = [coarsening.named(run, labels, count) for run in groups.runs]
         posterior = replace(fine, cuts=cuts, apart=np.flatnonzero(self.graph.degrees == 0))
@@ -192,7 +192,7 @@ class Fit(Result):
         )
 
     @property
-    def _leading(self) -> "Fit":
+    def _leading(self) -> Fit:
         """A user who has asked for certain blocks is shown those."""
         return self.consensus() if self._source == "search" else self
 
@@ -224,7 +224,7 @@ class Fit(Result):
     def _with_own_blocks(self, sample: NDArray[np.int32]) -> Integers:
         return np.where(sample < self.n_blocks, sample, self.labels)
 
-    def block_table(self) -> "pandas.DataFrame":
+    def block_table(self) -> pandas.DataFrame:
         """A row for each block: its size, certainty, degree, edges, densities and groups."""
         return super().block_table().assign(**self._levels)
 
@@ -311,7 +311,7 @@ class Fit(Result):
             return self._links.probabilities(ends)[0]
         return prediction.edge_probabilities(self._posterior.problem, self._draws, ends)
 
-    def missing_links(self, top: int = 20) -> "pandas.DataFrame":
+    def missing_links(self, top: int = 20) -> pandas.DataFrame:
         """The likeliest absent edges, as source, target, probability and block_probability.
 
         `probability` is that such a pair is joined in this network, by its blocks and its shared
@@ -327,7 +327,7 @@ class Fit(Result):
         """
         return next(generating.simulate(self._posterior, 1, resolve_seed(seed)))[0]
 
-    def check(self, *, seed: Seed = None) -> "ModelCheck":
+    def check(self, *, seed: Seed = None) -> ModelCheck:
         """What the model misses: statistics of the network beside those of simulated ones."""
         from sbmkit.inference.fitting.checking import check
 

@@ -4,13 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
-from sbmkit.inference.fitting import modes
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting import grouping, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
@@ -25,8 +26,6 @@ _SETTLED = 0.99
 # not found another mode. It has failed, and has no say.
 _LAG_NATS = 100
 _LAG_SHARE = 0.25
-
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -44,18 +43,18 @@ class Agreement:
         return self.share < 0.9
 
     @classmethod
-    def of(cls, found: Sequence[Mode]) -> "Agreement":
+    def of(cls, found: Sequence[Mode]) -> Agreement:
         ranked = sorted(found, key=lambda mode: -mode.log_joint)
         return cls.with_best(*(mode.labels for mode in ranked))
 
     @classmethod
-    def with_best(cls, best: Integers, *others: Integers) -> "Agreement":
+    def with_best(cls, best: Integers, *others: Integers) -> Agreement:
         shares = [np.mean(_core.fit.match(labels, best)[labels] == best) for labels in others]
         counts = [int(np.count_nonzero(np.bincount(labels))) for labels in (best, *others)]
         return cls(len(counts), float(np.mean(shares or 1)), min(counts), max(counts))
 
     @classmethod
-    def with_vote(cls, vote: Integers, runs: Sequence[Integers]) -> "Agreement":
+    def with_vote(cls, vote: Integers, runs: Sequence[Integers]) -> Agreement:
         """Of runs whose blocks have the names of those that they voted for."""
         counts = [len(np.unique(labels)) for labels in runs]
         share = float(np.mean([np.mean(labels == vote) for labels in runs]))
@@ -75,10 +74,7 @@ class Runner:
     def search(self, problem: Problem, span: Span, first: Sequence[Mode] = ()) -> list[Mode]:
         """Independent searches, until they agree or their budget is spent."""
         found = list(first) or self.first_searches(problem, span)
-        # In a small graph searches are cheap, and two may well agree by chance.
-        graph = problem.graph
-        few_nodes = graph.n_nodes <= _MOST_NODES_OF_SMALL
-        fewest = 4 if few_nodes or graph.n_edges <= MOST_EDGES_OF_SMALL else 2
+        fewest = _fewest_runs(problem.graph, found[0])
         totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
         for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
             if all(mode.n_blocks == problem.fewest_blocks for mode in found):
@@ -111,7 +107,7 @@ class Runner:
         work = partial(_search_runs, span=span, effort=self.effort, start=self.start)
         return self.spread(work, problem, runs)
 
-    def spread(
+    def spread[Outcome](
         self, work: Callable[[Problem, range], list[Outcome]], problem: Problem, runs: range
     ) -> list[Outcome]:
         """All runs in one call, which spreads them over threads; or one call each on a cluster."""
@@ -125,6 +121,16 @@ class Runner:
             return [outcomes[0] for outcomes in self.client.gather(futures)]
         finally:
             self.client.cancel(futures)
+
+
+def _fewest_runs(graph: Graph, first: Mode) -> int:
+    """Small graphs are cheap to search, and their runs may well agree by chance.
+
+    That is likeliest where some blocks are akin, and so could be divided otherwise.
+    """
+    if graph.n_nodes > _MOST_NODES_OF_SMALL and graph.n_edges > MOST_EDGES_OF_SMALL:
+        return 2
+    return 8 if grouping.has_kinship(graph, first.labels) else 4
 
 
 def _search_runs(problem: Problem, runs: range, *, span: Span, **options: Any) -> list[Mode]:

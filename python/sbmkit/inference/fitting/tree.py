@@ -22,17 +22,17 @@ class Tree:
         """The group of each block, when there are so many."""
         return np.concatenate([[0], np.cumsum(self.ranks < count - 1)])
 
-    def cut(self, count: int) -> "Tree":
+    def cut(self, count: int) -> Tree:
         """The tree over so many groups."""
         above = tuple(each for each in self.counts if each < count)
         return Tree(self.ranks[self.ranks < count - 1], above)
 
-    def among(self, blocks: Integers) -> "Tree":
+    def among(self, blocks: Integers) -> Tree:
         """The tree over these blocks alone, in increasing order, without levels."""
         ranks = np.minimum.reduceat(np.append(self.ranks, 0), blocks)[:-1]
         return Tree(np.argsort(np.argsort(ranks)))
 
-    def widened(self, n_blocks: int) -> "Tree":
+    def widened(self, n_blocks: int) -> Tree:
         """With empty blocks at the end, which are the first to be joined."""
         return Tree(
             np.concatenate([self.ranks, np.arange(len(self.ranks), n_blocks - 1)]), self.counts

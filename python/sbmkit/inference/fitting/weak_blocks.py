@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +26,7 @@ _MOST_ENTROPY_FOR_CHAINS = 100
 _MOST_EDGES_RESTARTED = 10_000
 _RESTARTS = 3
 
-Keeps: TypeAlias = Callable[[Integers], NDArray[np.bool_]]
+type Keeps = Callable[[Integers], NDArray[np.bool_]]
 """From the labels, which blocks may stay."""
 
 
@@ -58,7 +57,8 @@ def find(
         found = _with_restarts(thinned, free)
         labels, to_beat = found.labels, found.log_odds
         are_alike = communities.may_be_many(thinned, labels, to_beat)
-    if are_alike and to_beat > STRONG_EVIDENCE:
+    # Where triangles were taken out, cliques are the structure, and no contrast describes it.
+    if are_alike and thinned.graph is problem.graph and to_beat > STRONG_EVIDENCE:
         found = communities.find(thinned, labels, counts, to_beat) or found
     if found is None or found.n_blocks not in counts:
         return None
@@ -68,15 +68,14 @@ def find(
 
 
 def _with_restarts(problem: Problem, found: WeakBlocks) -> WeakBlocks:
-    """The best fixed point with as many blocks, from other embeddings until one ends here again."""
+    """The best fixed point with as many blocks, of this and those from other embeddings."""
     for run in range(_RESTARTS * (problem.graph.n_edges <= _MOST_EDGES_RESTARTED)):
         start = clusters(replace(problem, seed=problem.stream("restart", run)), found.n_blocks)
         other = _learn(problem, start, STRONG_EVIDENCE, _large)
         if other.log_odds <= STRONG_EVIDENCE or other.n_blocks != found.n_blocks:
             continue
-        if not Agreement.with_best(found.labels, other.labels).is_low:
-            break
-        found = replace(max(found, other, key=lambda blocks: blocks.log_odds), has_rivals=True)
+        if Agreement.with_best(found.labels, other.labels).is_low:
+            found = replace(max(found, other, key=lambda blocks: blocks.log_odds), has_rivals=True)
     return found
 
 
