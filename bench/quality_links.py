@@ -89,10 +89,10 @@ def calibration_rows(_peers):
 
 
 def sum_rows(peers):
-    """The sum over all pairs is estimated from a million, drawn by their degrees."""
+    """The sum over all pairs is estimated from 250,000, drawn by their degrees."""
     for name, graph in networks(peers.data):
         shares = (graph.degrees + 1) / (graph.degrees + 1).sum()
-        pairs = np.random.default_rng(FIRST_SEED).choice(graph.n_nodes, (10**6, 2), p=shares)
+        pairs = np.random.default_rng(FIRST_SEED).choice(graph.n_nodes, (250_000, 2), p=shares)
         chances = sk.fit(graph, seed=FIRST_SEED, threads=1).predict(pairs)
         total = np.mean(chances / shares[pairs].prod(axis=1)) / (1 if graph.directed else 2)
         yield name, f"{total / graph.n_edges:.3f}"
@@ -142,7 +142,7 @@ def scores_of_split(graph, seed):
 
 def rows_of_links(graphs):
     for name, graph in graphs:
-        splits = range(FIRST_SEED, FIRST_SEED + (2 if graph.n_edges > 20_000 else 4))
+        splits = range(FIRST_SEED, FIRST_SEED + (2 if graph.n_edges > 10_000 else 4))
         means = np.mean([scores_of_split(graph, seed) for seed in splits], axis=0)
         digits = 2, 2, 3, 3, 1
         yield name, *(f"{mean:.{places}f}" for mean, places in zip(means, digits, strict=True))

@@ -9,7 +9,9 @@ import pytest
 from distributed import Client
 
 import sbmkit as sk
-from planted import by_share, cliques, draw, same_block
+from planted import by_ratio, by_share, cliques, draw, same_block
+from sbmkit.inference.fitting.mixing import split_r_hat
+from sbmkit.report.methods import methods
 
 
 @pytest.fixture(scope="module")
@@ -88,3 +90,65 @@ def test_threads_and_a_cluster_give_one_result(ring):
     for other in three, spread:
         assert np.array_equal(one.mode, other.mode)
         assert np.array_equal(one.marginals, other.marginals)
+
+
+def words(result):
+    return " ".join(result.summary().split())
+
+
+def test_a_clique_stays_certain_beside_a_lattice_on_which_runs_differ():
+    lattice = networkx.circulant_graph(400, range(1, 7))
+    result = sk.fit(networkx.disjoint_union(networkx.complete_graph(30), lattice), seed=1)
+    assert result.agreement.is_low
+    assert result.certainty[:30].min() > 0.995
+
+
+def test_only_chains_that_mixed_give_probabilities(ring):
+    mixed, stuck = sk.fit(draw(by_share([100] * 4, 16, 0.7), 1)[0], seed=1), sk.fit(ring, seed=1)
+    assert mixed.converged
+    assert mixed.mixing.r_hat <= 1.05
+    assert "posterior probability: 4 (100%)" in words(mixed)
+    assert not stuck.converged
+    assert "share of independent runs" in words(stuck)
+    alone = sk.fit(ring, runs=1, seed=1)
+    assert not alone.converged
+    for result in stuck, alone, mixed.coarsen(2):
+        assert "posterior probab" not in words(result) + methods(result)[0]
+
+
+def test_one_chain_of_a_large_graph_has_the_odds_of_a_doubtful_merge():
+    """Far from all else, two cliques are apart or together, at odds that their lengths give."""
+    pair = [(a, b) for a, b in itertools.combinations(range(10), 2) if a // 5 == b // 5]
+    pair += [(node, 5 + node) for node in range(5)]
+    graph = sk.Graph(np.vstack([pair, 10 + cliques(*[80] * 4).edges]))
+    apart = np.repeat(range(6), [5, 5, 80, 80, 80, 80])
+    lengths = [sk.description_length(graph, labels) for labels in (apart, np.maximum(apart, 1))]
+    together = 1 / (1 + math.exp(lengths[1] - lengths[0]))
+    assert 0.08 < together < 0.9
+    result = sk.fit(graph, runs=1, sweeps=30_000, seed=1)
+    assert result.block_count_posterior.occupied[5] == pytest.approx(together, rel=0.7)
+
+
+@pytest.mark.parametrize(("n", "n_blocks", "ratio"), [(500, 10, 1.8), (1000, 20, 1.7), (240, 8, 3)])
+def test_many_weak_blocks_are_as_certain_as_they_are_right(n, n_blocks, ratio):
+    excess = []
+    for seed in range(3):
+        graph, truth = draw(by_ratio(n, n_blocks, ratio, degree=16), seed)
+        result = sk.fit(graph, seed=seed)
+        assert sk.metrics.ami(result.labels, truth) > sk.metrics.ami(result.mode, truth) - 0.03
+        excess.append(result.certainty.mean() - same_block(result.labels, truth).mean())
+    assert abs(np.mean(excess)) < 0.05
+
+
+def test_split_r_hat_is_gelman_and_rubins():
+    draws = np.random.default_rng(1).random((3, 2, 500, 40)) < [[[[0.3]]], [[[0.4]]], [[[0.6]]]]
+    halves = draws.mean(axis=2)
+    chains = halves.mean(axis=1)
+    between, within = halves.reshape(6, -1).var(axis=0, ddof=1).sum(), draws.var(axis=2).sum() / 6
+    found = split_r_hat(
+        draws.var(axis=(0, 1, 2)).sum(),
+        np.sum((chains - chains.mean(axis=0)) ** 2),
+        np.sum(np.diff(halves, axis=1) ** 2),
+        3,
+    )
+    assert found == pytest.approx(math.sqrt(1 + between / within), rel=1e-3)

@@ -32,6 +32,7 @@ void MergeSplit::attempt(Count times, Random& random) {
   if (times == 0) return;
   const BlockCounts& counts = state_.counts();
   members_ = counts.members();
+  if (origins_.empty()) origins_ = members_;
   places_.resize(counts.n_nodes());
   for (; times > 0; --times) {
     state_.control().check();
@@ -47,11 +48,13 @@ void MergeSplit::attempt(Count times, Random& random) {
   }
 }
 
-// Among many blocks two random nodes are seldom alike, and two with a common neighbour often are.
-// The draw does not depend on the partition, so it drops out of the acceptance.
+// Small blocks get as many turns as large ones. Two random nodes are seldom alike, and two with a
+// common neighbour often are. The present partition has no part in the draw, which so drops out of
+// the acceptance.
 std::array<Node, 2> MergeSplit::draw_anchors(Random& random) const {
   const Adjacency& graph = state_.graph();
-  const Node first = random.below(graph.n_nodes());
+  const std::vector<Node>& origin = origins_[random.below(origins_.size())];
+  const Node first = origin[random.below(origin.size())];
   if (graph.degree(first) == 0 || random.below(4) == 0)
     return {first, random.below(graph.n_nodes())};
   const auto step = [&](Node from) {

@@ -47,6 +47,8 @@ class MergeSplit {
   /// Of each side, from the chain's start: a proposal must not depend on the state it leaves.
   std::array<double, 2> degree_shapes_{};
   std::vector<std::vector<Node>> members_;
+  /// The members at the first attempt, from which anchors are drawn ever after.
+  std::vector<std::vector<Node>> origins_;
   /// The members of the anchors' blocks in increasing order, and those that may not change half.
   std::vector<Node> nodes_;
   std::vector<char> pinned_;

@@ -46,7 +46,7 @@ class Chain {
     choose_active_nodes();
     const Count wanted = std::max<Count>(options_.sweeps > 0 ? options_.sweeps : usual_sweeps(),
                                          Count{plan_.sweeps_between_samples} * options_.n_samples);
-    const Count period = small_ ? 1 : std::min(wanted, usual_period());
+    const Count period = small_ ? 1 : usual_period(wanted);
     const Count sweeps = wanted / period * period;
     Halfway halfway{{0, n_names_}};
     const auto share = static_cast<float>(1.0 / static_cast<double>(sweeps));
@@ -137,7 +137,13 @@ class Chain {
     return static_cast<Count>(std::ceil(sweeps / options_.n_chains));
   }
   // Where nearly all nodes are frozen, so are their neighbours, and a second look tells little.
-  Count usual_period() const { return static_cast<Count>(2 / (active_share() + 0.005)); }
+  // Blocks may still merge or split, so there are more epochs where those are cheap.
+  Count usual_period(Count sweeps) const {
+    const double affordable = visits_ / options_.n_chains / static_cast<double>(all_.size());
+    const double epochs = jumps_ ? std::clamp(affordable, 1.0, plan_.most_cheap_epochs) : 1;
+    const double longest = std::min(usual_sweeps(), sweeps) / epochs;
+    return std::max<Count>(1, static_cast<Count>(std::min(2 / (active_share() + 0.005), longest)));
+  }
 
   void begin_epoch() {
     if (!relearns_) state_.learn();
@@ -147,7 +153,9 @@ class Chain {
 
   // The rate of attempts is fixed at the start, so that the chain stays exact.
   void jump() {
-    const double rate = std::min(plan_.most_jumps, plan_.jumps_a_block * n_names_ * active_share());
+    const double share =
+        std::max(active_share(), plan_.nodes_for_jumps / static_cast<double>(all_.size()));
+    const double rate = std::min(plan_.most_jumps, n_names_ * std::min(share, 1.0));
     merge_split_->attempt(static_cast<Count>(rate + random_.uniform()), random_);
   }
 

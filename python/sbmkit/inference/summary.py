@@ -126,9 +126,10 @@ def headline(levels: list[Level]) -> str:
         count = level.count - len(level.result._groups_without_edges)
         return tally(count, None if level.sides is None else level.sides[:count], level.noun)
 
-    blocks = found(levels[0])
-    if result._leading is not result:
-        blocks = f"{found(levels_of(result._leading)[0])}, from {blocks},"
+    leading = levels_of(result._leading)[0]
+    blocks = found(leading)
+    if leading.count - len(leading.result._groups_without_edges) != levels[0].count:
+        blocks += f", from {found(levels[0])}," * (leading.result is not result)
     nodes = tally(graph.n_nodes, graph.sides, "node")
     network = f"{', '.join(graph._kinds())} network".lstrip()
     return f"{blocks} in a {network} of {nodes} and {counted(graph.n_edges, 'edge')}"

@@ -110,10 +110,11 @@ struct ChainPlan {
   int most_nodes_of_tiny = 50;
   /// A small graph's chain learns again after redrawing so many nodes, and may then undo them.
   int most_nodes_of_a_proposal = 64;
-  /// Merges and splits that an epoch attempts, for each block if all nodes are active. One that
-  /// passes its screen costs about a sweep, so their number has a bound.
-  double jumps_a_block = 1;
+  /// An epoch attempts merges and splits on about as many nodes as are active, and on at least so
+  /// many. One that passes its screen costs about a sweep, so their number has a bound too.
+  double nodes_for_jumps = 1000;
   double most_jumps = 16;
+  double most_cheap_epochs = 16;
   /// As in the search, but wide enough that a block left out has a negligible chance.
   int shortlist = 6;
   double margin = 8;

@@ -23,6 +23,8 @@ def describe(fit: Result, account: Account) -> Summary:
             f"The {shown.merged_from:,} blocks differ from run to run, so each run's blocks are "
             f"gathered into groups by their partners. {shown.runs}"
         )
+    elif shown.source == "consensus":
+        leading["Groups"] = "They are the fit's blocks, less the nodes without edges."
     elif account.source == "cut":
         leading["Merged"] = f"These blocks are merged from the {account.merged_from:,} of the fit."
     if account.has_blocks and has_certainties(fit):
