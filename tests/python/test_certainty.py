@@ -112,6 +112,7 @@ def test_only_chains_that_mixed_give_probabilities(ring):
     assert "share of independent runs" in words(stuck)
     alone = sk.fit(ring, runs=1, seed=1)
     assert not alone.converged
+    assert "100%" not in words(alone).partition("How many")[2]
     for result in stuck, alone, mixed.coarsen(2):
         assert "posterior probab" not in words(result) + methods(result)[0]
 

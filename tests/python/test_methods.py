@@ -48,5 +48,5 @@ def test_the_summary_and_the_paragraph_tell_one_story(weight_model, scale):
     summary, paragraph = " ".join(result.summary().split()), methods(result)[0]
     assert len(result.graph.notes) == 2
     for text in scale, "shuffled weights", result._account.certainty, *result.graph.notes:
-        assert text in summary
+        assert text.lower() in summary.lower()
         assert text in paragraph

@@ -114,9 +114,9 @@ def test_the_groups_lead_and_are_compared_with_known_ones(browser, tmp_path, gro
         assert len(widths) == 2
         assert min(widths) > 500
         known = page.inner_text("#known-groups")
-        for noun, labels in ("groups", result._leading.labels), ("blocks", result.labels):
-            ami = sk.metrics.ami(labels, ["e", "o"] * 60)
-            assert f"The {noun} against the truth, on 120 nodes: AMI {ami:.3f}" in known
+        ami = sk.metrics.ami(result.labels, ["e", "o"] * 60)
+        assert "The groups against the truth, on 110 nodes: AMI 1.000" in known
+        assert f"The blocks against the truth, on 120 nodes: AMI {ami:.3f}" in known
         held = ["0", "e (55)", "1", "o (55)", "no edges", "e (5), o (5)"]
         expect(page.locator("#known-groups td")).to_have_text(held)
 

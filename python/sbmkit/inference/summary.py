@@ -1,6 +1,7 @@
 """The parts of a summary that all results share."""
 
 import textwrap
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -88,8 +89,7 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
         if not linked.all():
             facts["No edges"] = _without_edges(result)
     if levels[1:]:
-        counts = [f"{level.count:,} at level {level.height}" for level in levels[1:]]
-        facts["Levels"] = f"The {result.n_blocks:,} blocks nest into {', then '.join(counts)}."
+        facts["Levels"] = nesting(result.n_blocks, [level.count for level in levels[1:]])
     omitted = ""
     if result.n_blocks > 1:
         facts["Least certain"] = _least_certain(shown.result, given=has_certainties(result))
@@ -106,6 +106,11 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
         omitted,
         facts | last | {"Run": f"method {result.method}, seed {result.seed}"},
     )
+
+
+def nesting(n_blocks: int, counts: Sequence[int]) -> str:
+    levels = [f"{count:,} at level {height}" for height, count in enumerate(counts, start=1)]
+    return f"The {n_blocks:,} blocks nest into {', then '.join(levels)}."
 
 
 def has_certainties(result: Run) -> bool:

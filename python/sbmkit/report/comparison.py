@@ -26,7 +26,10 @@ class Comparison:
     leading: Level
     """The groups of the consensus if they lead, and otherwise the blocks."""
     scores: dict[str, dict[str, float]]
-    """Those of `metrics.compare` by noun: "group" if the consensus leads, and "block"."""
+    """Those of `metrics.compare` by noun: "group" if the consensus leads, and "block".
+
+    Nodes without edges are in no group, and so count only for the blocks.
+    """
     holdings: dict[int, str]
     """The commonest known groups in each of the largest groups of `leading`."""
     omitted: str
@@ -36,16 +39,17 @@ class Comparison:
         """`known` names a node attribute, or gives labels. Nodes without one are left out."""
         values = group_values(result.graph, known)[1]
         labelled = ~missing(values.tolist())
-        values, leading = values[labelled], leading_levels(result)[0]
-        compared = {"group": leading.labels} if isinstance(leading, Groups) else {}
-        compared["block"] = result.labels
-        labels = leading.labels[labelled]
+        leading, scores = leading_levels(result)[0], {}
+        if isinstance(leading, Groups) and (grouped := labelled & (result.graph.degrees > 0)).any():
+            scores["group"] = compare(leading.labels[grouped], values[grouped])
+        values, labels = values[labelled], leading.labels[labelled]
+        scores["block"] = compare(result.labels[labelled], values)
         groups, sizes = np.unique(labels, return_counts=True)
         listed = np.sort(groups[np.argsort(-sizes, kind="stable")[:_MOST_ROWS]]).tolist()
         hidden = len(groups) - len(listed)
         return cls(
             leading,
-            {noun: compare(each[labelled], values) for noun, each in compared.items()},
+            scores,
             {group: _commonest(values[labels == group]) for group in listed},
             f"and {counted(hidden, f'smaller {leading.noun}')}" * bool(hidden),
         )

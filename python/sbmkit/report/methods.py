@@ -8,7 +8,7 @@ from sbmkit.inference.fitting.account import Account
 from sbmkit.inference.fitting.kinds import has_weights
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import has_certainties
+from sbmkit.inference.summary import has_certainties, nesting
 
 _REFERENCES = {
     "Besag and Clifford, 1991": "J. Besag and P. Clifford (1991). Sequential Monte Carlo p-values. "
@@ -71,7 +71,7 @@ def _network(graph: Graph, run: str) -> list[str]:
         f"{counted(graph.n_edges, 'edge')} with {run}."
     ]
     if graph.notes:
-        sentences.append(f"In preparing it, {'; '.join(graph.notes)}.")
+        sentences.append(f"When it was read, {'; '.join(graph.notes)}.")
     return sentences
 
 
@@ -101,8 +101,8 @@ def _blocks(account: Account) -> list[str]:
         f"The result has {counted(account.n_blocks, 'block')}, and a description length of "
         f"{account.description_length:,.1f} nats."
     )
-    if above := [f"{count:,}" for count in account.levels]:
-        sentences.append(f"The blocks nest into levels of {', then '.join(above)}.")
+    if account.levels:
+        sentences.append(nesting(account.n_blocks, account.levels))
     return sentences + [runs for runs in [account.runs] if runs]
 
 

@@ -157,7 +157,7 @@ class Fit(Result):
         problem = fine.problem
         if self._source not in ("search", "constrained") or not self.structured:
             return None
-        runs = [start.astype(np.int64) for start in fine.starts]
+        runs = [x.astype(np.int64) for x in fine.starts[: None if fine.independent else 1]]
         groups = None
         if not (self.converged or self._propagated or len(problem.held)):
             groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])

@@ -20,8 +20,8 @@ def describe(fit: Result, account: Account) -> Summary:
         leading["Limit"] = unseen.describe(fit.graph, account.score.degree_corrected)
     if grouped:
         leading["Groups"] = (
-            f"The {shown.merged_from:,} blocks differ from run to run, so each run's blocks are "
-            f"gathered into groups by their partners. {shown.runs}"
+            f"The {shown.merged_from:,} blocks may differ from run to run, so each run's blocks "
+            f"are gathered into groups by their partners. {shown.runs}"
         )
     elif shown.source == "consensus":
         leading["Groups"] = "They are the fit's blocks, less the nodes without edges."
@@ -40,7 +40,7 @@ def describe(fit: Result, account: Account) -> Summary:
         last["How many"] = _counts(account.block_counts.occupied, account)
     last["Model"] = _model(account)
     if fit.graph.notes:
-        last["Reading"] = f"{'; '.join(fit.graph.notes)}."
+        last["Reading"] = f"{'; '.join(fit.graph.notes).capitalize()}."
     verdict = _verdict(account) + f" {continuum.WARNING}" * account.continuum
     return summarise(fit, verdict, leading, last)
 
@@ -84,6 +84,9 @@ def _odds(log_odds: float) -> str:
 
 def _counts(shares: dict[int, float], account: Account) -> str:
     likely = {count: share for count, share in shares.items() if share >= 0.005} or shares
+    if not account.independent:
+        counts = f"{min(likely):,}" + f" to {max(likely):,}" * (len(likely) > 1)
+        return f"The samples have {counts} blocks. One run cannot rule out other numbers."
     if max(likely) - min(likely) >= _MOST_COUNTS_LISTED:
         return f"The samples have from {min(likely):,} to {max(likely):,} blocks."
     listed = ", ".join(f"{count:,} ({share:.0%})" for count, share in likely.items())
