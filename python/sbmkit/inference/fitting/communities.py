@@ -16,6 +16,8 @@ from sbmkit.inference.fitting.problem import Problem
 # Edges times blocks squared. Several numbers of blocks are tried, each for up to half a second.
 _MOST_SWEEP_COST = 4e7
 _FEWEST_NODES_A_BLOCK = 7
+# Blocks with fewer nats of doubt about their labels would have shown in the search.
+_LEAST_ENTROPY = 30
 # So many larger counts in a row may fail, since messages often do not settle between good ones.
 _PATIENCE = 2
 
@@ -43,7 +45,8 @@ def find(
     best = _of_equal_sizes(problem, rival, {k for k in counts if 1 < k <= _most_blocks(problem)})
     if best.n_blocks != rival.n_blocks:
         best = max(best, propagate(problem, best.labels, to_beat, Ties.contrast), key=_evidence)
-    return best if _evidence(best) > max(to_beat, _evidence(rival)) else None
+    beats = _evidence(best) > max(to_beat, _evidence(rival))
+    return best if beats and best.entropy > _LEAST_ENTROPY else None
 
 
 def _of_equal_sizes(problem: Problem, start: WeakBlocks, counts: set[int]) -> WeakBlocks:

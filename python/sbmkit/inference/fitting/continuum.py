@@ -18,6 +18,7 @@ WARNING = (
 _LEAST_SOFTNESS = 0.4
 _STANDARD_ERRORS = 4
 _FEWEST_SAMPLED, _MOST_SAMPLED = 256, 2048
+_MOST_EDGES = 300_000
 _WALKS = 16
 # Walks go on until they could have taken this many routes, so sparse graphs get longer ones.
 _ROUTES = 1000
@@ -32,13 +33,14 @@ def tiles_a_continuum(graph: Graph, labels: Integers, seed: int) -> bool:
     Blocks are taken to be numbered along their tree, as a fit's are. Directions and weights are
     ignored.
     """
-    pairs = graph._core.edges()
+    pairs, random = graph._core.edges(), np.random.default_rng(seed)
+    if len(pairs) > _MOST_EDGES:
+        pairs = pairs[np.sort(random.integers(len(pairs), size=_MOST_EDGES))]
     blocks = np.sort(labels[pairs], axis=1)
     if not len(pairs) or not (crossing := _crosses_a_border(blocks)).any():
         return False
     if _has_bottleneck(blocks, crossing):
         return False
-    random = np.random.default_rng(seed)
 
     def meetings(chosen: NDArray[np.bool_], count: int) -> tuple[Floats, Floats]:
         return _meetings(graph, pairs[random.choice(np.flatnonzero(chosen), count)], random)

@@ -123,7 +123,7 @@ def _blind_to(posterior: Posterior, kept: NDArray[np.bool_], ends: Ends, fold: i
     # A chain alone would keep small blocks that only the hidden edges held together.
     (mode,) = modes.search(problem, posterior.span, effort=1, start=posterior.pivot)
     chain = replace(posterior, problem=problem, starts=[mode.labels.astype(np.int32)])
-    samples = chain.draw(_SAMPLES, problem.seed)
+    samples = chain.draw(_SAMPLES, problem.seed, brief=True)
     return edge_probabilities(problem, samples, ends) / (1 - 1 / _FOLDS)
 
 

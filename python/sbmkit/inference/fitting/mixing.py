@@ -3,10 +3,11 @@
 import math
 from dataclasses import dataclass
 
-# As for `infer` (Vehtari et al., 2021, discuss such bounds).
+# As for `infer`.
 LARGEST_R_HAT = 1.05
-# Chains that are sure of everything agree.
-_LEAST_VARIANCE = 0.01
+# That of one fair coin. Chains that are nearly sure of everything differ only in rare events, and
+# a ratio of two tiny variances would say nothing of how far their averages err.
+_LEAST_VARIANCE = 0.25
 
 
 @dataclass(frozen=True)
@@ -14,7 +15,9 @@ class Mixing:
     """How the chains of a fit compare."""
 
     r_hat: float
-    """Split R-hat: the worse of that of the nodes' blocks, and that of the number of blocks."""
+    """Split R-hat of the nodes' blocks."""
+    r_hat_of_count: float
+    """That of the number of blocks, which a few stray nodes can change."""
     chains: int
     sweeps: int
     """Of each chain."""
@@ -24,6 +27,10 @@ class Mixing:
     @property
     def converged(self) -> bool:
         return self.independent and self.r_hat <= LARGEST_R_HAT
+
+    @property
+    def count_converged(self) -> bool:
+        return self.converged and self.r_hat_of_count <= LARGEST_R_HAT
 
     @property
     def shortfall(self) -> float:

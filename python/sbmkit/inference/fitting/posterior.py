@@ -31,7 +31,7 @@ _MOST_LENGTHS = 8
 class BlockCountPosterior:
     """The share of the chains' samples with each number of blocks.
 
-    That is its posterior probability if the fit has `converged`.
+    That is its posterior probability if the fit's `mixing` has `count_converged`.
     """
 
     total: dict[int, float]
@@ -106,19 +106,22 @@ class Posterior:
         of_count = split_r_hat(1 - mean @ mean, np.sum((shares - mean) ** 2), drift, len(chains))
 
         sweeps = min(chain.sweeps for chain in chains)
-        mixing = Mixing(max(of_nodes, of_count), len(chains), sweeps, self.independent)
+        mixing = Mixing(of_nodes, of_count, len(chains), sweeps, self.independent)
         counts = BlockCountPosterior(_mean_of([chain.total for chain in chains]), occupied)
         samples = _joined(chain.samples for chain in chains)
         return Pooled(beliefs.with_every_block(self.pivot), samples, counts, mixing), mixing
 
-    def draw(self, count: int, seed: int) -> list[Sample]:
-        """Partitions from fresh chains, taken from each in turn."""
+    def draw(self, count: int, seed: int, *, brief: bool = False) -> list[Sample]:
+        """Partitions from fresh chains, taken from each in turn.
+
+        Brief chains are only as long as it takes to keep their samples apart.
+        """
         n_chains = min(count, len(self.starts))
         chains = _chains(
             self.problem.changed(seed=seed),
             range(n_chains),
             **self._settings(),
-            sweeps=0,
+            sweeps=int(brief),
             n_samples=-(-count // n_chains),
             step="draw",
         )

@@ -12,8 +12,6 @@ from sbmkit.inference.fitting.problem import Problem
 from sbmkit.partition import node_indices
 
 type Samples = Sequence[NDArray[np.int32]]
-# More samples would move a probability less than the model's own error.
-_MOST_SAMPLES = 64
 
 
 def pair_indices(graph: Graph, pairs: Any) -> Integers:
@@ -31,6 +29,5 @@ def pair_indices(graph: Graph, pairs: Any) -> Integers:
 
 
 def edge_probabilities(problem: Problem, samples: Samples, ends: NDArray[np.integer]) -> Floats:
-    samples = samples[:_MOST_SAMPLES]
     total = sum(problem.core.predict(labels, ends) for labels in samples)
     return np.where(ends[:, 0] == ends[:, 1], 0, total / len(samples))

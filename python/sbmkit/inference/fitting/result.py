@@ -285,23 +285,30 @@ class Fit(Result):
         _core.graphs.require_memory(16.0 * count * self.graph.n_nodes, "the samples")
         return np.array(self._posterior.draw(count, resolve_seed(seed)), dtype=np.int64)
 
+    def _drawn(self, most: int) -> list[NDArray[np.int32]]:
+        """Samples to average over; more where they are cheap."""
+        return self._posterior.draw(int(np.clip(2e5 / self.graph.n_nodes, 16, most)), self.seed)
+
     @cached_property
     def _draws(self) -> list[NDArray[np.int32]]:
-        """The samples that predictions average over; more where they are cheap."""
-        count = int(np.clip(2e5 / self.graph.n_nodes, 16, 1000))
-        return self._posterior.draw(count, self.seed)
+        return self._drawn(1000)
+
+    @cached_property
+    def _draws_to_predict(self) -> list[NDArray[np.int32]]:
+        """More would move a probability less than the model's own error."""
+        return self._drawn(64)
 
     def coassignment(self, pairs: Pairs) -> Floats:
-        """The posterior probability that each pair of nodes, given by name, shares a block."""
+        """The share of samples in which each pair of nodes, given by name, has one block."""
         first, second = prediction.pair_indices(self.graph, pairs).T
         return np.mean([labels[first] == labels[second] for labels in self._draws], axis=0)
 
     @cached_property
     def _links(self) -> Links:
-        return Links.learn(self._posterior, self._draws)
+        return Links.learn(self._posterior, self._draws_to_predict)
 
     def predict(self, pairs: Pairs, *, shared_neighbours: bool = False) -> Floats:
-        """The posterior probability of an edge for each pair of nodes, given by name.
+        """The probability of an edge for each pair of nodes, given by name.
 
         In a directed network it goes from the first to the second. With `shared_neighbours`, the
         blocks' figure is corrected by the short paths between the two, as in `missing_links`.
@@ -309,7 +316,7 @@ class Fit(Result):
         ends = prediction.pair_indices(self.graph, pairs)
         if shared_neighbours:
             return self._links.probabilities(ends)[0]
-        return prediction.edge_probabilities(self._posterior.problem, self._draws, ends)
+        return prediction.edge_probabilities(self._posterior.problem, self._draws_to_predict, ends)
 
     def missing_links(self, top: int = 20) -> pandas.DataFrame:
         """The likeliest absent edges, as source, target, probability and block_probability.

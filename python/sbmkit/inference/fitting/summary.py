@@ -84,11 +84,13 @@ def _odds(log_odds: float) -> str:
 
 def _counts(shares: dict[int, float], account: Account) -> str:
     likely = {count: share for count, share in shares.items() if share >= 0.005} or shares
+    counts = f"{min(likely):,}" + f" to {max(likely):,}" * (len(likely) > 1)
     if not account.independent:
-        counts = f"{min(likely):,}" + f" to {max(likely):,}" * (len(likely) > 1)
         return f"The samples have {counts} blocks. One run cannot rule out other numbers."
+    if account.converged and not (account.mixing and account.mixing.count_converged):
+        return f"The samples have {counts} blocks. More sweeps would tell how probable each is."
     if max(likely) - min(likely) >= _MOST_COUNTS_LISTED:
-        return f"The samples have from {min(likely):,} to {max(likely):,} blocks."
+        return f"The samples have {counts} blocks."
     listed = ", ".join(f"{count:,} ({share:.0%})" for count, share in likely.items())
     given = ", given that there are any" * (account.evidence.basis == "rewiring")
     return f"The number of blocks{given}, by its {account.certainty_meaning}: {listed}."

@@ -23,7 +23,7 @@ _MOST_SWEEP_COST = 1e9
 # With more nats of doubt about the labels, a short chain would stay near its start.
 _MOST_ENTROPY_FOR_CHAINS = 100
 # Restarts are for small graphs, where they are cheap and rival fixed points are commonest.
-_MOST_EDGES_RESTARTED = 10_000
+_MOST_EDGES_RESTARTED = 5000
 _RESTARTS = 3
 
 type Keeps = Callable[[Integers], NDArray[np.bool_]]
