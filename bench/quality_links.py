@@ -89,12 +89,19 @@ def calibration_rows(_peers):
 
 
 def sum_rows(peers):
-    """The sum over all pairs is estimated from 250,000, drawn by their degrees."""
+    """From all pairs of some nodes, taken at even steps through the sorted degrees' sum."""
     for name, graph in networks(peers.data):
-        shares = (graph.degrees + 1) / (graph.degrees + 1).sum()
-        pairs = np.random.default_rng(FIRST_SEED).choice(graph.n_nodes, (250_000, 2), p=shares)
-        chances = sk.fit(graph, seed=FIRST_SEED, threads=1).predict(pairs)
-        total = np.mean(chances / shares[pairs].prod(axis=1)) / (1 if graph.directed else 2)
+        n, result = graph.n_nodes, sk.fit(graph, seed=FIRST_SEED, threads=1)
+        nodes, shares = np.arange(n), np.full(n, 1 / n)
+        if n > 500:
+            order, shares = (
+                np.argsort(graph.degrees),
+                (graph.degrees + 1) / (graph.degrees + 1).sum(),
+            )
+            nodes = order[shares[order].cumsum().searchsorted((np.arange(150) + 0.5) / 150)]
+        pairs = np.column_stack([nodes.repeat(n), np.tile(np.arange(n), len(nodes))])
+        chances = result.predict(pairs) + (result.predict(pairs[:, ::-1]) if graph.directed else 0)
+        total = np.mean(chances.reshape(-1, n).sum(axis=1) / shares[nodes]) / 2
         yield name, f"{total / graph.n_edges:.3f}"
 
 

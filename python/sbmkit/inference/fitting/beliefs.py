@@ -21,7 +21,7 @@ class WeakBlocks:
     log_odds: float
     """The estimate of the evidence for these blocks against one, in nats."""
     has_rivals: bool = False
-    """Whether other starts ended at other blocks, which also beat one block."""
+    """Whether other starts ended at other blocks, and none at these."""
 
     @property
     def n_blocks(self) -> int:

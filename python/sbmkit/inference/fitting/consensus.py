@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -16,22 +17,22 @@ from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.fitting.tree import Tree, along_tree
 from sbmkit.inference.result import Beliefs
 
-# Coarsest first. The first that finds groups at all is the usual one.
-RESOLUTIONS = (0.7, 1.0, 2.8)
+_RESOLUTIONS = (0.7, 1.0, 2.8)
 # Agreements are above chance. Runs that do no better than the first have found no groups.
 _LEAST_AGREEMENT = 0.5
 _NEARLY_EXACT = 0.94
+_SAME_COUNT = 0.99
 # Runs often do about as well at several resolutions, and the seed must not choose between those.
 _FACTOR_FOR_A_FINER = 1.5
 # With more groups than this for each block, a resolution only gives the blocks again.
 _MOST_GROUPS_A_BLOCK = 0.85
-_FEWEST_TRIALS = 24
+# Among many blocks, a few trials average over as many decisions.
+_TRIALS, _FEW_TRIALS, _MOST_BLOCKS_OF_MANY_TRIALS = 24, 3, 300
 _QUORUM = 0.75
 _MOST_PIVOTS = 12
 _MOST_NODES_COMPARED = 5000
 # Grouping takes time in the cube of the number of blocks. More are first merged along their tree.
 _MOST_BLOCKS = 1200
-_MOST_BLOCKS_REPEATED = 300
 # Nodes find their place in a sweep or two. A long chain would leave for the model's own optimum.
 _SWEEPS = 4
 
@@ -47,9 +48,10 @@ class Groups:
 
 
 def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
-    """None if the groups are the blocks. The best run is first. Every node must have an edge."""
-    counts = {int(labels.max()) for labels in runs}
-    if len(runs) > 1 and len(counts) == 1 and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
+    """None if the groups are the blocks. Every node must have an edge."""
+    counts = [int(labels.max()) + 1 for labels in runs]
+    as_many = len(runs) > 1 and min(counts) >= _SAME_COUNT * max(counts)
+    if as_many and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
         return None
     if 2 * sum(grouping.has_kinship(problem.graph, labels) for labels in runs) < len(runs):
         return None
@@ -65,7 +67,8 @@ def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
         grouped.append(likeness.without_doubtful_borders(groups, resolution)[labels])
     flat = problem.changed(nested=False)
     pivot, tree, _ = along_tree(flat, _vote(grouped))
-    count = int(pivot.max()) + 1
+    if (count := int(pivot.max()) + 1) == problem.fewest_blocks:
+        return None
     starts = [labels.astype(np.int32) for labels in grouped]
     chains = Posterior(flat, starts, pivot, (count, count), independent=False)
     return Groups(resolution, chains.pool(Runner(sweeps=_SWEEPS)).beliefs, tree, grouped)
@@ -91,15 +94,15 @@ def _agreements(problem: Problem, runs: Sequence[Integers]) -> dict[float, float
     strengths = grouping.strengths(graph)
     compared = random.permutation(graph.n_nodes)[:_MOST_NODES_COMPARED]
     tables = [(grouping.flows(graph, x, strengths), _sides(problem, x), x[compared]) for x in runs]
-    wanted = _FEWEST_TRIALS if len(tables[0][0]) <= _MOST_BLOCKS_REPEATED else 2
-    tables *= -(-wanted // len(tables))
-    trials: dict[float, list[Integers]] = {resolution: [] for resolution in RESOLUTIONS}
+    wanted = _TRIALS if len(tables[0][0]) <= _MOST_BLOCKS_OF_MANY_TRIALS else _FEW_TRIALS
+    tables = list(islice(cycle(tables), wanted))
+    trials: dict[float, list[Integers]] = {resolution: [] for resolution in _RESOLUTIONS}
     with Progress("Grouping") as progress:
         for trial, (flows, sides, labels) in enumerate(tables):
             progress(trial / len(tables))
             # A Gamma draw is the posterior of a Poisson count's mean.
             likeness = grouping.Likeness.of(graph, random.gamma(flows), sides)
-            for resolution in RESOLUTIONS:
+            for resolution in _RESOLUTIONS:
                 groups = likeness.groups(resolution, problem.stream("trials", trial))
                 trials[resolution].append(groups[labels])
     n_blocks = sum(len(np.unique(labels)) for *_, labels in tables)

@@ -159,7 +159,8 @@ class Fit(Result):
             return None
         runs = [x.astype(np.int64) for x in fine.starts[: None if fine.independent else 1]]
         groups = None
-        if not (self.converged or self._propagated or len(problem.held)):
+        are_clear = fine.independent and len(runs) == 1
+        if not (self.converged or are_clear or self._propagated or len(problem.held)):
             groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])
         if len(linked) < self.graph.n_nodes and not len(problem.held):
             blocks = Groups(None, self.beliefs, self._tree, runs)

@@ -54,7 +54,7 @@ def find(
     gain, found = thinned.gain(best.labels), None
     labels, to_beat = best.labels, max(gain, STRONG_EVIDENCE)
     if are_large and (free := climb(thinned, labels, counts, _large)).log_odds > to_beat:
-        found = _with_restarts(thinned, free)
+        found = _with_restarts(thinned, free, counts)
         labels, to_beat = found.labels, found.log_odds
         are_alike = communities.may_be_many(thinned, labels, to_beat)
     # Where triangles were taken out, cliques are the structure, and no contrast describes it.
@@ -67,16 +67,20 @@ def find(
     return None if same_blocks and chains_serve else found
 
 
-def _with_restarts(problem: Problem, found: WeakBlocks) -> WeakBlocks:
-    """The best fixed point with as many blocks, of this and those from other embeddings."""
+def _with_restarts(problem: Problem, best: WeakBlocks, counts: Sequence[int]) -> WeakBlocks:
+    """Climbs from other embeddings, by turns with more blocks, until two end at the best."""
     for run in range(_RESTARTS * (problem.graph.n_edges <= _MOST_EDGES_RESTARTED)):
-        start = clusters(replace(problem, seed=problem.stream("restart", run)), found.n_blocks)
-        other = _learn(problem, start, STRONG_EVIDENCE, _large)
-        if other.log_odds <= STRONG_EVIDENCE or other.n_blocks != found.n_blocks:
+        fresh = replace(problem, seed=problem.stream("restart", run))
+        more = best.n_blocks + problem.fewest_blocks
+        count = more if run % 2 == 0 and more in counts else best.n_blocks
+        other = climb(fresh, clusters(fresh, count), counts, _large)
+        if other.log_odds <= STRONG_EVIDENCE or other.n_blocks not in counts:
             continue
-        if Agreement.with_best(found.labels, other.labels).is_low:
-            found = replace(max(found, other, key=lambda blocks: blocks.log_odds), has_rivals=True)
-    return found
+        agree = not Agreement.with_best(best.labels, other.labels).is_low
+        best = replace(max(best, other, key=lambda blocks: blocks.log_odds), has_rivals=not agree)
+        if agree:
+            break
+    return best
 
 
 def _large(labels: Integers) -> NDArray[np.bool_]:
