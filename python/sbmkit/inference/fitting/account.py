@@ -90,7 +90,9 @@ class Account:
             return "share of samples and of trees"
         if self.propagated:
             return "belief at one fixed point"
-        return "share of independent runs" if self.independent else "share of one run's samples"
+        return (
+            "share of independent runs" if self.independent else "share of samples from one start"
+        )
 
     @property
     def certainty(self) -> str:
@@ -120,7 +122,7 @@ class Account:
         mixing = self.mixing
         assert mixing is not None
         if not mixing.independent:
-            return "one search cannot show that there are no other partitions as good"
+            return "one start cannot show that there are no other partitions as good"
         chains = f"{counted(mixing.chains, 'chain')} of {counted(mixing.sweeps, 'sweep')}"
         if mixing.converged:
             return f"{chains} mixed (split R-hat {mixing.r_hat:.2f})"
@@ -139,10 +141,11 @@ class Account:
             return (
                 f"On average, each of {seen.runs} independent runs agrees with these groups {share}"
             )
+        searches = f"{seen.runs} {'independent ' * self.independent}searches"
         counts = f"{seen.fewest_blocks:,} to " * (seen.fewest_blocks < seen.most_blocks)
         found = f" found {counts}{counted(seen.most_blocks, 'block')}, and"
         found = ", merged as far," if self.source == "cut" else found
-        return f"{seen.runs} independent searches{found} agree with the best one {share}"
+        return f"{searches}{found} agree with the best one {share}"
 
     @property
     def n_without_edges(self) -> int:

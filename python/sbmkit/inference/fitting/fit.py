@@ -207,13 +207,10 @@ def _fit_one_mode(
                 "the allocation sampler needs n_blocks without gaps, such as range(2, 6)"
             )
         span = (counts[0], counts[-1]) if counts else modes.any_count(problem)
+        (other,) = modes.search(problem, span, effort=runner.effort, runs=[1])
+        starts = [each.labels.astype(np.int32) for each in (mode, other)]
         chains = Posterior(
-            problem,
-            [mode.labels.astype(np.int32)] * 2,
-            mode.labels,
-            span,
-            False,
-            with_empty_blocks=True,
+            problem, starts, mode.labels, span, independent=True, with_empty_blocks=True
         )
         sweeps = runner.sweeps or int(np.clip(1e5 / problem.graph.n_nodes, 40, 3000))
         over_counts = chains.pool(replace(runner, sweeps=sweeps)).block_counts
@@ -276,8 +273,10 @@ def _result(
     labels, tree, log_joint = along_tree(problem, mode.labels)
     ranked = sorted(answer.found, key=lambda found: -found.log_joint)
     starts = [each.astype(np.int32) for each in [labels, *(found.labels for found in ranked[1:])]]
-    independent = len(starts) > 1 or mode.clear or answer.span[1] == problem.fewest_blocks
-    starts *= 1 if independent else 2
+    # Runs from given labels all start alike, so their agreement shows nothing.
+    from_scratch = len(starts) > 1 and runner is not None and not len(runner.start)
+    independent = from_scratch or mode.clear or answer.span[1] == problem.fewest_blocks
+    starts *= 2 if len(starts) == 1 and not independent else 1
     posterior = Posterior(problem.changed(), starts, labels, answer.span, independent)
     weak = answer.weak
     if weak:

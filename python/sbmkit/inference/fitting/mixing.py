@@ -29,10 +29,6 @@ class Mixing:
         return self.independent and self.r_hat <= LARGEST_R_HAT
 
     @property
-    def count_converged(self) -> bool:
-        return self.converged and self.r_hat_of_count <= LARGEST_R_HAT
-
-    @property
     def shortfall(self) -> float:
         """How many times as long the chains would have to be, if they are only too short."""
         return (self.r_hat**2 - 1) / (LARGEST_R_HAT**2 - 1)

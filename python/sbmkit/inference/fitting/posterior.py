@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit._progress import Progress
-from sbmkit.inference.fitting.mixing import Mixing, split_r_hat
+from sbmkit.inference.fitting.mixing import LARGEST_R_HAT, Mixing, split_r_hat
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.result import Beliefs
@@ -29,14 +29,13 @@ _MOST_LENGTHS = 8
 
 @dataclass(frozen=True)
 class BlockCountPosterior:
-    """The share of the chains' samples with each number of blocks.
-
-    That is its posterior probability if the fit's `mixing` has `count_converged`.
-    """
+    """The share of the chains' samples with each number of blocks."""
 
     total: dict[int, float]
     """K of the model. Only under the method "allocation" may a block be empty."""
     occupied: dict[int, float]
+    converged: bool
+    """Whether the chains mixed in this too, so that the shares are posterior probabilities."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +106,10 @@ class Posterior:
 
         sweeps = min(chain.sweeps for chain in chains)
         mixing = Mixing(of_nodes, of_count, len(chains), sweeps, self.independent)
-        counts = BlockCountPosterior(_mean_of([chain.total for chain in chains]), occupied)
+        total = _mean_of([chain.total for chain in chains])
+        counts = BlockCountPosterior(
+            total, occupied, mixing.converged and of_count <= LARGEST_R_HAT
+        )
         samples = _joined(chain.samples for chain in chains)
         return Pooled(beliefs.with_every_block(self.pivot), samples, counts, mixing), mixing
 

@@ -5,6 +5,7 @@ import math
 from sbmkit._text import counted
 from sbmkit.inference.fitting import continuum, unseen
 from sbmkit.inference.fitting.account import Account
+from sbmkit.inference.fitting.posterior import BlockCountPosterior
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import Summary, has_certainties, summarise
 
@@ -37,7 +38,7 @@ def describe(fit: Result, account: Account) -> Summary:
                 f"{'groups, and on the ' * grouped}nodes of high certainty."
             )
     if account.block_counts and account.evidence.structured:
-        last["How many"] = _counts(account.block_counts.occupied, account)
+        last["How many"] = _counts(account.block_counts, account)
     last["Model"] = _model(account)
     if fit.graph.notes:
         last["Reading"] = f"{'; '.join(fit.graph.notes).capitalize()}."
@@ -82,18 +83,18 @@ def _odds(log_odds: float) -> str:
     return f"{round(10**digits, 1 - int(digits)):,.0f} to 1"
 
 
-def _counts(shares: dict[int, float], account: Account) -> str:
+def _counts(found: BlockCountPosterior, account: Account) -> str:
+    shares = found.occupied
     likely = {count: share for count, share in shares.items() if share >= 0.005} or shares
     counts = f"{min(likely):,}" + f" to {max(likely):,}" * (len(likely) > 1)
-    if not account.independent:
-        return f"The samples have {counts} blocks. One run cannot rule out other numbers."
-    if account.converged and not (account.mixing and account.mixing.count_converged):
-        return f"The samples have {counts} blocks. More sweeps would tell how probable each is."
     if max(likely) - min(likely) >= _MOST_COUNTS_LISTED:
         return f"The samples have {counts} blocks."
+    if not found.converged and (account.converged or not account.independent):
+        return f"The samples have {counts} blocks, and cannot tell how probable each number is."
+    meaning = "posterior probability" if found.converged else account.certainty_meaning
     listed = ", ".join(f"{count:,} ({share:.0%})" for count, share in likely.items())
     given = ", given that there are any" * (account.evidence.basis == "rewiring")
-    return f"The number of blocks{given}, by its {account.certainty_meaning}: {listed}."
+    return f"The number of blocks{given}, by its {meaning}: {listed}."
 
 
 def _model(account: Account) -> str:
