@@ -1,4 +1,4 @@
-"""Run by a Python that has sbmkit 0.2.0: does one job on a saved graph and prints JSON."""
+"""Run by a Python that has sbmkit 0.2.0: fits a saved graph and prints JSON."""
 
 import json
 import sys
@@ -9,12 +9,11 @@ import sbmkit as sk
 from harness import best_time
 
 
-def main(job, path):
+def main(_job, path):
     saved, results = np.load(path), []
     graphs = [sk.Graph(saved["edges"], int(saved["n_nodes"])) for _ in range(3)]
     seconds = best_time(lambda: results.append(sk.fit(graphs.pop(), seed=1, threads=1)), repeats=3)
-    found = results[0].predict(saved["pairs"]) if job == "predict" else results[0].labels
-    print(json.dumps([seconds, [found.tolist()]]))
+    print(json.dumps([seconds, [results[0].labels.tolist()]]))
 
 
 if __name__ == "__main__":

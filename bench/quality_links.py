@@ -9,9 +9,11 @@ import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
 import sbmkit as sk
-from networks import FIRST_SEED, MIDSIZE, OF_OTHER_KINDS, REAL, lfr, read, real_networks
+from networks import FIRST_SEED, MIDSIZE, OF_OTHER_KINDS, REAL, graph_tool, lfr, read, real_networks
 from planted import with_hubs
+from sbmkit.inference.fitting.problem import Problem, Score
 
+BESIDE_GRAPH_TOOL = ("polblogs", "email-Eu-core", "pbmc", "cora", "CA-GrQc", "lastfm")
 WITH_KINDS = {
     "polblogs, directed": (REAL["polblogs"], {}),
     "email-Eu-core, directed": (REAL["email-Eu-core"], {"directed": True}),
@@ -155,6 +157,21 @@ def rows_of_links(graphs):
         yield name, *(f"{mean:.{places}f}" for mean, places in zip(means, digits, strict=True))
 
 
+def peer_rows(peers):
+    """graph-tool's partition gets our block predictor, since it has none that is as quick."""
+    graphs = real_networks(peers.data)
+    for name in filter(graphs.__contains__, BESIDE_GRAPH_TOOL):
+        areas = []
+        for seed in FIRST_SEED, FIRST_SEED + 1:
+            seen, hidden, absent = held_out(graphs[name], seed)
+            pairs, result = np.vstack([hidden, absent]), sk.fit(seen, seed=seed)
+            chances = [result.predict(pairs, shared_neighbours=True), result.predict(pairs)]
+            for blocks in graph_tool(peers, "nested", seen)[1][:1]:
+                chances.append(Problem(seen, Score("learnt")).core.predict(np.array(blocks), pairs))
+            areas.append([roc_auc_score(np.arange(len(pairs)) < len(hidden), x) for x in chances])
+        yield name, *(f"{mean:.3f}" for mean in np.mean(areas, axis=0))
+
+
 def link_calibration_rows(peers):
     """Nine edges are seen for each that is hidden, and a pair at odds o stands for o edges."""
     pooled = []
@@ -193,6 +210,7 @@ TABLES = {
     "calibration": (" | ".join(["Nodes, blocks, inside, between", *KINDS]), calibration_rows),
     "sums": ("Network | Sum of predictions over edges", sum_rows),
     "links": (LINKS, lambda peers: rows_of_links(networks(peers.data))),
+    "link-peer": ("Held-out AUC | With paths | Blocks | graph-tool's partition", peer_rows),
     "link-calibration": ("Probability | Absent pairs | Claimed | Joined", link_calibration_rows),
     "generated-links": (LINKS, lambda _peers: rows_of_links(generated())),
 }

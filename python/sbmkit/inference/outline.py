@@ -44,11 +44,11 @@ class Links:
 
     @classmethod
     def between(cls, graph: Graph, labels: Integers) -> Links:
-        first, second = labels[graph.edges].T
+        first, second = labels.astype(np.int32)[graph.edges].T
         if not graph.directed:
             first, second = np.minimum(first, second), np.maximum(first, second)
         width = int(labels.max()) + 1
-        cells, counts = np.unique(first * width + second, return_counts=True)
+        cells, counts = np.unique(first * np.int64(width) + second, return_counts=True)
         return cls(cells // width, cells % width, counts)
 
     def __getitem__(self, chosen: np.ndarray) -> Links:

@@ -20,7 +20,7 @@ def block_columns(
 ) -> dict[str, NDArray[Any]]:
     """Counts and observed densities. What a block has too few nodes for is NaN."""
     sizes = np.bincount(labels, minlength=n_blocks)
-    first, second = labels[graph.edges].T
+    first, second = labels.astype(np.int32)[graph.edges].T
     inner = np.bincount(first[first == second], minlength=n_blocks)
     ends = np.bincount(labels, graph.degrees, n_blocks)
     ways, sides = 1 + graph.directed, block_sides(graph, labels, n_blocks)
