@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -41,8 +40,8 @@ class Chain {
     state_.hold(options_.held);
     state_.assign(start);
     state_.nest();
-    merge_split_.emplace(state_, options_.blocks, numbered_,
-                         [this](BlockId occupied) { return prior_.log_weight(occupied); });
+    MergeSplit merge_split(state_, options_.blocks, numbered_,
+                           [this](BlockId occupied) { return prior_.log_weight(occupied); });
     choose_active_nodes();
     const Count wanted = std::max<Count>(options_.sweeps > 0 ? options_.sweeps : usual_sweeps(),
                                          Count{plan_.sweeps_between_samples} * options_.n_samples);
@@ -51,7 +50,7 @@ class Chain {
     Halfway halfway{{0, n_names_}};
     const auto share = static_cast<float>(1.0 / static_cast<double>(sweeps));
     for (Count sweep = 0; sweep < 2 + sweeps / 4; ++sweep) {
-      if (sweep % period == 0) begin_epoch();
+      if (sweep % period == 0) begin_epoch(merge_split);
       redraw(active_nodes_, 0, 0);
     }
     for (Count sweep = 0; sweep < sweeps; ++sweep) {
@@ -59,7 +58,7 @@ class Chain {
       if (sweep == sweeps / 2)
         halfway = {sampled_.marginals.rows(active_nodes_), sampled_.occupied};
       const bool whole = sweep % period == 0;
-      if (whole) begin_epoch();
+      if (whole) begin_epoch(merge_split);
       if (is_tiny()) {
         redraw(all_, 0, 0);
         const Partition blocks = named();
@@ -145,18 +144,18 @@ class Chain {
     return std::max<Count>(1, static_cast<Count>(std::min(2 / (active_share() + 0.005), longest)));
   }
 
-  void begin_epoch() {
+  void begin_epoch(MergeSplit& merge_split) {
     if (!relearns_) state_.learn();
-    if (jumps_) jump();
+    if (jumps_) jump(merge_split);
     moves_.refresh();
   }
 
   // The rate of attempts is fixed at the start, so that the chain stays exact.
-  void jump() {
+  void jump(MergeSplit& merge_split) {
     const double share =
         std::max(active_share(), plan_.nodes_for_jumps / static_cast<double>(all_.size()));
     const double rate = std::min(plan_.most_jumps, n_names_ * std::min(share, 1.0));
-    merge_split_->attempt(static_cast<Count>(rate + random_.uniform()), random_);
+    merge_split.attempt(static_cast<Count>(rate + random_.uniform()), random_);
   }
 
   void redraw(const std::vector<Node>& nodes, float if_active, float if_frozen) {
@@ -238,7 +237,6 @@ class Chain {
   CountPrior prior_;
   NodeMoves moves_;
   bool numbered_;
-  std::optional<MergeSplit> merge_split_;
   Random random_;
   Sampled sampled_;
   std::vector<Node> all_;
