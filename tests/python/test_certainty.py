@@ -141,6 +141,16 @@ def test_many_weak_blocks_are_as_certain_as_they_are_right(n, n_blocks, ratio):
     assert abs(np.mean(excess)) < 0.05
 
 
+def test_runs_that_stop_at_the_departments_do_not_outvote_the_teams():
+    teams, departments = np.eye(36), np.kron(np.eye(3), np.ones((12, 12)))
+    model = sk.SBM([14] * 36, 0.002 + 0.05 * departments + 0.4 * teams)
+    result = sk.fit(sk.Graph(model.sample(seed=2).edges, 524), seed=2)
+    of_labels, of_mode = (
+        sk.metrics.ami(x[:504], model.labels) for x in (result.labels, result.mode)
+    )
+    assert of_labels > of_mode - 0.03
+
+
 def test_split_r_hat_is_gelman_and_rubins():
     draws = np.random.default_rng(1).random((3, 2, 500, 40)) < [[[[0.3]]], [[[0.4]]], [[[0.6]]]]
     halves = draws.mean(axis=2)

@@ -14,12 +14,12 @@ from sbmkit.report.methods import methods
 SIZE = 240
 
 
-def camps(n_camps, partner, seed, *, n_isolated=0, **kinds):
+def camps(n_camps, partner, seed, *, n_isolated=0, reach=12, **kinds):
     """Each camp is a ring, which blocks tile differently in each run. Nodes link to nearby places
     on the ring of their camp's partner, and a few times to anyone."""
     random = np.random.default_rng(seed)
     sources = np.repeat(np.arange(n_camps * SIZE), 6)
-    places = (sources + random.integers(-12, 13, len(sources))) % SIZE
+    places = (sources + random.integers(-reach, reach + 1, len(sources))) % SIZE
     homes = np.array(partner)[sources // SIZE]
     strays = random.random(len(sources)) < 0.03
     targets = np.where(strays, random.integers(n_camps, size=len(sources)), homes) * SIZE + places
@@ -33,18 +33,16 @@ def words(result):
 
 @pytest.fixture(scope="module")
 def nested():
-    """Three departments of many small teams, too weak to be found alike; 20 nodes have no edge."""
-    teams, departments = np.eye(36), np.kron(np.eye(3), np.ones((12, 12)))
-    model = sk.SBM([14] * 36, 0.002 + 0.05 * departments + 0.5 * teams)
-    graph = sk.Graph(model.sample(seed=1).edges, model.n_nodes + 20)
-    return sk.fit(graph, seed=1), model.labels // 12
+    """Three wide rings, and 20 nodes without edges."""
+    graph, truth = camps(3, [0, 1, 2], 1, n_isolated=20, reach=50)
+    return sk.fit(graph, seed=1), truth
 
 
-def test_blocks_that_differ_between_runs_give_their_departments(nested):
+def test_blocks_that_differ_between_runs_give_their_camps(nested):
     result, truth = nested
     groups = result.consensus()
     assert not result.converged
-    assert result.n_blocks > 10
+    assert result.n_blocks > 6
     assert sk.metrics.ami(groups.labels[:-20], truth) > 0.95
     assert groups.consensus() is groups
     assert groups.evidence == result.evidence
@@ -55,7 +53,7 @@ def test_blocks_that_differ_between_runs_give_their_departments(nested):
 
 def test_nodes_without_edges_are_in_no_group(nested):
     result, _ = nested
-    groups, alone = result.consensus(), list(range(504, 524))
+    groups, alone = result.consensus(), list(range(720, 740))
     assert result.isolated == groups.members()[-1] == alone
     assert groups.n_blocks == 4
     assert not groups.marginals[:-20, 3].any()
@@ -63,7 +61,7 @@ def test_nodes_without_edges_are_in_no_group(nested):
     assert groups.coarsen(3).members()[-1] == alone
     for shown in result, result.coarsen(3):
         rows = shown.summary().split("\n\n")[2].splitlines()[1:]
-        assert sum(int(row.split()[1]) for row in rows) == 504
+        assert sum(int(row.split()[1]) for row in rows) == 720
         assert "20 nodes have no edge" in words(shown)
 
 

@@ -24,8 +24,8 @@ _MOST_NODES_OF_SMALL = 300
 _SETTLED = 0.99
 # A search that trails by more than these nats, and this share of what the best one explains, has
 # not found another mode. It has failed, and has no say.
-_LAG_NATS = 100
-_LAG_SHARE = 0.25
+_LAG_NATS = 30
+_LAG_SHARE = 0.02
 
 
 @dataclass(frozen=True)
