@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sbmkit/control.hpp"
+#include "sbmkit/graph.hpp"
 #include "sbmkit/support/types.hpp"
 
 namespace sbmkit::bindings {
@@ -46,6 +47,14 @@ py::array_t<T> to_array(std::vector<T, Allocator> values, std::vector<py::ssize_
 template <class T>
 std::vector<T> to_vector(const Array<T>& values) {
   return {values.data(), values.data() + values.size()};
+}
+
+inline std::vector<Edge> to_edges(const Array<Node>& ends) {
+  std::vector<Edge> pairs(ends.size() / 2);
+  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
+    pairs[pair] = {ends.data()[2 * pair], ends.data()[2 * pair + 1]};
+  }
+  return pairs;
 }
 
 inline py::array_t<Count> labels_to_array(const Labels& labels) {

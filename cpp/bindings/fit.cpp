@@ -38,45 +38,19 @@ py::tuple to_tuple(Tally tally) {
   return py::make_tuple(to_array(std::move(tally.sums), shape), blocks);
 }
 
-std::vector<Edge> to_edges(const Array<Node>& ends) {
-  std::vector<Edge> pairs(ends.size() / 2);
-  for (std::size_t pair = 0; pair < pairs.size(); ++pair) {
-    pairs[pair] = {ends.data()[2 * pair], ends.data()[2 * pair + 1]};
-  }
-  return pairs;
-}
-
 py::array_t<Node> to_ends(const std::vector<Edge>& edges) {
   std::vector<Node> ends;
   for (const Edge edge : edges) ends.insert(ends.end(), {edge.low, edge.high});
   return to_array(std::move(ends), {static_cast<py::ssize_t>(edges.size()), 2});
 }
 
-Kinds make_kinds(const Graph& graph, const Array<Node>& ends, bool directed,
-                 const Array<float>& scores, double log_probability_of_weights,
-                 const Array<std::uint8_t>& sides) {
-  std::vector<WeightScore> pairs(scores.size() / 2);
-  for (std::size_t arc = 0; arc < pairs.size(); ++arc) {
-    pairs[arc] = {scores.data()[2 * arc], scores.data()[2 * arc + 1]};
-  }
-  const std::vector<Edge> arcs = to_edges(ends);
-  const std::vector<std::uint8_t> of_nodes = to_vector(sides);
-  return run_released(1, py::none(), [&](Control& control) {
-    Kinds kinds(graph.adjacency(control), arcs, directed, pairs, of_nodes);
-    kinds.log_probability_of_weights = log_probability_of_weights;
-    return kinds;
-  });
-}
-
 // A graph and a score. Calls that take several seeds spread them over the threads.
 class Problem {
  public:
-  Problem(const Graph& graph, const Kinds* kinds, const std::string& kind, double alpha,
-          double beta1, double beta2, bool nested, const Blocks& held, SideSpans on_sides,
-          int threads)
-      : graph_(*run_released(1, py::none(),
-                             [&](Control& control) { return &graph.adjacency(control); })),
-        network_(graph_, kinds),
+  Problem(const Network& network, const std::string& kind, double alpha, double beta1, double beta2,
+          bool nested, const Blocks& held, SideSpans on_sides, int threads)
+      : graph_(*network.graph),
+        network_(network),
         score_{kind == "bayesian"     ? Score::Kind::bayesian
                : kind == "multigraph" ? Score::Kind::multigraph
                : kind == "likelihood" ? Score::Kind::likelihood
@@ -203,11 +177,13 @@ class Problem {
                           to_array(std::move(found.arcs), {width, width}), found.log_odds);
   }
 
-  py::array_t<Node> rewired_arcs(const Blocks& labels, std::uint64_t seed) const {
+  py::array_t<Node> rewired_arcs(const Array<Node>& ends, const Blocks& labels,
+                                 std::uint64_t seed) const {
+    const std::vector<Edge> arcs = to_edges(ends);
     const Partition partition = to_vector(labels);
     Random random(seed);
     return to_ends(run_released(1, py::none(), [&](Control& control) {
-      return rewire_arcs(network_, partition, random, control);
+      return rewire_arcs(graph_, arcs, partition, random, control);
     }));
   }
 
@@ -320,6 +296,7 @@ py::array_t<float> view_coordinates(const py::object& self) {
 }  // namespace
 
 void bind_fit(py::module_& module) {
+  module.def("can_propagate", &can_propagate);
   module.def("group", &grouped);
   module.def("k_means", &cluster_points);
   module.def("pool", &pool);
@@ -352,12 +329,10 @@ void bind_fit(py::module_& module) {
       .value("contrast", Ties::contrast)
       .value("contrast_and_sizes", Ties::contrast_and_sizes);
 
-  py::class_<Kinds>(module, "Kinds").def(py::init(&make_kinds));
-
   py::class_<Problem>(module, "Problem")
-      .def(py::init<const Graph&, const Kinds*, const std::string&, double, double, double, bool,
-                    const Blocks&, SideSpans, int>(),
-           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def(py::init<const Network&, const std::string&, double, double, double, bool, const Blocks&,
+                    SideSpans, int>(),
+           py::keep_alive<1, 2>())
       .def("score", &Problem::score)
       .def("tree", &Problem::tree)
       .def("cuts", &Problem::cuts)

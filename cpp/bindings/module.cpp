@@ -11,6 +11,7 @@ void bind_paths(pybind11::module_& module);
 void bind_canonical(pybind11::module_& module);
 void bind_sweep(pybind11::module_& module);
 void bind_belief(pybind11::module_& module);
+void bind_network(pybind11::module_& module);
 void bind_fit(pybind11::module_& module);
 }  // namespace sbmkit::bindings
 
@@ -30,5 +31,6 @@ PYBIND11_MODULE(_core, module) {
   add_topic("canonical", bind_canonical);
   add_topic("sweep", bind_sweep);
   add_topic("belief", bind_belief);
+  add_topic("network", bind_network);
   add_topic("fit", bind_fit);
 }

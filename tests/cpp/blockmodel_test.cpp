@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "blockmodel/diagnostics.hpp"
+#include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/model.hpp"
 #include "sbmkit/sampling/chain.hpp"
@@ -58,8 +59,7 @@ std::vector<Partition> all_partitions(Node n_nodes) {
 // Counted afresh, with the hyperparameters held.
 double value_of(State& state, Partition partition) {
   const BlockId n_blocks = *std::max_element(partition.begin(), partition.end()) + 1;
-  state.counts() =
-      BlockCounts(state.counts().network(), std::move(partition), n_blocks, state.control());
+  state.recount(std::move(partition), n_blocks);
   return state.value();
 }
 
@@ -75,10 +75,7 @@ Division division_of(const BlockCounts& counts, BlockId first, BlockId second) {
   for (BlockId other = 0; other < counts.n_blocks(); ++other) {
     if (other == first || other == second || !counts.may_join(first, other)) continue;
     division.outer.push_back({other, counts.edges(first, other), counts.edges(second, other)});
-    division.sums.outer.push_back({counts.sums(first, other), counts.sums(second, other)});
   }
-  division.sums.inner = {counts.sums(first, first), counts.sums(second, second)};
-  division.sums.between = counts.sums(first, second);
   return division;
 }
 
@@ -88,7 +85,6 @@ struct Decorated {
   Decorated(const Graph& whole, const Partition& blocks, unsigned which, Control& control)
       : graph(Graph::from_sorted(whole.n_nodes(), {})) {
     const bool directed = (which & 1U) != 0;
-    std::vector<std::uint8_t> sides;
     for (std::size_t node = 0; node < blocks.size() && (which & 4U) != 0; ++node)
       sides.push_back(blocks[node] % 2);
     Random random(which);
@@ -104,17 +100,19 @@ struct Decorated {
     for (std::size_t arc = 0; arc < arcs.size() && (which & 2U) != 0; ++arc) {
       const auto score =
           static_cast<float>(2 * random.uniform() - 1.5 + blocks[arcs[arc].low] % 3 / 2.0);
-      scores.push_back({score, score * score + 0.1F});
+      scores.push_back({static_cast<float>(0.5 + random.uniform()), score, score * score + 0.1F});
     }
     graph = Graph(whole.n_nodes(), Buffer<Edge>(arcs.begin(), arcs.end()), control);
-    adjacency = &graph.adjacency(control);
-    kinds = Kinds(*adjacency, arcs, directed, scores, sides);
+    relation.pairs = &graph.adjacency(control);
+    if (directed) relation.columns.push_back(direction_column(*relation.pairs, arcs));
+    if (!scores.empty())
+      relation.columns.push_back(weight_column(*relation.pairs, arcs, directed, scores, 0));
   }
-  Network network() const { return {*adjacency, &kinds}; }
+  Network network() const { return {{relation}, sides}; }
 
   Graph graph;
-  const Adjacency* adjacency;
-  Kinds kinds;
+  Relation relation{};
+  std::vector<std::uint8_t> sides;
 };
 
 }  // namespace
@@ -139,7 +137,7 @@ TEST_CASE("each predicted gain of a move equals the recomputed change") {
         state.counts().gather(node, neighbours);
         state.weigh(node, neighbours, blocks.data(), 2, weights.data());
         const double predicted = state.value() + weights[1] - weights[0];
-        state.counts().move(node, blocks[1], neighbours);
+        state.move(node, blocks[1], neighbours);
         CHECK(std::abs(predicted - state.value()) < 1e-6);
         CHECK(std::abs(predicted - value_of(state, state.counts().partition())) < 1e-6);
       }
@@ -161,7 +159,7 @@ TEST_CASE("each predicted gain of a merge equals the recomputed change") {
       std::vector<BlockId> names{0, 1, 2, 3, 4};
       names.resize(last + 1);
       names[last] = 0;
-      state.counts().merge(names);
+      state.merge(names);
       CHECK(std::abs(predicted - state.value()) < 1e-6);
       CHECK(std::abs(predicted - value_of(state, state.counts().partition())) < 1e-6);
     }
@@ -196,7 +194,7 @@ TEST_CASE("the default's predicted gains are near the change in the score that i
       std::array<double, 2> weights{};
       state.counts().gather(node, neighbours);
       state.weigh(node, neighbours, blocks.data(), 2, weights.data());
-      state.counts().move(node, blocks[1], neighbours);
+      state.move(node, blocks[1], neighbours);
       state.learn();
       CHECK(std::abs(weights[1] - weights[0] - (state.score() - before)) < 2);
     }
@@ -394,7 +392,7 @@ TEST_CASE("gains are exact for every combination of directions, weights and side
         state.counts().gather(node, neighbours);
         state.weigh(node, neighbours, blocks.data(), 2, weights.data());
         const double predicted = state.value() + weights[1] - weights[0];
-        state.counts().move(node, blocks[1], neighbours);
+        state.move(node, blocks[1], neighbours);
         check(predicted);
       }
       // The default has hyperparameters for each block, which no merged block has.
@@ -406,7 +404,7 @@ TEST_CASE("gains are exact for every combination of directions, weights and side
         std::vector<BlockId> names{0, 1, 2, 3, 4, 5};
         names.resize(last + 1);
         names[last] = last % 2;
-        state.counts().merge(names);
+        state.merge(names);
         check(predicted);
       }
     }
@@ -472,8 +470,7 @@ TEST_CASE("the codes of the directions sum to at most 1") {
         if (rest % 3 != 1) arcs.push_back({b, a});
         rest /= 3;
       }
-      const Kinds kinds(adjacency, arcs, true, {}, {});
-      State state({adjacency, &kinds}, score, control);
+      State state({{{&adjacency, {direction_column(adjacency, arcs)}}}, {}}, score, control);
       state.assign({0, 0, 1, 1, 0});
       total += std::exp(state.score() - bare.score());
     }

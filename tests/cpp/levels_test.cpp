@@ -130,7 +130,7 @@ TEST_CASE_FIXTURE(Nested, "with levels, each predicted gain of a move equals the
     state.counts().gather(node, neighbours);
     state.weigh(node, neighbours, blocks.data(), 2, weights.data());
     const double predicted = state.value() + weights[1] - weights[0];
-    state.counts().move(node, blocks[1], neighbours);
+    state.move(node, blocks[1], neighbours);
     CHECK(std::abs(predicted - state.value()) < 1e-6);
   }
 }

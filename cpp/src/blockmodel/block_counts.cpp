@@ -51,23 +51,6 @@ std::vector<Cell> SparseRow::cells() const {
   return held;
 }
 
-void Neighbourhood::sum_up(const Network& network, const Partition& partition, const Node* first,
-                           const Node* last) {
-  summed_ = true;
-  sums_.resize(counts_.size());
-  vectorised([&]() SBMKIT_LAMBDA {
-    for (const BlockId block : *this) sums_[block] = {};
-    const Adjacency& graph = *network.graph;
-    for (const Node* node = first; node < last; ++node) {
-      for (Count at = graph.offsets[*node]; at < graph.offsets[*node + 1]; ++at) {
-        sums_[partition[graph.neighbours[at]]].add(network.kinds->values[at]);
-      }
-    }
-    ends_ = {};
-    for (const BlockId block : *this) ends_.add(sums_[block]);
-  });
-}
-
 BlockCounts::BlockCounts(const Network& network, Partition partition, BlockId n_blocks,
                          Control& control)
     : network_(network),
@@ -85,7 +68,6 @@ BlockCounts::BlockCounts(const Network& network, Partition partition, BlockId n_
   }
   for (const BlockId block : partition_) ++groups_[block].size;
   find_sides();
-  if (network.has_covariates()) sum_covariates(control);
   if (n_blocks == 1) {
     groups_[0] = {n_nodes(), 2 * graph.n_edges(), graph.n_edges()};
     add_up();
@@ -116,22 +98,6 @@ void BlockCounts::find_sides() {
   for (Node node = 0; node < n_nodes(); ++node) {
     if (side(partition_[node]) != network_.side(node)) {
       throw std::invalid_argument("a block has nodes of both sides");
-    }
-  }
-}
-
-void BlockCounts::sum_covariates(Control& control) {
-  Neighbourhood neighbours(n_blocks());
-  for (const std::vector<Node>& nodes : members()) {
-    control.check();
-    const auto block = static_cast<BlockId>(ends_.size());
-    neighbours.clear();
-    for (const Node node : nodes) neighbours.add(graph(), partition_, node);
-    neighbours.sum_up(network_, partition_, nodes.data(), nodes.data() + nodes.size());
-    ends_.push_back(neighbours.ends());
-    for (const BlockId other : neighbours) {
-      if (other < block) continue;
-      cell_sums_.add(block, other, neighbours.sums(other), other == block ? 0.5 : 1);
     }
   }
 }
@@ -183,13 +149,6 @@ void BlockCounts::merge(std::vector<BlockId> names) {
   }
   rows_.resize(count);
   find_sides();
-  if (!ends_.empty()) {
-    const std::vector<Sums> ends = std::exchange(ends_, std::vector<Sums>(count));
-    for (std::size_t part = 0; part < ends.size(); ++part) ends_[names[part]].add(ends[part]);
-    std::exchange(cell_sums_, {}).for_each([&](BlockId r, BlockId s, const Sums& sums) {
-      cell_sums_.add(names[r], names[s], sums, r == s ? 0.5 : 1);
-    });
-  }
   add_up();
 }
 
@@ -214,9 +173,6 @@ void BlockCounts::add_node(BlockId block, const Neighbourhood& neighbours, int s
     rows_[block].add(other, sign * neighbours[other]);
     rows_[other].add(block, sign * neighbours[other]);
   }
-  if (ends_.empty()) return;
-  ends_[block].add(neighbours.ends(), sign);
-  for (const BlockId other : neighbours) cell_sums_.add(block, other, neighbours.sums(other), sign);
 }
 
 void BlockCounts::move(Node node, BlockId to, const Neighbourhood& neighbours) {
@@ -228,7 +184,6 @@ void BlockCounts::move(Node node, BlockId to, const Neighbourhood& neighbours) {
 
 BlockId BlockCounts::add_block(int side) {
   if (bipartite_) sides_.push_back(side);
-  if (!ends_.empty()) ends_.emplace_back();
   groups_.emplace_back();
   rows_.emplace_back(n_blocks());
   return n_blocks() - 1;

@@ -62,4 +62,9 @@ inline double heavy_tailed(double number, double median) {
   return median / (shifted * (shifted + 1));
 }
 
+/// The nats that state a whole number of either sign, which is seldom far from 0.
+inline double cost_of_steps(double steps) {
+  return -std::log(heavy_tailed(std::abs(steps), 2) / (steps == 0 ? 1 : 2));
+}
+
 }  // namespace sbmkit::blockmodel

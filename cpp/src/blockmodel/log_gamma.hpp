@@ -73,6 +73,12 @@ class RisingProduct {
       product_ = 1;
     }
   }
+  /// The same for a count that need not be whole.
+  SBMKIT_INLINE void times_any(double x, double count) {
+    const auto whole = static_cast<Count>(count);
+    if (static_cast<double>(whole) == count) return times(x, whole);
+    logs_ += log_rising(x, count);
+  }
   SBMKIT_INLINE double log() const { return logs_ + std::log(product_); }
   SBMKIT_INLINE double log_over(const RisingProduct& other) const {
     return logs_ - other.logs_ + std::log(product_ / other.product_);

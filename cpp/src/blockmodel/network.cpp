@@ -1,24 +1,14 @@
 #include "sbmkit/blockmodel/network.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
+#include "sbmkit/blockmodel/column.hpp"
+
 namespace sbmkit::blockmodel {
 namespace {
-
-// Sums of multiples of this are exact, so that no number of moves leaves an error in a cell.
-constexpr float grain = 1.0F / 65536;
-
-Count place_of(const Adjacency& graph, Node from, Node to) {
-  if (from < 0 || from >= graph.n_nodes() || to < 0 || to >= graph.n_nodes() ||
-      !graph.connected(from, to)) {
-    throw std::invalid_argument("an arc is not an edge of the graph");
-  }
-  const Adjacency::Row row = graph.row(from);
-  return std::lower_bound(row.first, row.last, to) - graph.neighbours.data();
-}
 
 void check_sides(const Adjacency& graph, const std::vector<std::uint8_t>& sides) {
   const auto on = [&](int side) { return std::count(sides.begin(), sides.end(), side); };
@@ -35,52 +25,25 @@ void check_sides(const Adjacency& graph, const std::vector<std::uint8_t>& sides)
 
 }  // namespace
 
-Kinds::Kinds(const Adjacency& graph, const std::vector<Edge>& arcs, bool directed,
-             const std::vector<WeightScore>& scores, std::vector<std::uint8_t> sides)
-    : directed(directed), weighted(!scores.empty()), sides(std::move(sides)) {
-  if (!this->sides.empty()) check_sides(graph, this->sides);
-  if (!directed && !weighted) return;
-  if (weighted && scores.size() != arcs.size()) {
-    throw std::invalid_argument("each arc needs a score");
-  }
-  require_memory(static_cast<double>(graph.neighbours.size()) * sizeof(Values), "the covariates");
-  values.resize(graph.neighbours.size());
-  for (std::size_t arc = 0; arc < arcs.size(); ++arc) {
-    Values& near = values[place_of(graph, arcs[arc].low, arcs[arc].high)];
-    const bool two_way = !directed || near.of[Values::edges] > 0;
-    near.of[Values::edges] = 1;
-    near.of[Values::only_out] = two_way ? 0 : 1;
-    near.of[Values::only_in] = 0;
-    if (weighted) {
-      const auto [mean, square] = scores[arc];
-      if (!std::isfinite(mean * mean + square))
-        throw std::invalid_argument("a score is not finite");
-      const float score = near.of[Values::score_out] = grain * std::round(mean / grain);
-      near.of[Values::square_out] = grain * std::ceil(std::max(square, score * score) / grain);
-      if (!directed) {
-        near.of[Values::score_in] = score;
-        near.of[Values::square_in] = near.of[Values::square_out];
-      }
+Network::Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides) {
+  if (relations.empty()) throw std::invalid_argument("a network needs a relation");
+  graph = relations.front().pairs;
+  Columns columns;
+  for (const Relation& relation : relations) {
+    if (relation.pairs->n_nodes() != graph->n_nodes()) {
+      throw std::invalid_argument("the relations are on different nodes");
     }
-    values[place_of(graph, arcs[arc].high, arcs[arc].low)] = near.reversed();
+    if (!sides.empty()) check_sides(*relation.pairs, sides);
+    for (const auto& column : relation.columns) {
+      if (!column || &column->pairs() != relation.pairs) {
+        throw std::invalid_argument("a column is of another relation");
+      }
+      columns.push_back(column);
+    }
   }
-  const auto unseen = [](const Values& edge) { return edge.of[Values::edges] == 0; };
-  if (std::any_of(values.begin(), values.end(), unseen)) {
-    throw std::invalid_argument("an edge of the graph has no arc");
-  }
-}
-
-std::vector<Signal> Kinds::signals() const {
-  std::vector<Signal> signals;
-  const auto add = [&](int out, int in, float parity) {
-    signals.push_back({{}, parity});
-    signals.back().coefficients.of[out] = 1;
-    signals.back().coefficients.of[in] = parity;
-  };
-  if (directed) add(Values::only_out, Values::only_in, -1);
-  if (weighted) add(Values::score_out, Values::score_in, 1);
-  if (directed && weighted) add(Values::score_out, Values::score_in, -1);
-  return signals;
+  parts_ = std::make_shared<const Parts>(
+      Parts{std::move(relations), std::move(sides), std::move(columns)});
+  if (!parts_->sides.empty()) sides_ = parts_->sides.data();
 }
 
 std::vector<Count> Network::degree_histogram(int side) const {
@@ -92,6 +55,33 @@ std::vector<Count> Network::degree_histogram(int side) const {
     ++times[degree];
   }
   return times;
+}
+
+std::vector<ArcEnds> ends_of_arcs(const Adjacency& pairs, const std::vector<Edge>& arcs) {
+  if (2 * pairs.n_edges() > std::numeric_limits<std::int32_t>::max()) {
+    throw TooLarge("a fit takes at most 1,073,741,823 edges");
+  }
+  std::vector<std::int32_t> twins(pairs.neighbours.size());
+  std::vector<std::int32_t> next(pairs.offsets.begin(), pairs.offsets.end());
+  for (std::size_t end = 0; end < twins.size(); ++end) twins[end] = next[pairs.neighbours[end]]++;
+  std::vector<ArcEnds> ends;
+  ends.reserve(arcs.size());
+  std::vector<bool> seen(twins.size(), false);
+  for (const auto [from, to] : arcs) {
+    const Adjacency::Row row =
+        from >= 0 && from < pairs.n_nodes() ? pairs.row(from) : Adjacency::Row{};
+    const Node* place = std::lower_bound(row.first, row.last, to);
+    if (place == row.last || *place != to) {
+      throw std::invalid_argument("an arc is not an edge of the graph");
+    }
+    const auto tail = static_cast<std::int32_t>(place - pairs.neighbours.data());
+    ends.push_back({tail, twins[tail]});
+    seen[tail] = seen[twins[tail]] = true;
+  }
+  if (std::find(seen.begin(), seen.end(), false) != seen.end()) {
+    throw std::invalid_argument("an edge of the graph has no arc");
+  }
+  return ends;
 }
 
 }  // namespace sbmkit::blockmodel

@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/metrics.hpp"
 #include "terms.hpp"
 
@@ -19,8 +20,9 @@ double checked(double prior, const char* name) {
 }
 
 Partition sides_of(const Network& network) {
-  if (!network.bipartite()) return Partition(network.graph->n_nodes(), 0);
-  return {network.kinds->sides.begin(), network.kinds->sides.end()};
+  Partition sides(network.graph->n_nodes());
+  for (Node node = 0; node < network.graph->n_nodes(); ++node) sides[node] = network.side(node);
+  return sides;
 }
 
 }  // namespace
@@ -51,10 +53,14 @@ State::State(const Network& network, const Score& score, Control& control)
     case Score::Kind::likelihood:
       terms_.push_back(profile_likelihood(graph));
   }
-  if (network.has_covariates()) {
-    terms_.push_back(covariate_likelihood(network, score.degree_corrected()));
-  }
+  for (const auto& column : network.columns()) add_counting(column->term(score.degree_corrected()));
   learn();
+}
+
+void State::add_counting(std::unique_ptr<CountingTerm> term) {
+  term->recount(counts_, control_);
+  counting_.push_back(term.get());
+  terms_.push_back(std::move(term));
 }
 
 void State::hold(const Partition& groups) {
@@ -88,7 +94,7 @@ void State::assign(Partition partition) {
   if (partition.size() != counts_.partition().size()) {
     throw std::invalid_argument("the partition is of another graph");
   }
-  const Network network = counts_.network();
+  const Network& network = counts_.network();
   if (network.bipartite()) {
     renumber(partition);
     for (Node node = 0; node < counts_.n_nodes(); ++node) {
@@ -97,8 +103,24 @@ void State::assign(Partition partition) {
   }
   gather_held(partition);
   const BlockId n_blocks = renumber(partition);
-  counts_ = BlockCounts(network, std::move(partition), n_blocks, control_);
+  recount(std::move(partition), n_blocks);
   learn();
+}
+
+void State::recount(Partition partition, BlockId n_blocks) {
+  counts_ = BlockCounts(counts_.network(), std::move(partition), n_blocks, control_);
+  for (CountingTerm* term : counting_) term->recount(counts_, control_);
+}
+
+void State::merge(std::vector<BlockId> names) {
+  const BlockId n_blocks = renumber(names);
+  for (CountingTerm* term : counting_) term->merge(names, n_blocks);
+  counts_.merge(std::move(names));
+}
+
+BlockId State::add_block(int side) {
+  for (CountingTerm* term : counting_) term->add_block();
+  return counts_.add_block(side);
 }
 
 double State::value() const {
@@ -135,7 +157,7 @@ void State::weigh(Node node, const Neighbourhood& neighbours, const BlockId* can
 }
 
 double State::separation(const Division& division) const {
-  double gain = 0;
+  double gain = division.guided_gain;
   for (const auto& term : terms_) {
     if (term->covers(counts_.side(division.first_block)))
       gain += term->separation(counts_, division);
@@ -166,10 +188,21 @@ void State::linearise(BlockId block, LinearTerms& terms) const {
   }
 }
 
-Values State::lift(const Sums& cell, const Sums& ends, bool inside, bool loose) const {
-  Values lifts;
-  for (const auto& term : terms_) term->lift(cell, ends, inside, loose, lifts);
-  return lifts;
+std::vector<std::unique_ptr<Ranking>> State::rankings() const {
+  std::vector<std::unique_ptr<Ranking>> found;
+  for (const CountingTerm* term : counting_) {
+    if (auto ranking = term->ranking(counts_)) found.push_back(std::move(ranking));
+  }
+  return found;
+}
+
+std::vector<std::unique_ptr<BlockData>> State::block_data(const Membership& members,
+                                                          std::vector<BlockId>& scratch) const {
+  std::vector<std::unique_ptr<BlockData>> found;
+  for (const CountingTerm* term : counting_) {
+    if (auto data = term->block_data(counts_, members, scratch)) found.push_back(std::move(data));
+  }
+  return found;
 }
 
 double State::arc_chance(Node from, Node to) const {

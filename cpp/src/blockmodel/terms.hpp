@@ -12,14 +12,6 @@ std::unique_ptr<Term> profile_likelihood(const Adjacency& graph);
 std::unique_ptr<Term> pairing_likelihood(const Network& network, int side);
 std::unique_ptr<Term> simple_graph_condition(const Adjacency& graph);
 
-/// One of the cells from which a covariate's prior is learnt.
-struct SampledCell {
-  const Sums* sums;
-  bool inside;
-};
-/// With `propensities`, nodes have shares of in- and out-edges of their own.
-std::unique_ptr<Term> covariate_likelihood(const Network& network, bool propensities);
-
 std::unique_ptr<Term> dirichlet_label_prior(const Network& network, int side, double alpha);
 std::unique_ptr<Term> uniform_size_prior(const Network& network, int side);
 std::unique_ptr<Term> inner_edge_prior();

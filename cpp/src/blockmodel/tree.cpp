@@ -9,6 +9,8 @@
 #include <numeric>
 #include <utility>
 
+#include "sbmkit/blockmodel/column.hpp"
+
 namespace sbmkit::blockmodel {
 namespace {
 
@@ -227,21 +229,24 @@ std::vector<Heaviest> flows_of_edges(const BlockMatrix& matrix, Random* noise) {
   return ways;
 }
 
-// An arc counts as its weight would if the weights were log-normal.
-std::vector<Heaviest> flows_of_arcs(const BlockCounts& counts, Random* noise) {
+// The columns say how much an edge carries each way.
+std::vector<Heaviest> flows_of_arcs(const BlockCounts& counts, Random* noise, Control& control) {
+  std::vector<std::function<double(BlockId, BlockId)>> flows;
+  for (const auto& column : counts.network().relations().front().columns) {
+    flows.push_back(column->flows(counts, control));
+  }
   std::vector<Heaviest> ways(2, Heaviest(counts.n_blocks()));
-  const auto add = [&](BlockId from, BlockId to, const Sums& cell) {
-    const double arcs = cell.arcs_out();
-    if (arcs == 0) return;
-    const double weight = std::exp(std::clamp(cell.of[Sums::score_out] / arcs, -8.0, 8.0));
-    const auto amount = static_cast<float>(weight * redrawn(arcs, noise));
-    ways[0].add(from, {to, amount});
-    ways[1].add(to, {from, amount});
+  const auto add = [&](BlockId from, BlockId to, Count ends) {
+    if (ends == 0) return;
+    double amount = redrawn(static_cast<double>(ends), noise);
+    for (const auto& flow : flows) amount *= flow(from, to);
+    ways[0].add(from, {to, static_cast<float>(amount)});
+    ways[1].add(to, {from, static_cast<float>(amount)});
   };
-  counts.cell_sums().for_each([&](BlockId r, BlockId s, const Sums& cell) {
-    add(r, s, cell);
-    if (r != s) add(s, r, cell.reversed());
-  });
+  for (BlockId block = 0; block < counts.n_blocks(); ++block) {
+    add(block, block, 2 * counts.group(block).inner_edges);
+    counts.row(block).for_each([&](Cell cell) { add(block, cell.block, cell.edges); });
+  }
   return ways;
 }
 
@@ -263,9 +268,9 @@ Tree link_blocks(const BlockMatrix& matrix, Random* noise, Control& control) {
 
 Tree link_blocks(const BlockCounts& counts, const Levels& levels, Random* noise, Control& control) {
   const BlockMatrix matrix(counts);
-  const std::vector<Heaviest> ways = counts.network().has_covariates()
-                                         ? flows_of_arcs(counts, noise)
-                                         : flows_of_edges(matrix, noise);
+  const std::vector<Heaviest> ways = counts.network().columns().empty()
+                                         ? flows_of_edges(matrix, noise)
+                                         : flows_of_arcs(counts, noise, control);
   return Linkage(ways, matrix.sides, control).run(levels);
 }
 

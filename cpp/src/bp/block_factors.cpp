@@ -10,15 +10,6 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// The log likelihood of edge ends that go out, in and both ways, at their own shares.
-double of_ways(const Sums& ends) {
-  double total = 0;
-  for (const double count : {ends.of[Sums::only_out], ends.of[Sums::only_in], ends.two_way()}) {
-    if (count > 1e-9) total += count * std::log(count / ends.of[Sums::edges]);
-  }
-  return total;
-}
-
 double cost_of_a_parameter(const BlockCounts& counts) {
   return std::log(1.0 * counts.n_nodes() / counts.n_blocks()) / 2;
 }
@@ -62,7 +53,7 @@ std::vector<double> with_one_contrast(std::vector<double> ends, std::size_t n_bl
 }  // namespace
 
 BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, Ties ties,
-                           std::size_t stride, Control& control)
+                           std::size_t stride)
     : rates(stride * stride, 1),
       log_rates(stride * stride, 0),
       crowding(stride * stride, 0),
@@ -83,7 +74,6 @@ BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, Ties ti
   }
   own_field.assign(odds_.n_classes() * stride * stride, 0);
   log_priors.assign(2 * degrees.size() * stride, -1e30);
-  if (start.network().has_covariates()) plain_.emplace(start.network(), score, control);
 }
 
 double BlockFactors::log_likelihood_without_blocks() const {
@@ -137,7 +127,6 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
     }
   }
   learn_priors(expected.by_degree);
-  if (plain_) learn_lifts(*plain_, expected.covariates);
 }
 
 // As in the score, a degree may hint at its block through a negative binomial law, and Bayes' rule
@@ -182,17 +171,6 @@ bool BlockFactors::take_up_hint(const Expected& expected) {
   return true;
 }
 
-void BlockFactors::learn_lifts(const State& plain, const std::vector<Sums>& covariates) {
-  lifts.assign(stride_ * stride_, {});
-  for (BlockId r = 0; r < start_.n_blocks(); ++r) {
-    for (BlockId s = 0; s < start_.n_blocks(); ++s) {
-      const Sums all = plain.counts().sums(start_.side(r), start_.side(s));
-      lifts[r * stride_ + s] = plain.lift(covariates[r * n_blocks_ + s], {}, r == s, true)
-                                   .add(plain.lift(all, {}, !start_.bipartite(), true), -1);
-    }
-  }
-}
-
 void BlockFactors::renew_field(const Members& all) {
   const std::vector<double>& members = all.sums;
   field.assign(odds_.n_classes() * stride_, 0);
@@ -214,32 +192,14 @@ double BlockFactors::penalty() const {
   // With degree correction, each block's degrees of each kind fix one of its rates.
   const double fixed = degree_corrected_ ? added : 0;
   const double of_sizes = ties_ == Ties::contrast_and_sizes ? 0 : added;
-  double parameters = of_sizes + (hinted_ ? added : 0) + (ties_ == Ties::none ? cells - fixed : 1);
-  if (plain_) {
-    const Sums& ends = plain_->counts().ends(0);
-    const bool one_way = ends.two_way() < ends.of[Sums::edges];
-    if (one_way) parameters += cells - fixed - (start_.bipartite() ? 0 : blocks - 1);
-    if (one_way && ends.two_way() > 0) parameters += cells - fixed;
-    if (network.kinds->weighted) parameters += cells * (network.kinds->directed ? 4 : 2);
-  }
+  const double parameters =
+      of_sizes + (hinted_ ? added : 0) + (ties_ == Ties::none ? cells - fixed : 1);
   return parameters * cost_of_a_parameter(start_);
 }
 
-double BlockFactors::offset(const Expected& expected) const {
-  double total =
-      odds_.log_propensities() + start_.graph().n_edges() * log_scale_ - null_ - penalty();
-  if (hinted_) total += log_orders_;
-  if (!plain_ || !degree_corrected_) return total;
-  // The nodes' own in- and out-degrees explain their blocks' shares of in- and out-edges.
-  for (std::size_t r = 0; r < n_blocks_; ++r) {
-    Sums ends;
-    for (std::size_t s = 0; s < n_blocks_; ++s) ends.add(expected.covariates[r * n_blocks_ + s]);
-    total -= of_ways(ends);
-  }
-  for (int side = 0; side < start_.network().n_sides(); ++side) {
-    total += of_ways(plain_->counts().ends(side));
-  }
-  return total;
+double BlockFactors::offset() const {
+  return odds_.log_propensities() + start_.graph().n_edges() * log_scale_ - null_ - penalty() +
+         (hinted_ ? log_orders_ : 0);
 }
 
 }  // namespace sbmkit::blockmodel

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <optional>
 #include <vector>
 
 #include "blockmodel/mean_field.hpp"
@@ -15,14 +14,12 @@ struct Expected {
   Members members;
   std::vector<double> by_degree;  ///< the nodes of each of `BlockFactors::degrees`
   std::vector<double> ends;       ///< the edge ends from each block
-  std::vector<Sums> covariates;   ///< of those ends, if the network has any
 };
 
 /// Tables of floats have rows of `stride`, whose spare columns no node can be in.
 class BlockFactors {
  public:
-  BlockFactors(const BlockCounts& start, const Score& score, Ties ties, std::size_t stride,
-               Control& control);
+  BlockFactors(const BlockCounts& start, const Score& score, Ties ties, std::size_t stride);
 
   const MeanField& odds() const { return odds_; }
 
@@ -33,7 +30,7 @@ class BlockFactors {
   void renew_field(const Members& members);
 
   /// What turns the Bethe estimate of the messages' log partition function into the log odds.
-  double offset(const Expected& expected) const;
+  double offset() const;
 
   /// The degrees that occur, and each degree's place among them.
   std::vector<double> degrees;
@@ -49,12 +46,9 @@ class BlockFactors {
   std::vector<float> own_field;
   /// How that falls as a block gains degree, for each unit of the node's own degree.
   std::vector<float> crowding;
-  /// The log likelihood of an edge's covariates in each pair of blocks, over that in one block.
-  std::vector<Values> lifts;
 
  private:
   void learn_priors(const std::vector<double>& by_degree);
-  void learn_lifts(const State& plain, const std::vector<Sums>& covariates);
   double log_likelihood_without_blocks() const;
   double penalty() const;
 
@@ -71,8 +65,6 @@ class BlockFactors {
   double log_scale_ = 0;
   double hint_ = 0;  // the nats that the degrees tell of the labels
   bool hinted_ = false;
-  /// Without blocks; only for a network with covariates.
-  std::optional<State> plain_;
 };
 
 }  // namespace sbmkit::blockmodel

@@ -14,6 +14,7 @@
 
 #include "block_factors.hpp"
 #include "blockmodel/log_gamma.hpp"
+#include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/support/packs.hpp"
 
 namespace sbmkit::blockmodel {
@@ -31,6 +32,18 @@ constexpr Count lookahead = 32;
 using TwoFloats = float __attribute__((vector_size(8)));
 using FourFloats = float __attribute__((vector_size(16)));
 
+// e^x to six digits, with x kept within 16 of 0. It is 2^whole times a series in what is left.
+SBMKIT_INLINE Floats bounded_exp(Floats x) {
+  using Integers = decltype(x > x);
+  x = -larger(-larger(x, Floats{} - 16), Floats{} - 16);
+  const Integers whole = __builtin_convertvector(x * 1.442695F + 32.5F, Integers) - 32;
+  const Floats rest = x - __builtin_convertvector(whole, Floats) * 0.6931472F;
+  Floats series = Floats{} + 1;
+  for (const float order : {6.0F, 5.0F, 4.0F, 3.0F, 2.0F, 1.0F})
+    series = 1 + series * rest * (1 / order);
+  return series * reinterpret_cast<Floats>((whole + 127) << 23);
+}
+
 // A node's numbers for its blocks fill so many packs; 0 leaves that to run time.
 template <class Pack, std::size_t fixed_packs>
 class Propagation {
@@ -38,18 +51,20 @@ class Propagation {
   Propagation(const BlockCounts& start, const Score& score, Ties ties, Control& control)
       : start_(start),
         graph_(start.graph()),
-        values_(start.network().has_covariates() ? start.network().kinds->values.data() : nullptr),
         control_(control),
         n_blocks_(start.n_blocks()),
         stride_((n_blocks_ + lanes - 1) / lanes * lanes),
-        factors_(start, score, ties, stride_, control),
-        expected_{{factors_.odds().n_classes(), n_blocks_}, {}, {}, {}},
+        factors_(start, score, ties, stride_),
+        expected_{{factors_.odds().n_classes(), n_blocks_}, {}, {}},
         twins_(graph_.neighbours.size() + lookahead, 0),
         plain_(graph_.neighbours.size(), 0),
         messages_(graph_.neighbours.size() * stride_),
         marginals_(graph_.n_nodes() * stride_, 0),
         drift_(stride_),
         tied_(ties != Ties::none) {
+    for (const auto& column : start.network().columns()) {
+      columns_.push_back(column->factors(start, score.degree_corrected(), stride_, control));
+    }
     link_ends();
     lean_towards_start();
     choose_plain_edges();
@@ -63,7 +78,8 @@ class Propagation {
       change = pass<Task::update>();
       if (tied_ && sweep >= trial_sweeps / 2 && change > near_enough) kept_ = 0.5;
       if (sweep == trial_sweeps && log_odds() < to_beat) break;
-      pass<Task::count>();
+      // Columns that are idle are looked at again once the blocks have taken shape.
+      count_edges(uses_columns_ || sweep == trial_sweeps / 3);
       // While the beliefs still move, one step keeps up with them.
       factors_.learn(expected_, change > converged ? 1 : steps_to_converge);
       // A rough start may follow the degrees by accident.
@@ -75,8 +91,9 @@ class Propagation {
     for (std::size_t at = 0; at < marginals_.size(); ++at) {
       if (at % stride_ < n_blocks_) found.marginals.push_back(marginals_[at]);
     }
-    for (std::size_t cell = 0; cell < expected_.covariates.size(); ++cell) {
-      found.arcs[cell] = expected_.covariates[cell].arcs_out();
+    for (std::size_t cell = 0; cell < found.arcs.size(); ++cell) {
+      for (const auto& column : columns_)
+        found.arcs[cell] *= column->arcs_an_edge(cell / n_blocks_, cell % n_blocks_);
     }
     return found;
   }
@@ -161,13 +178,11 @@ class Propagation {
     for (BlockId r = 0; r < start_.n_blocks(); ++r) {
       for (BlockId s = 0; s < start_.n_blocks(); ++s) {
         expected_.ends.push_back((r == s ? 2.0 : 1.0) * start_.edges(r, s));
-        if (values_ != nullptr) expected_.covariates.push_back(start_.sums(r, s));
       }
     }
     const Members of_start = expected_.members;
     sum_members(true);
-    factors_.learn({of_start, expected_.by_degree, expected_.ends, expected_.covariates},
-                   steps_to_converge);
+    factors_.learn({of_start, expected_.by_degree, expected_.ends}, steps_to_converge);
   }
 
   // Only learning needs more than the sums of the classes.
@@ -189,17 +204,30 @@ class Propagation {
     }
   }
 
-  double log_odds() { return pass<Task::evaluate>() + factors_.offset(expected_); }
+  void count_edges(bool with_columns) {
+    counts_columns_ = with_columns && !columns_.empty();
+    pass<Task::count>();
+    if (!counts_columns_) return;
+    for (const auto& column : columns_) column->learn();
+  }
+
+  double log_odds() {
+    if (!columns_.empty() && !counts_columns_) count_edges(true);
+    double total = pass<Task::evaluate>() + factors_.offset();
+    for (const auto& column : columns_) total += column->offset();
+    return total;
+  }
 
   // Returns the mean change of the marginals, or the Bethe estimate of the log partition function.
   template <Task task>
   double pass() {
+    uses_columns_ = std::any_of(columns_.begin(), columns_.end(),
+                                [](const auto& column) { return !column->idle(); });
     factors_.renew_field(expected_.members);
     std::fill(drift_.begin(), drift_.end(), 0);
     if constexpr (task == Task::count) {
       ends_.assign(stride_ * stride_, 0);
       recent_ends_.assign(2 * stride_ * stride_, 0);
-      std::fill(expected_.covariates.begin(), expected_.covariates.end(), Sums{});
     }
     double total = 0;
     constexpr Node piece = 256;
@@ -221,14 +249,15 @@ class Propagation {
     return total / graph_.n_nodes() / 2;
   }
 
-  // Of an edge's covariates and its rate, with a row for each block of its far end.
-  SBMKIT_INLINE const float* matrix_of(Count end) {
-    for (std::size_t s = 0; s < n_blocks_; ++s) {
-      for (std::size_t r = 0; r < stride(); ++r) {
-        const float rate = plain_[end] != 0 ? 0 : factors_.log_rates[s * stride() + r];
-        const float lift = r < n_blocks_ ? values_[end].dot(factors_.lifts[r * stride() + s]) : 0;
-        matrix_[s * stride() + r] = std::exp(std::clamp(rate + lift, -16.0F, 16.0F));
-      }
+  // Of an edge's columns and its rate, with a row for each block of its far end.
+  SBMKIT_INLINE float* matrix_of(Count end) {
+    const std::size_t size = n_blocks_ * stride();
+    const float share = plain_[end] != 0 ? 0 : 1;
+    for (std::size_t cell = 0; cell < size; ++cell)
+      matrix_[cell] = share * factors_.log_rates[cell];
+    for (const auto& column : columns_) column->add_log_factors(end, matrix_.data());
+    for (std::size_t cell = 0; cell < size; cell += sizeof(Floats) / sizeof(float)) {
+      store_pack(&matrix_[cell], bounded_exp(load_pack<Floats>(&matrix_[cell])));
     }
     return matrix_.data();
   }
@@ -244,7 +273,7 @@ class Propagation {
       const Count end = first + edge;
       __builtin_prefetch(&messages_[twins_[end + lookahead] * stride()], 1);
       float* factor = &incoming_[edge * stride()];
-      if (values_ != nullptr) {
+      if (uses_columns_) {
         mix(matrix_of(end), &messages_[end * stride()], factor);
       } else if (plain_[end] != 0) {
         std::fill_n(factor, stride(), 1);
@@ -351,17 +380,20 @@ class Propagation {
     return change;
   }
 
-  // Adds an edge's joint distribution of blocks. Without covariates, `symmetrise` adds the rates.
+  // Adds an edge's joint distribution of blocks. Without columns, `carry_ends` adds the rates.
   SBMKIT_INLINE void count(Count end) {
     const float* message = &messages_[end * stride()];
-    if (values_ != nullptr) {
-      const float* matrix = matrix_of(end);
-      for (std::size_t r = 0; r < n_blocks_; ++r) {
-        for (std::size_t s = 0; s < n_blocks_; ++s) {
-          expected_.covariates[r * n_blocks_ + s].add(
-              values_[end], cavity_[r] * matrix[s * stride() + r] * message[s]);
+    if (counts_columns_) {
+      float* joint = matrix_of(end);
+      float* sums = &recent_ends_[stride() * stride()];
+      for (std::size_t s = 0; s < n_blocks_; ++s) {
+        for (std::size_t r = 0; r < stride(); r += lanes) {
+          const std::size_t cell = s * stride() + r;
+          store_pack(joint + cell, at(joint + cell) * message[s] * at(&cavity_[r]));
+          store_pack(sums + cell, at(sums + cell) + at(joint + cell));
         }
       }
+      for (const auto& column : columns_) column->count(end, joint);
       return;
     }
     const bool plain = plain_[end] != 0;
@@ -385,26 +417,22 @@ class Propagation {
 
   // Each edge was counted from one end.
   void symmetrise() {
-    const std::vector<Sums> once = expected_.covariates;
     for (std::size_t r = 0; r < n_blocks_; ++r) {
       for (std::size_t s = 0; s < n_blocks_; ++s) {
-        double& ends = expected_.ends[r * n_blocks_ + s];
-        ends = ends_[r * stride_ + s] + ends_[s * stride_ + r];
-        if (once.empty()) continue;
-        ends = expected_.covariates[r * n_blocks_ + s]
-                   .add(once[s * n_blocks_ + r].reversed())
-                   .of[Sums::edges];
+        expected_.ends[r * n_blocks_ + s] = ends_[r * stride_ + s] + ends_[s * stride_ + r];
       }
     }
   }
 
   const BlockCounts& start_;
   const Adjacency& graph_;
-  const Values* values_;
   Control& control_;
   std::size_t n_blocks_;
   std::size_t stride_;
   BlockFactors factors_;
+  std::vector<std::unique_ptr<EdgeFactors>> columns_;
+  bool uses_columns_ = false;  // in this pass
+  bool counts_columns_ = false;
   Expected expected_;
   std::vector<Count> twins_;         // for each end of an edge, the place of its other end
   std::vector<std::uint8_t> plain_;  // for each end
@@ -418,7 +446,8 @@ class Propagation {
   std::vector<float> around_ = belief_;
   std::vector<float> cavity_ = belief_;
   std::vector<float> own_ = belief_;
-  std::vector<float> matrix_ = std::vector<float>(stride_ * stride_);
+  std::vector<float> matrix_ =
+      std::vector<float>(stride_ * stride_ + sizeof(Floats) / sizeof(float));
   std::vector<float> incoming_;
   std::vector<std::int32_t> twos_ = std::vector<std::int32_t>(stride_);
   std::vector<double> field_ = std::vector<double>(stride_);
@@ -431,9 +460,16 @@ class Propagation {
 
 }  // namespace
 
+bool can_propagate(const Network& network) {
+  return network.relations().size() == 1 &&
+         std::all_of(network.columns().begin(), network.columns().end(),
+                     [](const auto& column) { return column->has_edge_factors(); });
+}
+
 WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, Ties ties,
                                  const Partition& start, double to_beat, Control& control) {
   if (network.graph->n_edges() == 0) throw std::invalid_argument("the graph has no edges");
+  if (!can_propagate(network)) throw std::invalid_argument("the network has no edge factors");
   Partition blocks = start;
   const BlockId n_blocks = renumber(blocks);
   require_memory((4.0 * n_blocks + 40) * static_cast<double>(network.graph->neighbours.size()),

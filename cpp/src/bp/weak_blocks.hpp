@@ -20,6 +20,9 @@ struct WeakBlocks {
   double log_odds;
 };
 
+/// Messages pass along one relation, whose edges must be independent given the blocks.
+bool can_propagate(const Network& network);
+
 /// Learns the parameters as it goes, by expectation-maximisation. No block of `start` may be empty
 /// or mix sides. Blocks that fit noise are slow to converge, so it stops early below `to_beat`.
 WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, Ties ties,

@@ -102,11 +102,12 @@ std::vector<float> around_a_member(const BlockGraph& block, Random& random) {
 
 }  // namespace
 
-BlockGraph::BlockGraph(const BlockCounts& counts, std::array<BlockId, 2> blocks,
-                       const std::vector<Node>& members, const std::vector<Node>& places,
+BlockGraph::BlockGraph(const State& state, const Membership& membership,
                        std::vector<BlockId>& cell_of)
-    : cells(counts.row(blocks[0]).cells()) {
-  const auto is_inside = [&](BlockId block) { return block == blocks[0] || block == blocks[1]; };
+    : nodes(membership.nodes), cells(state.counts().row(membership.blocks[0]).cells()) {
+  const BlockCounts& counts = state.counts();
+  const auto& [blocks, members, places] = membership;
+  const auto is_inside = [&](BlockId block) { return membership.has(block); };
   Group whole = counts.group(blocks[0]);
   if (blocks[0] != blocks[1]) {
     whole = whole.joined(counts.group(blocks[1]), counts.edges(blocks[0], blocks[1]));
@@ -138,16 +139,7 @@ BlockGraph::BlockGraph(const BlockCounts& counts, std::array<BlockId, 2> blocks,
   }
   for (std::uint32_t at = 0; at < n_inner; ++at) inner.items[at] = places[inner.items[at]];
   for (std::uint32_t at = 0; at < n_outer; ++at) outer.items[at] = cell_of[outer.items[at]];
-  if (!counts.network().has_covariates()) return;
-  inner_values.reserve(n_inner);
-  outer_values.reserve(n_outer);
-  const Adjacency& graph = counts.graph();
-  for (const Node node : members) {
-    for (Count at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
-      const bool inside = is_inside(counts.partition()[graph.neighbours[at]]);
-      (inside ? inner_values : outer_values).push_back(counts.network().kinds->values[at]);
-    }
-  }
+  data = state.block_data(membership, cell_of);
 }
 
 std::vector<float> BlockGraph::coordinates(Hint hint, Random& random) const {

@@ -3,9 +3,10 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
-#include "sbmkit/blockmodel/block_counts.hpp"
+#include "sbmkit/blockmodel/state.hpp"
 #include "sbmkit/random.hpp"
 #include "splits.hpp"
 
@@ -32,23 +33,20 @@ struct Lists {
 
 /// Members are known by their places in the block, and other blocks by theirs in `cells`.
 struct BlockGraph {
-  /// `blocks` may be the same twice. `places` has each member's place among the `members`, and
-  /// `cell_of` is scratch space for each block.
-  BlockGraph(const BlockCounts& counts, std::array<BlockId, 2> blocks,
-             const std::vector<Node>& members, const std::vector<Node>& places,
-             std::vector<BlockId>& cell_of);
+  /// `cell_of` is scratch space for each block. The members' nodes must outlive the graph.
+  BlockGraph(const State& state, const Membership& membership, std::vector<BlockId>& cell_of);
 
   std::size_t size() const { return inner.offsets.size() - 1; }
   std::int32_t degree(std::size_t member) const { return inner.size(member) + outer.size(member); }
   /// A number for each member, such that those above the mean might form a block.
   std::vector<float> coordinates(Hint hint, Random& random) const;
 
+  const std::vector<Node>& nodes;
   std::vector<Cell> cells;
   Lists<Node> inner;
   Lists<BlockId> outer;
-  /// The covariates of the edges in those lists, if the network has any.
-  std::vector<Values> inner_values;
-  std::vector<Values> outer_values;
+  /// Of the terms that count for themselves.
+  std::vector<std::unique_ptr<BlockData>> data;
 };
 
 }  // namespace sbmkit::blockmodel

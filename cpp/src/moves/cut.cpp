@@ -20,6 +20,7 @@ Halves parts_around_mean(const std::vector<float>& coordinates) {
 }
 
 void count_degrees(const BlockGraph& graph, const Halves& parts, Division& division) {
+  division.parts = &parts;
   std::array<std::vector<Node>, 2> times;
   for (std::size_t member = 0; member < parts.size(); ++member) {
     std::vector<Node>& own = times[parts[member]];
@@ -35,8 +36,10 @@ void count_degrees(const BlockGraph& graph, const Halves& parts, Division& divis
   }
 }
 
-Cut::Cut(const State& state, const BlockGraph& graph, Halves parts, bool vague_priors)
-    : state_(state), graph_(graph), parts_(std::move(parts)), outer_(graph.cells.size(), {0, 0}) {
+Cut::Cut(const BlockGraph& graph, Halves parts, bool vague_priors)
+    : graph_(graph),
+      halves_(std::make_unique<Halves>(std::move(parts))),
+      outer_(graph.cells.size(), {0, 0}) {
   for (std::size_t member = 0; member < graph.size(); ++member) {
     const int part = parts_[member];
     const std::int32_t in_second = neighbours_in_second(member);
@@ -44,8 +47,8 @@ Cut::Cut(const State& state, const BlockGraph& graph, Halves parts, bool vague_p
     inner_ends_[part][0] += graph.inner.size(member) - in_second;
     count(member, part, 1);
   }
-  if (state.counts().network().has_covariates()) {
-    covariates_.emplace(graph, parts_, vague_priors, division_.sums);
+  for (const auto& data : graph.data) {
+    if (auto guide = data->guide(parts_, vague_priors)) guides_.push_back(std::move(guide));
   }
 }
 
@@ -58,19 +61,23 @@ Division& Cut::division(BlockId block) {
   for (std::size_t cell = 0; cell < outer_.size(); ++cell) {
     division_.outer.push_back({graph_.cells[cell].block, outer_[cell][0], outer_[cell][1]});
   }
+  division_.nodes = &graph_.nodes;
+  division_.parts = &parts_;
+  division_.guided_gain = 0;
+  for (const auto& guide : guides_) division_.guided_gain += guide->separation();
   return division_;
 }
 
 template <class IsFree, class Flips>
 void Cut::visit(double degree_shape, IsFree is_free, Flips flips) {
   const auto [constant, per_end] = degree_preference(degree_shape);
-  if (covariates_) covariates_->refresh(state_);
+  for (const auto& guide : guides_) guide->refresh();
   for (std::size_t member = 0; member < graph_.size(); ++member) {
     if (!is_free(member)) continue;
     const std::int32_t in_second = neighbours_in_second(member);
     const std::array<std::int32_t, 2> neighbours{graph_.inner.size(member) - in_second, in_second};
     double for_second = constant + per_end * graph_.degree(member);
-    if (covariates_) for_second += covariates_->log_odds_of_second(member);
+    for (const auto& guide : guides_) for_second += guide->log_odds_of_second(member);
     const double log_odds =
         for_second * (parts_[member] == 0 ? 1 : -1) + log_odds_of_flip(member, neighbours);
     if (flips(member, log_odds)) flip(member, neighbours);
@@ -123,7 +130,7 @@ void Cut::flip(std::size_t member, std::array<std::int32_t, 2> neighbours) {
   parts_[member] = static_cast<unsigned char>(to);
   count(member, from, -1);
   count(member, to, 1);
-  if (covariates_) covariates_->flipped(member);
+  for (const auto& guide : guides_) guide->flipped(member);
   for (int part = 0; part < 2; ++part) {
     inner_ends_[from][part] -= neighbours[part];
     inner_ends_[part][from] -= neighbours[part];

@@ -2,27 +2,24 @@
 #pragma once
 
 #include <array>
-#include <optional>
+#include <memory>
 #include <vector>
 
 #include "block_graph.hpp"
-#include "cut_covariates.hpp"
 
 namespace sbmkit::blockmodel {
 
-/// The part of each member: 0 or 1.
-using Halves = std::vector<unsigned char>;
-
 /// Members above the mean are in part 1. Neither part is empty.
 Halves parts_around_mean(const std::vector<float>& coordinates);
-/// Fills `division.degrees`, which `State::refinement` needs.
+/// Fills the degrees and the parts, which `State::refinement` needs.
 void count_degrees(const BlockGraph& graph, const Halves& parts, Division& division);
 
-/// Moves follow a plain mixture model of where a member's edges go, whatever the score.
+/// Moves follow a plain mixture model of where a member's edges go, whatever the score, and the
+/// guides of the terms that have any.
 class Cut {
  public:
   /// With `vague_priors`, nothing that the state has learnt bears on the moves.
-  Cut(const State& state, const BlockGraph& graph, Halves parts, bool vague_priors);
+  Cut(const BlockGraph& graph, Halves parts, bool vague_priors);
 
   /// Moves each member to its likelier part, and returns whether any moved. `degree_shape` is as
   /// in `State`.
@@ -46,15 +43,16 @@ class Cut {
   std::array<double, 2> degree_preference(double shape) const;
   double log_odds_of_flip(std::size_t member, std::array<std::int32_t, 2> neighbours) const;
 
-  const State& state_;
   const BlockGraph& graph_;
-  Halves parts_;
+  /// On the heap, since the guides refer to it and a cut may be moved.
+  std::unique_ptr<Halves> halves_;
+  Halves& parts_ = *halves_;
   std::array<Count, 2> sizes_{};
   std::array<Count, 2> degree_sums_{};
   std::array<std::array<Count, 2>, 2> inner_ends_{};
   std::vector<std::array<std::int32_t, 2>> outer_;
   Division division_;
-  std::optional<CutCovariates> covariates_;
+  std::vector<std::unique_ptr<CutGuide>> guides_;
 };
 
 }  // namespace sbmkit::blockmodel

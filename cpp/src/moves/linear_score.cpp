@@ -55,68 +55,9 @@ void LinearScore::refresh(const State& state) {
         2 / static_cast<float>(counts.size(block));
   }
   if (stride == 0) thin_out(rows);
-  if (counts.network().has_covariates()) refresh_covariates(state);
-}
-
-void LinearScore::refresh_covariates(const State& state) {
-  const BlockCounts& counts = state.counts();
-  const std::size_t n_blocks = counts.n_blocks();
-  covariate_lifts_.clear();
+  rankings_ = state.rankings();
   swing_ = 0;
-  if (n_blocks > most_with_covariates) return;
-  for (BlockId block = 0; block < counts.n_blocks(); ++block) {
-    covariate_lifts_.insert(covariate_lifts_.end(), n_blocks,
-                            state.lift({}, counts.ends(block), false, false));
-  }
-  counts.cell_sums().for_each([&](BlockId r, BlockId s, const Sums& cell) {
-    covariate_lifts_[r * n_blocks + s] = state.lift(cell, counts.ends(r), r == s, false);
-    covariate_lifts_[s * n_blocks + r] = state.lift(cell.reversed(), counts.ends(s), r == s, false);
-  });
-  // Twice the deviation among blocks, for a few edges spread over the network.
-  constexpr std::size_t probes = 8;
-  const std::vector<Values>& edges = counts.network().kinds->values;
-  const std::size_t step = std::min(probes, 1 + n_blocks / 16);
-  double variance = 0;
-  for (std::size_t other = 0; other < n_blocks; ++other) {
-    for (std::size_t probe = 0; probe < probes; probe += step) {
-      const Values& edge = edges[(probe + other * probes) * edges.size() / (probes * n_blocks)];
-      double sum = 0;
-      double squares = 0;
-      for (std::size_t block = 0; block < n_blocks; ++block) {
-        const double lift = covariate_lifts_[block * n_blocks + other].dot(edge);
-        sum += lift / static_cast<double>(n_blocks);
-        squares += lift * lift / static_cast<double>(n_blocks);
-      }
-      variance += (squares - sum * sum) * static_cast<double>(step);
-    }
-  }
-  swing_ = 2 * std::sqrt(std::max(0.0F, static_cast<float>(variance) / (probes * n_blocks)));
-}
-
-int LinearScore::add_covariates(const Neighbourhood& neighbours, int n_touched,
-                                Scratch& scratch) const {
-  Ranked* touched = scratch.touched.data();
-  if (n_touched > most_reordered) {
-    std::partial_sort(touched, touched + most_reordered, touched + n_touched,
-                      [](const Ranked& a, const Ranked& b) {
-                        return a.score > b.score || (a.score == b.score && a.block < b.block);
-                      });
-    n_touched = most_reordered;
-  }
-  scratch.edges.clear();
-  for (const BlockId other : neighbours) scratch.edges.emplace_back().add(neighbours.sums(other));
-  vectorised([&]() SBMKIT_LAMBDA {
-    for (int at = 0; at < n_touched; ++at) {
-      const Values* lifts = &covariate_lifts_[touched[at].block * n_blocks_];
-      const Values* edges = scratch.edges.data();
-      Floats sums{};
-      for (const BlockId other : neighbours) {
-        sums += load_pack<Floats>(lifts[other].of.data()) * load_pack<Floats>((edges++)->of.data());
-      }
-      touched[at].score += sum_of(sums);
-    }
-  });
-  return n_touched;
+  for (const auto& ranking : rankings_) swing_ = std::hypot(swing_, ranking->swing());
 }
 
 // Most lifts are near a background, which is a sum of one number for each of the two blocks. That
@@ -256,28 +197,46 @@ int LinearScore::contenders(const Neighbourhood& neighbours, int side, Count siz
                         : dense_contenders(neighbours, side, nodes, margin, scratch);
 }
 
-void LinearScore::rank(const Neighbourhood& neighbours, int side, Count size, int most,
-                       float margin, Scratch& scratch) const {
-  shortlist(neighbours, contenders(neighbours, side, size, margin, scratch), most, margin, scratch);
-}
-
 void LinearScore::rank(const BlockCounts& counts, Node node, Neighbourhood& neighbours, int most,
                        float margin, Scratch& scratch) const {
-  counts.gather_edges(node, neighbours);
+  counts.gather(node, neighbours);
   const int count = contenders(neighbours, counts.network().side(node), 1, margin, scratch);
-  if (count > 1) counts.gather_covariates(node, neighbours);
-  shortlist(neighbours, count, most, margin, scratch);
+  shortlist(neighbours.degree(), count, most, margin, scratch,
+            [&](const Ranking& ranking, Ranked* first, Ranked* last) {
+              ranking.add_node(counts, node, neighbours, first, last);
+            });
 }
 
-void LinearScore::shortlist(const Neighbourhood& neighbours, int n_touched, int most, float margin,
-                            Scratch& scratch) const {
-  const Ranked* touched = scratch.touched.data();
+void LinearScore::rank_block(const BlockCounts& counts, BlockId block, Neighbourhood& neighbours,
+                             int most, Scratch& scratch) const {
+  constexpr float margin = std::numeric_limits<float>::infinity();
+  neighbours.clear();
+  counts.row(block).for_each([&](Cell cell) { neighbours.add(cell); });
+  neighbours.add({block, static_cast<std::int32_t>(2 * counts.group(block).inner_edges)});
+  const int count = contenders(neighbours, counts.side(block), counts.size(block), margin, scratch);
+  shortlist(neighbours.degree(), count, most, margin, scratch,
+            [&](const Ranking& ranking, Ranked* first, Ranked* last) {
+              ranking.add_block(block, first, last);
+            });
+}
+
+template <class Add>
+void LinearScore::shortlist(Count degree, int n_touched, int most, float margin, Scratch& scratch,
+                            Add add) const {
+  Ranked* touched = scratch.touched.data();
   float bar = never;
-  if (n_touched > 1 && !covariate_lifts_.empty()) {
-    n_touched = add_covariates(neighbours, n_touched, scratch);
-    const auto degree = static_cast<float>(neighbours.degree());
+  if (n_touched > 1 && !rankings_.empty()) {
+    if (n_touched > most_reordered) {
+      std::partial_sort(touched, touched + most_reordered, touched + n_touched,
+                        [](const Ranked& a, const Ranked& b) {
+                          return a.score > b.score || (a.score == b.score && a.block < b.block);
+                        });
+      n_touched = most_reordered;
+    }
+    for (const auto& ranking : rankings_) add(*ranking, touched, touched + n_touched);
     for (int at = 0; at < n_touched; ++at) {
-      bar = std::max(bar, touched[at].score - degree * self_influence_[touched[at].block] - margin);
+      const float flattery = static_cast<float>(degree) * self_influence_[touched[at].block];
+      bar = std::max(bar, touched[at].score - flattery - margin);
     }
   }
   std::vector<Ranked>& ranked = scratch.ranked;

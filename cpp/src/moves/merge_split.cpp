@@ -86,7 +86,7 @@ void MergeSplit::try_merge(std::array<Node, 2> anchors, Random& random) {
   const double apart = state_.score() + offset;
   join(anchors);
   const BlockGraph merged = gather(anchors);
-  Cut cut(state_, merged, halves, true);
+  Cut cut(merged, halves, true);
   const double log_back = log_chance_of_split(merged, cut, offset);
   if (!(state_.score() - apart + log_back - log_forth > -random.exponential())) divide(halves);
 }
@@ -122,7 +122,7 @@ BlockGraph MergeSplit::gather(std::array<Node, 2> anchors) {
         static_cast<char>(state_.holds(node) || node == anchors[0] || node == anchors[1]));
   }
   cell_of_.resize(members_.size());
-  return {state_.counts(), blocks, nodes_, places_, cell_of_};
+  return {state_, {blocks, nodes_, places_}, cell_of_};
 }
 
 // Where the last scan starts from. It must not depend on how the nodes are divided now.
@@ -138,7 +138,7 @@ Cut MergeSplit::launch(const BlockGraph& graph, std::array<Node, 2> anchors, Ran
     halves[member] = pinned_[member] != 0 ? 0 : halves[member] ^ of_first;
   }
   halves[places_[anchors[1]]] = 1;
-  Cut cut(state_, graph, std::move(halves), true);
+  Cut cut(graph, std::move(halves), true);
   for (int scan = 0; scan < scans_before_the_last; ++scan) redraw(cut, nullptr, random);
   return cut;
 }
@@ -186,18 +186,18 @@ void MergeSplit::join(std::array<Node, 2> anchors) {
   std::vector<BlockId> names(state_.counts().n_blocks());
   std::iota(names.begin(), names.end(), 0);
   names[block_of(anchors[1])] = block_of(anchors[0]);
-  state_.counts().merge(std::move(names));
+  state_.merge(std::move(names));
   learn();
 }
 
 void MergeSplit::divide(const Halves& halves) {
-  BlockCounts& counts = state_.counts();
-  const BlockId block = counts.add_block(counts.network().side(nodes_.front()));
+  const BlockCounts& counts = state_.counts();
+  const BlockId block = state_.add_block(counts.network().side(nodes_.front()));
   Neighbourhood neighbours;
   for (std::size_t member = 0; member < nodes_.size(); ++member) {
     if (halves[member] == 0) continue;
     counts.gather(nodes_[member], neighbours);
-    counts.move(nodes_[member], block, neighbours);
+    state_.move(nodes_[member], block, neighbours);
   }
   learn();
 }

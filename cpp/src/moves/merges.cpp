@@ -29,12 +29,7 @@ std::vector<BlockId> likely_partners(const BlockCounts& counts, const LinearScor
     std::iota(partners.begin(), partners.end(), 0);
     return partners;
   }
-  neighbours.clear();
-  for (const Cell cell : counts.row(block).cells()) neighbours.add(cell);
-  neighbours.add({block, static_cast<std::int32_t>(2 * counts.group(block).inner_edges)});
-  if (counts.network().has_covariates()) neighbours.sum_up(counts.cell_sums(), block);
-  linear.rank(neighbours, counts.side(block), counts.size(block), most + 1,
-              std::numeric_limits<float>::infinity(), scratch);
+  linear.rank_block(counts, block, neighbours, most + 1, scratch);
   for (const Ranked& entry : scratch.ranked) partners.push_back(entry.block);
   partners.push_back((block + 1 + random.below(counts.n_blocks() - 1)) % counts.n_blocks());
   return partners;
@@ -87,14 +82,6 @@ void describe_merge(const BlockCounts& counts, BlockId first, BlockId second, Di
     filled += static_cast<std::size_t>(cells[at].block != first && of_first[cells[at].block] == 0);
   }
   division.outer.resize(filled);
-  if (!counts.network().has_covariates()) return;
-  division.sums.inner = {counts.sums(first, first), counts.sums(second, second)};
-  division.sums.between = counts.sums(first, second);
-  division.sums.outer.clear();
-  for (const Division::Cells& both : division.outer) {
-    division.sums.outer.push_back({both.first > 0 ? counts.sums(first, both.block) : Sums{},
-                                   both.second > 0 ? counts.sums(second, both.block) : Sums{}});
-  }
 }
 
 std::optional<std::vector<BlockId>> find_merges(const State& state, const LinearScore& linear,

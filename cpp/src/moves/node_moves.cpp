@@ -45,7 +45,6 @@ bool NodeMoves::make_shortlist(Node node) {
 }
 
 void NodeMoves::weigh(Node node) {
-  state_.counts().gather_covariates(node, neighbours_);
   weights_.resize(candidates_.size());
   state_.weigh(node, neighbours_, candidates_.data(), static_cast<int>(candidates_.size()),
                weights_.data());
@@ -76,7 +75,7 @@ double NodeMoves::improve(Node node, double temperature, Random& random) {
   for (std::size_t index = 0; index < candidates_.size(); ++index) {
     if (candidates_[index] != best) lead = std::min(lead, chosen - weights_[index]);
   }
-  state_.counts().move(node, best, neighbours_);
+  state_.move(node, best, neighbours_);
   return lead;
 }
 
@@ -110,7 +109,7 @@ void NodeMoves::sample(Node node, bool frozen, Random& random) {
     draws_.push_back({node, counts.partition()[node], to, n_outside, drawn_candidates_.size()});
     drawn_candidates_.insert(drawn_candidates_.end(), candidates_.begin(), candidates_.end());
   }
-  state_.counts().move(node, to, neighbours_);
+  state_.move(node, to, neighbours_);
 }
 
 void NodeMoves::to_chances(BlockId n_outside) {
@@ -143,7 +142,7 @@ void NodeMoves::accept_or_undo(Random& random) {
   proposing_ = false;
   const auto moved = [](const Draw& draw) { return draw.from != draw.to; };
   if (std::none_of(draws_.begin(), draws_.end(), moved)) return;
-  BlockCounts& counts = state_.counts();
+  const BlockCounts& counts = state_.counts();
   const double before = state_.score();
   state_.learn();
   double log_back = 0;
@@ -152,18 +151,18 @@ void NodeMoves::accept_or_undo(Random& random) {
         drawn_candidates_.begin() + static_cast<std::ptrdiff_t>(draw->first_candidate);
     candidates_.assign(first, drawn_candidates_.end());
     drawn_candidates_.erase(first, drawn_candidates_.end());
-    counts.gather_edges(draw->node, neighbours_);
+    counts.gather(draw->node, neighbours_);
     weigh(draw->node);
     to_chances(draw->n_outside);
     log_back += log_chance(draw->from, draw->n_outside);
-    counts.move(draw->node, draw->from, neighbours_);
+    state_.move(draw->node, draw->from, neighbours_);
   }
   if (!(state_.score() - before + log_back - log_forth_ > -random.exponential()))
     return state_.learn();
   for (const Draw& draw : draws_) {
     if (!moved(draw)) continue;
     counts.gather(draw.node, neighbours_);
-    counts.move(draw.node, draw.to, neighbours_);
+    state_.move(draw.node, draw.to, neighbours_);
   }
 }
 

@@ -35,7 +35,7 @@ Split best_split(const State& state, const std::vector<Node>& members, const Blo
   double best = -std::numeric_limits<double>::infinity();
   Halves sides;
   const auto follow = [&](const std::vector<float>& coordinates, double shape, bool by_signal) {
-    Cut cut(state, graph, parts_around_mean(coordinates), by_signal);
+    Cut cut(graph, parts_around_mean(coordinates), by_signal);
     double before = 0;
     double top = -std::numeric_limits<double>::infinity();
     Halves top_sides;
@@ -69,13 +69,8 @@ Split best_split(const State& state, const std::vector<Node>& members, const Blo
     follow(graph.coordinates(hint, random), hint == Hint::degree ? 1e9 : state.degree_shape(block),
            false);
   }
-  if (const Network& network = state.counts().network(); network.has_covariates()) {
-    const std::vector<Signal> signals = network.kinds->signals();
-    for (const bool inside : {true, false}) {
-      if ((inside ? graph.inner_values : graph.outer_values).empty()) continue;
-      const Signal& signal = signals[random.below(signals.size())];
-      follow(signal_axis(graph, signal, inside, random), state.degree_shape(block), true);
-    }
+  for (const auto& data : graph.data) {
+    for (const auto& axis : data->axes(random)) follow(axis, state.degree_shape(block), true);
   }
   return {free_part(state, members, sides), best};
 }
@@ -99,7 +94,7 @@ std::vector<Split> find_splits(const State& state, unsigned hints, int sweeps, R
     for (Count block = begin; block < end; ++block) {
       if (members[block].size() < 2) continue;
       const auto own = static_cast<BlockId>(block);
-      const BlockGraph graph(counts, {own, own}, members[block], places, cell_of);
+      const BlockGraph graph(state, {{own, own}, members[block], places}, cell_of);
       splits[block] = best_split(state, members[block], graph, hints, sweeps, Random(seed, block));
     }
   });

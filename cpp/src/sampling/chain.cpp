@@ -25,7 +25,7 @@ class Chain {
         n_names_(*std::max_element(pivot.begin(), pivot.end()) + 1),
         small_(network.graph->n_nodes() <= plan_.most_nodes_of_small),
         jumps_(options.blocks.least < options.blocks.most || options.with_empty_blocks),
-        relearns_(small_ && (score.degree_corrected() || network.has_covariates())),
+        relearns_(small_ && (score.degree_corrected() || !network.columns().empty())),
         state_(network, score, control),
         prior_(state_, score, options),
         moves_(state_, plan_.shortlist, plan_.margin),

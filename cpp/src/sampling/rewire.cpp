@@ -15,8 +15,9 @@ class Ends {
  public:
   enum Way : std::uint8_t { both, out, in };
 
-  Ends(const Network& network, const Partition& partition)
-      : graph_(*network.graph),
+  /// Without arcs, every edge goes both ways.
+  Ends(const Adjacency& graph, const Partition& partition, const std::vector<ArcEnds>& arcs = {})
+      : graph_(graph),
         blocks_(partition),
         far_(graph_.neighbours.begin(), graph_.neighbours.end()),
         near_(far_.size()),
@@ -26,15 +27,16 @@ class Ends {
       throw std::invalid_argument("the partition is of another graph");
     }
     alike_.resize(std::size_t{3} * renumber(blocks_));
+    for (const auto [tail, head] : arcs) {
+      const bool mutual = ways_[tail] == in;
+      ways_[tail] = mutual ? both : out;
+      ways_[head] = mutual ? both : in;
+    }
     std::vector<Count> next(graph_.offsets.begin(), graph_.offsets.end());
     for (Node node = 0; node < graph_.n_nodes(); ++node) {
       for (Count end = graph_.offsets[node]; end < graph_.offsets[node + 1]; ++end) {
         near_[end] = node;
         twin_[end] = next[far_[end]]++;
-        if (network.has_covariates()) {
-          const auto& edge = network.kinds->values[end].of;
-          ways_[end] = edge[Values::only_out] > 0 ? out : edge[Values::only_in] > 0 ? in : both;
-        }
         alike_[kind(end)].push_back(end);
       }
     }
@@ -127,9 +129,9 @@ Graph rewire(const Adjacency& graph, const Partition& partition, Random& random,
   return {graph.n_nodes(), ends.list<Buffer<Edge>>(false), control};
 }
 
-std::vector<Edge> rewire_arcs(const Network& network, const Partition& partition, Random& random,
-                              Control& control) {
-  Ends ends(network, partition);
+std::vector<Edge> rewire_arcs(const Adjacency& pairs, const std::vector<Edge>& arcs,
+                              const Partition& partition, Random& random, Control& control) {
+  Ends ends(pairs, partition, ends_of_arcs(pairs, arcs));
   ends.shuffle(random, control);
   return ends.list<std::vector<Edge>>(true);
 }

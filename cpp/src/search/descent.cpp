@@ -79,7 +79,7 @@ bool Descent::merge(MergeQuota quota) {
   for (std::size_t block = 0; block < before.size(); ++block) {
     if (changed[block] == 0) settled_sizes_[(*names)[block]] = before[block];
   }
-  state_.counts().merge(*names);
+  state_.merge(*names);
   state_.learn();
   return true;
 }

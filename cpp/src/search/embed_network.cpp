@@ -2,39 +2,48 @@
 #include <utility>
 #include <vector>
 
+#include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/search/search.hpp"
 
 namespace sbmkit::blockmodel {
+namespace {
+
+// The non-backtracking operator has its short form only for signs. Those of the stronger half keep
+// 81% of what a normal signal tells, and all signs only 64%.
+Embedding embed_signal(const Adjacency& pairs, const Signal& signal, bool strong_only,
+                       std::uint64_t seed, Control& control) {
+  double squares = 0;
+  for (const float value : signal.values) squares += value * value;
+  const double least = 0.6 * std::sqrt(squares / static_cast<double>(signal.values.size() + 1));
+  Adjacency edges;
+  EdgeSigns signs{{}, signal.parity, strong_only};
+  edges.offsets.push_back(0);
+  for (Node node = 0; node < pairs.n_nodes(); ++node) {
+    for (Count at = pairs.offsets[node]; at < pairs.offsets[node + 1]; ++at) {
+      if (std::abs(signal.values[at]) <= least) continue;
+      edges.neighbours.push_back(pairs.neighbours[at]);
+      signs.values.push_back(signal.values[at] > 0 ? 1 : -1);
+    }
+    edges.offsets.push_back(static_cast<Count>(signs.values.size()));
+  }
+  return embed(edges, true, seed, control, &signs);
+}
+
+}  // namespace
 
 Embedding embed_network(const Network& network, bool degree_corrected, std::uint64_t seed,
                         Control& control) {
   const Adjacency& graph = *network.graph;
   Embedding embedding = embed(graph, degree_corrected, seed, control);
-  if (!network.has_covariates()) return embedding;
-  // Where the pairs clearly show blocks, splits of those can find what the covariates add.
+  if (network.columns().empty()) return embedding;
+  // Where the pairs clearly show blocks, splits of those can find what the columns add.
   const bool pairs_suffice = embedding.growth[network.n_sides() - 1] > Plan().beyond_chance;
   std::vector<Embedding> parts;
-  for (const Signal& signal : network.kinds->signals()) {
-    // The non-backtracking operator has its short form only for signs. Those of the stronger half
-    // keep 81% of what a normal signal tells, and all signs only 64%.
-    double squares = 0;
-    for (const Values& edge : network.kinds->values)
-      squares += std::pow(edge.dot(signal.coefficients), 2);
-    const double least = 0.6 * std::sqrt(squares / static_cast<double>(graph.neighbours.size()));
-    Adjacency edges;
-    EdgeSigns signs{{}, signal.parity, pairs_suffice};
-    edges.offsets.push_back(0);
-    for (Node node = 0; node < graph.n_nodes(); ++node) {
-      for (Count at = graph.offsets[node]; at < graph.offsets[node + 1]; ++at) {
-        const float value = network.kinds->values[at].dot(signal.coefficients);
-        if (std::abs(value) <= least) continue;
-        edges.neighbours.push_back(graph.neighbours[at]);
-        signs.values.push_back(value > 0 ? 1 : -1);
-      }
-      edges.offsets.push_back(static_cast<Count>(signs.values.size()));
+  for (const auto& column : network.columns()) {
+    for (const Signal& signal : column->signals()) {
+      Embedding part = embed_signal(column->pairs(), signal, pairs_suffice, ++seed, control);
+      if (part.informative > 0) parts.push_back(std::move(part));
     }
-    Embedding part = embed(edges, true, ++seed, control, &signs);
-    if (part.informative > 0) parts.push_back(std::move(part));
   }
   if (parts.empty()) return embedding;
   if (!degree_corrected && embedding.informative > 0) even_out(embedding);

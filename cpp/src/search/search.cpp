@@ -152,7 +152,7 @@ class Search {
     restore();
   }
 
-  // The embedding sees only the signs of covariates, so its clusters may be too rough to survive
+  // The embedding sees only the signs of columns, so its clusters may be too rough to survive
   // merges until nodes have moved.
   void cool_clusters(const Embedding& embedding) {
     const int directions = embedding.informative;

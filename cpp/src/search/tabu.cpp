@@ -26,7 +26,7 @@ void climb(State& state, Random& random) {
 }
 
 Partition walk(State& state, Random& random) {
-  BlockCounts& counts = state.counts();
+  const BlockCounts& counts = state.counts();
   const Node n = counts.n_nodes();
   const Node candidates = std::min(n, most_candidates);
   Partition best = counts.partition();
@@ -58,7 +58,7 @@ Partition walk(State& state, Random& random) {
     }
     if (mover < 0) continue;
     counts.gather(mover, neighbours);
-    counts.move(mover, target, neighbours);
+    state.move(mover, target, neighbours);
     free_from[mover] = step + 2 + candidates / 8 + random.below(1 + candidates / 4);
     above_best += top;
     if (above_best > least_improvement) {

@@ -4,6 +4,7 @@ from . import files as files
 from . import fit as fit
 from . import graphs as graphs
 from . import metrics as metrics
+from . import network as network
 from . import noise as noise
 from . import paths as paths
 from . import sweep as sweep

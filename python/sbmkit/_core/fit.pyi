@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .graphs import Graph
+from .network import Network
 
 type _Labels = NDArray[np.int64]
 type _Given = NDArray[np.integer]
@@ -16,6 +17,7 @@ type _Chain = tuple[_Table, list[_Sample], _Counts, _Counts, int, _Sample, float
 type _Progress = Callable[[float], None] | None
 
 def pool(tables: Sequence[_Table], n_nodes: int, n_blocks: int, /) -> tuple[_Table, float]: ...
+def can_propagate(network: Network, /) -> bool: ...
 def group(gains: NDArray[np.floating], restarts: int, seed: int, /) -> _Labels: ...
 def match(labels: _Given, pivot: _Given, /) -> _Labels: ...
 def rewire(graph: Graph, labels: _Given, seed: int, /) -> Graph: ...
@@ -51,23 +53,10 @@ class Ties(Enum):
     contrast = 1
     contrast_and_sizes = 2
 
-class Kinds:
-    def __init__(
-        self,
-        graph: Graph,
-        edges: _Given,
-        directed: bool,
-        scores: NDArray[np.floating],
-        log_probability_of_weights: float,
-        sides: _Given,
-        /,
-    ) -> None: ...
-
 class Problem:
     def __init__(
         self,
-        graph: Graph,
-        kinds: Kinds | None,
+        network: Network,
         kind: str,
         alpha: float,
         beta1: float,
@@ -110,7 +99,7 @@ class Problem:
         progress: _Progress,
         /,
     ) -> list[_Chain]: ...
-    def rewire_arcs(self, labels: _Given, seed: int, /) -> NDArray[np.int32]: ...
+    def rewire_arcs(self, arcs: _Given, labels: _Given, seed: int, /) -> NDArray[np.int32]: ...
     def propagate(
         self, start: _Given, ties: Ties, to_beat: float, progress: _Progress, /
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], float]: ...

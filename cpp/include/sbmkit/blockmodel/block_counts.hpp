@@ -1,11 +1,14 @@
-// A partition, and the counts that every score depends on, in memory linear in the graph.
+// A partition, and the counts of the first relation's edges, in memory linear in the graph.
 #pragma once
 
+#include <algorithm>
+#include <any>
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
-#include "sbmkit/blockmodel/cell_sums.hpp"
+#include "sbmkit/blockmodel/network.hpp"
 #include "sbmkit/control.hpp"
 #include "sbmkit/graph.hpp"
 #include "sbmkit/support/simd.hpp"
@@ -44,6 +47,12 @@ class SparseRow {
   /// Appends the cells that hold an edge.
   void append_to(std::vector<Cell>& cells) const;
   std::vector<Cell> cells() const;
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const Cell slot : slots_) {
+      if (slot.edges > 0) visit(slot);
+    }
+  }
 
  private:
   SBMKIT_INLINE std::size_t find(BlockId block) const {
@@ -76,7 +85,7 @@ class Neighbourhood {
     for (const BlockId block : *this) counts_[block] = 0;
     touched_ = 0;
     degree_ = 0;
-    summed_ = false;
+    ++version_;
   }
   SBMKIT_INLINE void add(const Adjacency& graph, const Partition& partition, Node node) {
     std::size_t touched = touched_;
@@ -107,34 +116,36 @@ class Neighbourhood {
     degree_ += cell.edges;
   }
 
-  /// Sums the covariates of some nodes' edges, once they have all been added.
-  void sum_up(const Network& network, const Partition& partition, const Node* first,
-              const Node* last);
-  /// The same for a whole block.
-  void sum_up(const CellSums& cells, BlockId block) {
-    summed_ = true;
-    sums_.resize(counts_.size());
-    for (const BlockId other : *this) sums_[other] = cells(block, other);
+  /// What a term has gathered for the same node. `fill` renews it once after each `clear`.
+  template <class Gathered, class Fill>
+  SBMKIT_INLINE const Gathered& kept(const void* owner, Fill fill) const {
+    auto entry = std::find_if(kept_.begin(), kept_.end(),
+                              [&](const Kept& each) { return each.owner == owner; });
+    if (entry == kept_.end()) entry = kept_.insert(entry, {owner, version_ - 1, Gathered()});
+    auto& gathered = std::any_cast<Gathered&>(entry->value);
+    if (std::exchange(entry->version, version_) != version_) fill(gathered);
+    return gathered;
   }
 
-  bool summed() const { return summed_; }
   Count degree() const { return degree_; }
-  /// Of the edges to a block that holds a neighbour, and of all edges.
-  const Sums& sums(BlockId block) const { return sums_[block]; }
-  const Sums& ends() const { return ends_; }
   std::int32_t operator[](BlockId block) const { return counts_[block]; }
   /// The blocks that hold a neighbour.
   const BlockId* begin() const { return blocks_.data(); }
   const BlockId* end() const { return blocks_.data() + touched_; }
 
  private:
+  struct Kept {
+    const void* owner;
+    std::uint64_t version;
+    std::any value;
+  };
+
   std::vector<std::int32_t> counts_;
   std::vector<BlockId> blocks_;
   std::size_t touched_ = 0;
   Count degree_ = 0;
-  bool summed_ = false;
-  std::vector<Sums> sums_;
-  Sums ends_;
+  std::uint64_t version_ = 0;
+  mutable std::vector<Kept> kept_;
 };
 
 /// The totals of one block, or of one part of a block.
@@ -177,24 +188,10 @@ class BlockCounts {
   Count edges(BlockId r, BlockId s) const { return r == s ? groups_[r].inner_edges : rows_[r][s]; }
   std::vector<std::vector<Node>> members() const;
 
-  /// Only for a network with covariates: their sums as seen from r, and over a block's edge ends.
-  SBMKIT_INLINE Sums sums(BlockId r, BlockId s) const { return cell_sums_(r, s); }
-  const Sums& ends(BlockId block) const { return ends_[block]; }
-  const CellSums& cell_sums() const { return cell_sums_; }
-
   SBMKIT_INLINE void gather(Node node, Neighbourhood& neighbours) const {
-    gather_edges(node, neighbours);
-    gather_covariates(node, neighbours);
-  }
-  /// The same in two steps, of which a frozen node needs only the first.
-  SBMKIT_INLINE void gather_edges(Node node, Neighbourhood& neighbours) const {
     neighbours.reserve(n_blocks());
     neighbours.clear();
     neighbours.add(graph(), partition_, node);
-  }
-  SBMKIT_INLINE void gather_covariates(Node node, Neighbourhood& neighbours) const {
-    if (ends_.empty() || neighbours.summed()) return;
-    neighbours.sum_up(network_, partition_, &node, &node + 1);
   }
   /// `neighbours` must be the node's present neighbourhood.
   void move(Node node, BlockId to, const Neighbourhood& neighbours);
@@ -207,7 +204,6 @@ class BlockCounts {
   void set_block(BlockId block, const Neighbourhood& neighbours, std::vector<Cell>& cells);
   void add_up();
   void find_sides();
-  void sum_covariates(Control& control);
   void add_node(BlockId block, const Neighbourhood& neighbours, int sign);
 
   Network network_;
@@ -216,8 +212,6 @@ class BlockCounts {
   std::vector<Group> groups_;
   std::vector<SparseRow> rows_;
   std::vector<std::uint8_t> sides_;
-  CellSums cell_sums_;
-  std::vector<Sums> ends_;
   BlockId occupied_ = 0;
   BlockId on_second_ = 0;
   Count inner_edges_ = 0;

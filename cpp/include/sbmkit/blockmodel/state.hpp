@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "sbmkit/blockmodel/term.hpp"
+#include "sbmkit/blockmodel/counting_term.hpp"
 
 namespace sbmkit::blockmodel {
 
@@ -38,7 +38,6 @@ class State {
 
   const Adjacency& graph() const { return counts_.graph(); }
   const BlockCounts& counts() const { return counts_; }
-  BlockCounts& counts() { return counts_; }
   Control& control() const { return control_; }
 
   /// From now on, nodes of one group share a block that no other group has. A free node has -1.
@@ -47,6 +46,16 @@ class State {
 
   /// Counts a partition, with its blocks divided by side and renumbered, and learns.
   void assign(Partition partition);
+  /// These change the counts as those of `BlockCounts` do, with the hyperparameters held.
+  void recount(Partition partition, BlockId n_blocks);
+  SBMKIT_INLINE void move(Node node, BlockId to, const Neighbourhood& neighbours) {
+    if (to == counts_.partition()[node]) return;
+    for (CountingTerm* term : counting_) term->move(counts_, node, to, neighbours);
+    counts_.move(node, to, neighbours);
+  }
+  void merge(std::vector<BlockId> names);
+  BlockId add_block(int side);
+
   /// Chooses the hyperparameters for the present counts.
   void learn();
   /// Searches for the levels with the shortest code. Later counts inherit them, where they pay.
@@ -65,7 +74,10 @@ class State {
   double refinement(const Division& division) const;
   double leeway(BlockId block) const;
   void linearise(BlockId block, LinearTerms& terms) const;
-  Values lift(const Sums& cell, const Sums& ends, bool inside, bool loose) const;
+  /// From the terms that count for themselves, as in `CountingTerm`. None is null.
+  std::vector<std::unique_ptr<Ranking>> rankings() const;
+  std::vector<std::unique_ptr<BlockData>> block_data(const Membership& members,
+                                                     std::vector<BlockId>& scratch) const;
 
   double arc_chance(Node from, Node to) const;
   std::vector<double> propensities() const;
@@ -75,12 +87,14 @@ class State {
   BlockId most_useful_blocks() const;
 
  private:
+  void add_counting(std::unique_ptr<CountingTerm> term);
   void gather_held(Partition& partition) const;
 
   Partition held_;
   BlockCounts counts_;
   Control& control_;
   std::vector<std::unique_ptr<Term>> terms_;
+  std::vector<CountingTerm*> counting_;  // some of those
   double score_ = 0;
 };
 

@@ -37,6 +37,9 @@ struct DegreeCount {
   Node nodes;
 };
 
+/// The part of each member of a block: 0 or 1.
+using Halves = std::vector<unsigned char>;
+
 /// Two groups that are now two blocks, or the two parts of one.
 struct Division {
   struct Cells {
@@ -45,23 +48,19 @@ struct Division {
     Count second;
   };
 
-  /// The sums of the covariates, as seen from the two groups.
-  struct Parts {
-    std::array<Sums, 2> inner{};
-    Sums between;  ///< from the first group
-    std::vector<std::array<Sums, 2>> outer;
-  };
-
   BlockId first_block = 0;
   BlockId second_block = 0;
   Group first;
   Group second;
   Count between = 0;
   std::vector<Cells> outer;  ///< the edges of each group to the other blocks that either meets
-  Parts sums{};
   std::vector<Cell> scratch{};
   /// Of a split, for `Term::refinement`: the degrees of each part's nodes, in increasing order.
   std::array<std::vector<DegreeCount>, 2> degrees{};
+  /// Of a split: the block's nodes, the part of each, and what its `CutGuide`s say that it gains.
+  const std::vector<Node>* nodes = nullptr;
+  const Halves* parts = nullptr;
+  double guided_gain = 0;
 
   bool is_split() const { return first_block == second_block; }
   Group whole() const { return first.joined(second, between); }
@@ -108,10 +107,6 @@ class Term {
   /// hardly change by more.
   virtual double leeway(BlockId /*block*/) const { return 0; }
   virtual void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const = 0;
-  /// Adds the log likelihood of one more edge in a cell, as coefficients of its covariates. `ends`
-  /// are those of the block that it is seen from. If `loose`, vague priors replace the learnt ones.
-  virtual void lift(const Sums& /*cell*/, const Sums& /*ends*/, bool /*inside*/, bool /*loose*/,
-                    Values& /*lifts*/) const {}
 
   /// That an edge between two nodes has an arc from the first to the second.
   virtual double arc_chance(const BlockCounts& /*counts*/, Node /*from*/, Node /*to*/) const {

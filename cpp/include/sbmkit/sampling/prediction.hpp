@@ -22,7 +22,7 @@ Graph rewire(const Adjacency& graph, const Partition& partition, Random& random,
 
 /// The same for a directed network, as arcs from `low` to `high`. Nodes and pairs of blocks keep
 /// their numbers of edges that go out, in and both ways.
-std::vector<Edge> rewire_arcs(const Network& network, const Partition& partition, Random& random,
-                              Control& control);
+std::vector<Edge> rewire_arcs(const Adjacency& pairs, const std::vector<Edge>& arcs,
+                              const Partition& partition, Random& random, Control& control);
 
 }  // namespace sbmkit::blockmodel

@@ -22,10 +22,6 @@ def has_weights(graph: Graph) -> bool:
     return graph.weights is not None and bool((graph.weights != graph.weights[:1]).any())
 
 
-def has_covariates(graph: Graph) -> bool:
-    return (graph.directed and graph.n_edges > 0) or has_weights(graph)
-
-
 def sides_of(graph: Graph) -> Integers:
     """All 0, unless there are two sides."""
     if graph.sides is None or not has_sides(graph):
@@ -40,10 +36,10 @@ def joined_pairs(graph: Graph) -> Graph:
     return Graph._wrap(graph._core, None, None, None, graph.sides)
 
 
-def for_core(graph: Graph, weight_model: str) -> _core.fit.Kinds | None:
-    if not (has_covariates(graph) or has_sides(graph)):
-        return None
-    scores, log_probability = np.empty((0, 2)), 0.0
+def for_core(graph: Graph, weight_model: str) -> _core.network.Network:
+    columns = []
+    if graph.directed and graph.n_edges:
+        columns.append(_core.network.directions(graph._core, graph.edges, np.empty(0, dtype=bool)))
     if graph.weights is not None and has_weights(graph):
         if weight_model == "ranks":
             scores, log_probability = _normal_scores(graph.weights)
@@ -53,8 +49,11 @@ def for_core(graph: Graph, weight_model: str) -> _core.fit.Kinds | None:
             cause = "has a negative weight, which no log-normal has"
             refuse_edges(graph.names, graph.edges, graph.weights < 0, cause)
             scores, log_probability = _standardised(np.log(graph.weights))
+        table = np.column_stack([np.ones(len(scores)), scores])
+        arguments = graph._core, graph.edges, graph.directed, table, log_probability
+        columns.append(_core.network.weights(*arguments))
     sides = sides_of(graph) if has_sides(graph) else np.empty(0, dtype=np.int64)
-    return _core.fit.Kinds(graph._core, graph.edges, graph.directed, scores, log_probability, sides)
+    return _core.network.Network(graph._core, columns, sides)
 
 
 def _standardised(values: Floats) -> tuple[Floats, float]:

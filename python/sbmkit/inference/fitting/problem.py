@@ -71,7 +71,7 @@ class Problem:
     """The least and the most blocks of each side."""
 
     @cached_property
-    def core_kinds(self) -> _core.fit.Kinds | None:
+    def network(self) -> _core.network.Network:
         return kinds.for_core(self.graph, self.weight_model)
 
     @cached_property
@@ -79,9 +79,7 @@ class Problem:
         score = self.score
         priors = score.alpha, score.beta1, score.beta2, self.nested
         constraints = self.held, self.on_sides
-        return _core.fit.Problem(
-            self.graph._core, self.core_kinds, score.kind, *priors, *constraints, self.threads
-        )
+        return _core.fit.Problem(self.network, score.kind, *priors, *constraints, self.threads)
 
     @cached_property
     def embedding(self) -> _core.fit.Embedding:
@@ -92,7 +90,7 @@ class Problem:
         """Another problem on the same graph, which keeps the embedding."""
         other = Problem(**self.__getstate__() | changes)
         if other.weight_model == self.weight_model:
-            kept = {"embedding", "core_kinds"} & vars(self).keys()
+            kept = {"embedding", "network"} & vars(self).keys()
             vars(other).update({name: vars(self)[name] for name in kept})
         return other
 
@@ -138,7 +136,9 @@ class Problem:
     def rewired(self, labels: Integers, seed: int) -> Graph:
         """A draw that keeps all degrees, and the edges and weights of each pair of blocks."""
         if self.graph.directed:
-            return self.like_graph(self.core.rewire_arcs(labels, seed), labels, seed)
+            return self.like_graph(
+                self.core.rewire_arcs(self.graph.edges, labels, seed), labels, seed
+            )
         return self.like_graph(
             _core.fit.rewire(self.graph._core, labels, seed).edges(), labels, seed
         )

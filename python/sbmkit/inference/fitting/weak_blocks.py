@@ -37,6 +37,8 @@ def find(
 
     For blocks that the search has found too, chains serve unless they would mix too slowly.
     """
+    if not _core.fit.can_propagate(problem.network):
+        return None
     most = int(np.sqrt(_MOST_SWEEP_COST / (problem.graph.n_edges + 1)))
     counts = [count for count in counts or range(most + 1) if count <= most]
     in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks

@@ -1,0 +1,58 @@
+#include <pybind11/stl.h>
+
+#include "common.hpp"
+#include "sbmkit/blockmodel/column.hpp"
+
+namespace sbmkit::bindings {
+namespace {
+
+using namespace blockmodel;
+
+// Python has no constant objects, but nothing that it can call changes a column.
+using HeldColumn = std::shared_ptr<Column>;
+
+template <class Make>
+HeldColumn column_on(const Graph& graph, Make make) {
+  return std::const_pointer_cast<Column>(run_released(
+      1, py::none(), [&](Control& control) { return make(graph.adjacency(control)); }));
+}
+
+HeldColumn directions(const Graph& graph, const Array<Node>& ends,
+                      const Array<std::uint8_t>& one_way_seen) {
+  const std::vector<Edge> arcs = to_edges(ends);
+  const std::vector<std::uint8_t> marks = to_vector(one_way_seen);
+  return column_on(graph,
+                   [&](const Adjacency& pairs) { return direction_column(pairs, arcs, marks); });
+}
+
+HeldColumn weights(const Graph& graph, const Array<Node>& ends, bool directed,
+                   const Array<float>& table, double log_probability) {
+  const std::vector<Edge> arcs = to_edges(ends);
+  std::vector<WeightScore> scores(table.size() / 3);
+  for (std::size_t arc = 0; arc < scores.size(); ++arc) {
+    const float* row = table.data() + 3 * arc;
+    scores[arc] = {row[0], row[1], row[2]};
+  }
+  return column_on(graph, [&](const Adjacency& pairs) {
+    return weight_column(pairs, arcs, directed, scores, log_probability);
+  });
+}
+
+Network network_of(const Graph& graph, const std::vector<HeldColumn>& columns,
+                   const Array<std::uint8_t>& sides) {
+  const std::vector<std::uint8_t> of_nodes = to_vector(sides);
+  return run_released(1, py::none(), [&](Control& control) {
+    return Network({{&graph.adjacency(control), {columns.begin(), columns.end()}}}, of_nodes);
+  });
+}
+
+}  // namespace
+
+void bind_network(py::module_& module) {
+  const py::class_<Column, HeldColumn> column(module, "Column");
+  module.def("directions", &directions, py::keep_alive<0, 1>());
+  module.def("weights", &weights, py::keep_alive<0, 1>());
+  py::class_<Network>(module, "Network").def(py::init(&network_of), py::keep_alive<1, 2>());
+}
+
+}  // namespace sbmkit::bindings

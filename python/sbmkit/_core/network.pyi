@@ -1,0 +1,23 @@
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .graphs import Graph
+
+type _Given = NDArray[np.integer]
+
+class Column: ...
+
+def directions(graph: Graph, arcs: _Given, one_way_seen: NDArray[np.bool_], /) -> Column: ...
+def weights(
+    graph: Graph,
+    arcs: _Given,
+    directed: bool,
+    scores: NDArray[np.floating],
+    log_probability: float,
+    /,
+) -> Column: ...
+
+class Network:
+    def __init__(self, graph: Graph, columns: Sequence[Column], sides: _Given, /) -> None: ...
