@@ -2,7 +2,7 @@
 
 import operator
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
@@ -15,6 +15,7 @@ from sbmkit._arguments import Floats, Integers, real_numbers, whole_number, whol
 from sbmkit._network import SIGNED, Network, dropped, merges, refuse_edges, zero_weights
 from sbmkit._notes import note, records
 from sbmkit._text import counted, listing, preformatted, printable, quoted
+from sbmkit.unobserved import Unobserved, places
 
 if TYPE_CHECKING:
     import igraph
@@ -32,6 +33,9 @@ class Graph:
     repeats merged. `weights` has a number for each row; those of repeats add up, and 0 is no edge.
     `sides` is 0 or 1 for each node of a bipartite graph. `names` gives each node a distinct name,
     and `attributes` maps a title to one value for each node.
+    `unobserved` holds (k, 2) pairs that are neither edges nor absences, ordered if `directed`.
+    `nonrespondents` are nodes whose own ties are unobserved: all arcs out of them, or if
+    undirected the pairs between two of them.
     Two graphs are equal if all but their attributes and notes are; no weight equals a weight of 1.
     """
 
@@ -41,6 +45,7 @@ class Graph:
     _arcs: NDArray[np.int32] | None = None
     _weights: Floats | None = None
     _sides: NDArray[np.int8] | None = None
+    _unobserved: Unobserved
     # The edges as they were given, and columns of values that go with them.
     _edge_table: tuple[NDArray[np.integer], Mapping[str, NDArray[Any]]] | None = None
 
@@ -54,8 +59,12 @@ class Graph:
         sides: ArrayLike | None = None,
         names: Sequence[Hashable] | None = None,
         attributes: Mapping[str, Sequence[Any]] | None = None,
+        unobserved: ArrayLike | None = None,
+        nonrespondents: ArrayLike | None = None,
     ) -> None:
         ends, needed = node_pairs(edges)
+        unseen, silent, needed_unseen = _checked_unobserved(unobserved, nonrespondents)
+        needed = max(needed, needed_unseen)
         if directed not in (True, False):
             raise TypeError(f"directed must be True or False, not {directed!r}")
         if weights is not None:
@@ -67,6 +76,11 @@ class Graph:
         if n_nodes is None:
             n_nodes = next((len(given) for given in (names, sides) if given is not None), needed)
         n_nodes = whole_number(n_nodes, "n_nodes", most=_core.graphs.max_nodes)
+        if needed_unseen > n_nodes:
+            raise ValueError(
+                f"node {needed_unseen - 1} is among the unobserved pairs or the nonrespondents, "
+                f"but the graph has {counted(n_nodes, 'node')}"
+            )
         if names is not None:
             names = _distinct_names(names, n_nodes)
         columns = {
@@ -81,6 +95,7 @@ class Graph:
             None if weights is None else merged.weights(),
             sides,
         )
+        self._leave_unobserved(Unobserved(n_nodes, self.directed, self.sides, unseen, silent))
         self._attributes = columns
         changes = merges(merged.repeats, merged.loops, summed=weights is not None)
         self._notes = records(zero_weights(weights) + changes)
@@ -99,6 +114,7 @@ class Graph:
         arcs: NDArray[np.int32] | None = None,
         weights: Floats | None = None,
         sides: NDArray[Any] | None = None,
+        unobserved: Unobserved | None = None,
     ) -> None:
         # The core is the undirected graph of the pairs that are joined, whatever the rest.
         self._core, self._arcs, self._weights = core, arcs, weights
@@ -115,6 +131,43 @@ class Graph:
             self._sides.setflags(write=False)
             wrong = np.equal(*self._sides[self.edges].T)
             refuse_edges(self.names, self.edges, wrong, "joins two nodes of one side")
+        self._leave_unobserved(unobserved or Unobserved(self.n_nodes, self.directed, self.sides))
+
+    def _leave_unobserved(self, unobserved: Unobserved) -> None:
+        self._unobserved = unobserved
+        if not unobserved:
+            return
+        edges = self.edges
+        if (wrong := unobserved.contains(edges)).any():
+            silent = np.isin(edges[wrong.argmax()], unobserved.nonrespondents)
+            complaint = "is also given as unobserved"
+            if self.directed and silent[0]:
+                complaint = "comes from a nonrespondent, whose own ties are unobserved"
+            elif silent.all():
+                complaint = "joins two nonrespondents, whose ties with each other are unobserved"
+            refuse_edges(self.names, edges, wrong, complaint)
+
+    def _with_edges(
+        self,
+        edges: NDArray[np.integer],
+        weights: Floats | None = None,
+        nodes: NDArray[np.integer] | None = None,
+    ) -> Graph:
+        """A graph of other edges, with these names, direction, sides and unobserved pairs.
+
+        With `nodes`, only they and the edges among them are kept, numbered in their order.
+        """
+        names, sides, unobserved = self.names, self.sides, self._unobserved
+        if nodes is not None:
+            edges = places(nodes, self.n_nodes)[edges]
+            inside = (edges >= 0).all(axis=1)
+            edges, weights = edges[inside], None if weights is None else weights[inside]
+            names = [names[node] for node in nodes.tolist()]
+            sides, unobserved = None if sides is None else sides[nodes], unobserved.among(nodes)
+        merged = _core.graphs.MergedEdges(len(names), edges, weights, self.directed)
+        arcs = merged.arcs() if self.directed else None
+        weights = None if weights is None else merged.weights()
+        return Graph._wrap(merged.graph, names, arcs, weights, sides, unobserved)
 
     @property
     def n_nodes(self) -> int:
@@ -145,6 +198,25 @@ class Graph:
         return self._sides
 
     @property
+    def unobserved(self) -> NDArray[np.int32]:
+        """Read-only (k, 2) pairs that are neither edges nor absences, ordered as `edges` are.
+
+        Those of the nonrespondents are among them, so the array is built anew at each call.
+        """
+        pairs = self._unobserved.all_pairs()
+        pairs.setflags(write=False)
+        return pairs
+
+    @property
+    def n_unobserved(self) -> int:
+        return self._unobserved.count
+
+    @property
+    def nonrespondents(self) -> NDArray[np.int32]:
+        """Read-only, sorted indices of the nodes whose own ties are unobserved."""
+        return self._unobserved.nonrespondents
+
+    @property
     def degrees(self) -> Integers:
         """The number of edges at each node, in and out together."""
         if self.directed:
@@ -153,12 +225,13 @@ class Graph:
 
     @property
     def density(self) -> float:
-        """The fraction of all possible edges that are there."""
+        """The fraction of the observed pairs that are edges."""
         ordered_pairs = self.n_nodes * (self.n_nodes - 1)
         if self.sides is not None:
             second = int(self.sides.sum())
             ordered_pairs = 2 * second * (self.n_nodes - second)
-        return (1 if self.directed else 2) * self.n_edges / max(ordered_pairs, 1)
+        pairs = ordered_pairs if self.directed else ordered_pairs // 2
+        return self.n_edges / max(pairs - self.n_unobserved, 1)
 
     @property
     def names(self) -> Sequence[Hashable]:
@@ -191,8 +264,8 @@ class Graph:
         return {title: values[first] for title, values in columns.items()}
 
     def _simplified(self) -> Graph:
-        """Without directions, weights and sides, and with a note if that loses something."""
-        if not self._kinds():
+        """Without directions, weights, sides and unobserved pairs, with a note of any loss."""
+        if not self._kinds() and not self._unobserved:
             return self
         lost = {"directions": "are ignored"} if self.directed else {}
         if self.weights is not None and (self.weights != 1).any():
@@ -200,6 +273,8 @@ class Graph:
             lost["weights"] = "are not used"
         if self.sides is not None:
             lost["sides"] = "are not used"
+        if self._unobserved:
+            lost["unobserved pairs"] = "count as absent"
         note("the graph", list(map(" ".join, lost.items())))
         graph = Graph._wrap(self._core, self.names)
         graph._attributes, graph._edge_table = self._attributes, self._edge_table
@@ -326,13 +401,17 @@ class Graph:
             and np.array_equal(self.edges, other.edges)
             and bool(np.all(ours == theirs))
             and np.array_equal(np.asarray(self.sides), np.asarray(other.sides))
+            and self._unobserved == other._unobserved
         )
 
     def __hash__(self) -> int:
         return hash((self.n_nodes, self.n_edges, self.edges[:64].tobytes()))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        kind = {"directed": self.directed, "weights": self.weights, "sides": self.sides}
+        kind: dict[str, Any] = {"directed": self.directed}
+        kind |= {"weights": self.weights, "sides": self.sides}
+        if self._unobserved:
+            kind |= {"unobserved": self._unobserved.pairs, "nonrespondents": self.nonrespondents}
         parts = self.edges, self.names, self._attributes, self.edge_attributes
         return *parts, *kind.items(), ("notes", self.notes)
 
@@ -346,7 +425,8 @@ class Graph:
 
     def __repr__(self) -> str:
         sizes = counted(self.n_nodes, "node"), counted(self.n_edges, "edge")
-        return f"<Graph: {', '.join([*sizes, *self._kinds()])}>"
+        unobserved = [counted(self.n_unobserved, "unobserved pair")] * bool(self._unobserved)
+        return f"<Graph: {', '.join([*sizes, *self._kinds(), *unobserved])}>"
 
     def _repr_html_(self) -> str:
         lines = [f"{repr(self)[1:-1]}, density {self.density:.3g}"]
@@ -357,30 +437,47 @@ class Graph:
         return preformatted("\n".join(lines))
 
 
-def node_pairs(edges: Any) -> tuple[NDArray[np.integer], int]:
+def node_pairs(edges: Any, what: str = "edges") -> tuple[NDArray[np.integer], int]:
     """Checked pairs of node indices, and the number of nodes that they need."""
     if isinstance(edges, str | bytes | range | Iterator) or not isinstance(edges, Collection):
         raise TypeError(
-            f"edges must be an array or list of pairs of node indices, not a {type(edges).__name__}"
-            "; sbmkit.as_graph takes files and other libraries' graphs"
+            f"{what} must be an array or list of pairs of node indices, not a "
+            f"{type(edges).__name__}; sbmkit.as_graph takes files and other libraries' graphs"
         )
     if hasattr(edges, "__array__"):
         edges = np.asarray(edges)
         _core.graphs.require_memory(16.0 * edges.size, "this graph")
         if edges.dtype.kind == "c":
-            raise TypeError("edges must be whole numbers, not complex ones")
+            raise TypeError(f"{what} must be whole numbers, not complex ones")
     else:
         edges = list(edges)
         if edges and not (isinstance(edges[0], Collection) and len(edges[0]) == 2):
-            raise ValueError(f"edges must have shape (m, 2), and {quoted(edges[0])} is not a pair")
+            raise ValueError(f"{what} must have shape (m, 2), and {quoted(edges[0])} is not a pair")
     is_integer = isinstance(edges, np.ndarray) and edges.dtype.kind in "iu"
-    ends = edges if is_integer else whole_numbers(edges, "edges")
+    ends = edges if is_integer else whole_numbers(edges, what)
     if ends.size and (ends.ndim != 2 or ends.shape[1] != 2):
-        raise ValueError(f"edges must have shape (m, 2), not {ends.shape}")
+        raise ValueError(f"{what} must have shape (m, 2), not {ends.shape}")
     if not ends.size:
         return ends, 0
-    whole_number(ends.min(), "a node in edges")
-    return ends, whole_number(ends.max(), "a node in edges", most=_core.graphs.max_nodes - 1) + 1
+    whole_number(ends.min(), f"a node in {what}")
+    return ends, whole_number(ends.max(), f"a node in {what}", most=_core.graphs.max_nodes - 1) + 1
+
+
+def _checked_unobserved(
+    pairs: ArrayLike | None, nonrespondents: ArrayLike | None
+) -> tuple[ArrayLike, ArrayLike, int]:
+    """Both as node indices, and the number of nodes that they need."""
+    pairs, needed = ((), 0) if pairs is None else node_pairs(pairs, "unobserved")
+    if nonrespondents is None:
+        return pairs, (), needed
+    given: Any = list(nonrespondents) if isinstance(nonrespondents, Set) else nonrespondents
+    if np.asarray(given).dtype.kind in "bUS":
+        raise TypeError("nonrespondents must be node indices; sbmkit.as_graph takes their names")
+    nodes = whole_numbers(given, "nonrespondents")
+    if nodes.ndim != 1:
+        raise ValueError(f"nonrespondents must be a list of nodes, not of shape {nodes.shape}")
+    whole_number(nodes.min(initial=0), "a node in nonrespondents")
+    return pairs, nodes, max(needed, int(nodes.max(initial=-1)) + 1)
 
 
 def _one_for_each_node(values: Any, what: str, n_nodes: int) -> tuple[Any, ...]:
