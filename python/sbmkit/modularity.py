@@ -5,8 +5,8 @@ from typing import Any
 
 from sbmkit._arguments import Integers, one_of, whole_number
 from sbmkit.convert import GraphLike, as_graph, simple_graph
-from sbmkit.inference.fitting.kinds import WEIGHT_MODELS
 from sbmkit.inference.fitting.problem import Problem, Score
+from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
 from sbmkit.partition import LabelsLike, block_indices
 
 
@@ -42,7 +42,7 @@ def description_length(
     directed: bool | None = None,
     bipartite: bool | None = None,
     weight: str | int | None = None,
-    weight_model: str = "ranks",
+    weight_model: str = "auto",
 ) -> float:
     """−log p(A, e) in nats, given the number of nodes. The options are those of `fit`.
 

@@ -7,6 +7,7 @@ from . import metrics as metrics
 from . import network as network
 from . import noise as noise
 from . import paths as paths
+from . import strengths as strengths
 from . import sweep as sweep
 
 version: str

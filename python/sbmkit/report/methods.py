@@ -5,7 +5,6 @@ from sbmkit._text import counted
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import continuum
 from sbmkit.inference.fitting.account import Account
-from sbmkit.inference.fitting.kinds import has_weights
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties, nesting
@@ -123,8 +122,6 @@ def _verdict(account: Account) -> list[str]:
         test = f"the description length of the best partition{gain * evidence.structured}"
     found = "structure" if evidence.structured else "no blocks"
     sentences = [f"We compared the network with {account.null}, and found {found} by {test}."]
-    if has_weights(account.graph) and account.weight_model != "ranks":
-        sentences.append("That comparison takes the weights by their ranks.")
     return sentences + [continuum.WARNING] * account.continuum
 
 

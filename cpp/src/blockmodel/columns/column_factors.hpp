@@ -115,6 +115,11 @@ class ColumnFactors final : public EdgeFactors {
       if (at / count <= at % count && cells[at].dot(cells[at]) > 0)
         sampled.push_back({cells[at], at / count == at % count});
     }
+    family_.look_over(static_cast<BlockId>(count), [&](auto visit) {
+      for (std::size_t at = 0; at < cells.size(); ++at) {
+        if (at / count <= at % count) visit(at / count, at % count, cells[at]);
+      }
+    });
     family_.learn(sampled, 1);
     double total = family_.constant();
     for (const auto& [sums, inside] : sampled) total += family_.of_cell(sums, inside, false);

@@ -13,6 +13,7 @@
 
 #include "../columns/family_column.hpp"
 #include "../hyperparameters.hpp"
+#include "block_totals.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -99,7 +100,19 @@ class Mark {
     return by_node_ && varies() ? answers(ends, false).entropy() : 0;
   }
 
-  // Half of the prior is that all cells are alike.
+  template <class ForEach>
+  void look_over(BlockId n_blocks, ForEach for_each) {
+    if (!by_node_ || !varies()) return;
+    std::vector<MarkedCell> cells;
+    for_each([&](BlockId r, BlockId s, const Sums& sums) {
+      const Answers own = answers(sums, r == s);
+      if (own.all() > 0) cells.push_back({r, s, own.yes, own.all()});
+    });
+    of_totals_ = gain_of_block_totals(cells, n_blocks, all_.share(), outward);
+  }
+
+  // Half of the prior is that cells differ. A quarter is that they are alike, and a quarter that
+  // they differ only as the blocks' totals make them. Moves take that for alike.
   void learn(const std::vector<Family<4>::SampledCell>& cells, double stride) {
     if (!varies()) return;
     std::vector<std::pair<Answers, int>> seen;
@@ -125,7 +138,8 @@ class Mark {
       priors_[kind] = learnt ? Beta{means[kind], weight.value} : alike();
     }
     const double held = learnt ? weight.log_probability + weight.cost : if_alike;
-    cost_ = held - log_sum(if_alike, if_learnt) + std::log(2);
+    cost_ =
+        held - log_sum(if_alike + log_sum(0, of_totals_) - std::log(2), if_learnt) + std::log(2);
   }
 
   // A firmer prior keeps a node from being held in place by its own edges.
@@ -201,6 +215,7 @@ class Mark {
   Answers all_;
   std::array<Beta, 2> priors_{};  // between blocks, and inside them
   double node_weight_ = 1;
+  double of_totals_ = 0;
   double constant_ = 0;
   double cost_ = 0;
 };
@@ -239,6 +254,11 @@ class Directions : public Family<4> {
     return two_way_.of_block(ends) + outward_.of_block(ends);
   }
 
+  template <class ForEach>
+  void look_over(BlockId n_blocks, ForEach for_each) {
+    two_way_.look_over(n_blocks, for_each);
+    outward_.look_over(n_blocks, for_each);
+  }
   void learn(const std::vector<SampledCell>& cells, double stride) {
     two_way_.learn(cells, stride);
     outward_.learn(cells, stride);

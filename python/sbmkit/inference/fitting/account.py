@@ -15,18 +15,13 @@ from sbmkit.inference.fitting.verdict import Evidence
 type Source = Literal["search", "constrained", "method", "cut", "consensus"]
 """The default fit, free or with the user's constraints; another method; or made from a fit."""
 
-_WEIGHTS = {
-    "ranks": "the normal scores of the weights' ranks",
-    "lognormal": "the logarithms of the weights",
-    "normal": "the weights",
-}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Account:
     graph: Graph
     score: Score
-    weight_model: str
+    weights: str | None
+    """Their model, in a sentence."""
     nested: bool
     method: str
     choices: tuple[str, ...]
@@ -66,6 +61,8 @@ class Account:
             if graph.directed:
                 kept = "numbers of outgoing, incoming and mutual ties for each node"
         shuffled = " and shuffled weights" * has_weights(graph)
+        if shuffled and self.evidence.given_degrees:
+            shuffled = ", and weights that follow only the nodes' strengths"
         return f"random {'bipartite ' * has_sides(graph)}networks with the same {kept}{shuffled}"
 
     @property
@@ -75,9 +72,7 @@ class Account:
             "Each pair of blocks has its own shares of edges in each direction.": (
                 self.graph.directed
             ),
-            f"Within each pair of blocks, {_WEIGHTS[self.weight_model]} are taken as normal.": (
-                has_weights(self.graph)
-            ),
+            self.weights or "": self.weights,
             "Each block lies on one of the two sides.": has_sides(self.graph),
         }
         return [sentence for sentence, used in sentences.items() if used]

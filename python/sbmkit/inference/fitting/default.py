@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sbmkit.inference.fitting import modes, verdict, weak_blocks
+from sbmkit.inference.fitting import modes, refitting, verdict, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
 from sbmkit.inference.fitting.runs import Runner
@@ -12,7 +12,7 @@ from sbmkit.inference.fitting.runs import Runner
 def find_blocks(problem: Problem, runner: Runner) -> Answer:
     """With any number of blocks, but no more than one a side unless the verdict is for them."""
     span = modes.any_count(problem)
-    found = runner.first_searches(problem, span)
+    problem, found = refitting.with_strengths(problem, runner.first_searches(problem, span), runner)
     # Where no one partition stands for the posterior, belief propagation sums over all of them.
     weak = weak_blocks.find(problem, modes.best_of(found), runner)
     if weak is None:
@@ -20,7 +20,7 @@ def find_blocks(problem: Problem, runner: Runner) -> Answer:
     best = modes.best_of(found)
     evidence = verdict.test(problem, best, weak)
     if not evidence.structured:
-        return Answer.without_blocks(problem, best, evidence)
+        return Answer.without_blocks(problem.judge, best, evidence)
     if evidence.basis == "rewiring":
         # The test has ruled out one block, which the score alone cannot.
         span = span[0] + 1, span[1]
@@ -36,9 +36,8 @@ def find_constrained_blocks(
 
     The verdict is about the graph, so a free fit comes first.
     """
-    unconstrained = problem.unconstrained()
-    free = find_blocks(unconstrained, replace(runner, start=NO_LABELS))
-    problem = unconstrained.changed(held=problem.held, on_sides=problem.on_sides)
+    free = find_blocks(problem.unconstrained(), replace(runner, start=NO_LABELS))
+    problem = free.problem.changed(held=problem.held, on_sides=problem.on_sides)
     guided = problem.is_constrained or len(runner.start) > 0
     if counts is None:
         least, most = modes.any_count(problem)

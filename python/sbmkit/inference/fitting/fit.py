@@ -15,7 +15,7 @@ from sbmkit._arguments import (
     whole_number,
 )
 from sbmkit.convert import GraphLike, as_graph
-from sbmkit.inference.fitting import constraints, default, kinds, modes, verdict, weak_blocks
+from sbmkit.inference.fitting import constraints, default, modes, verdict, weak_blocks
 from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.beliefs import WeakBlocks
@@ -25,6 +25,7 @@ from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.fitting.runs import Agreement, Runner
 from sbmkit.inference.fitting.tree import along_tree
 from sbmkit.inference.fitting.triangles import tree_like
+from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
 from sbmkit.inference.result import Beliefs
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
 from sbmkit.partition import LabelsLike, block_indices
@@ -51,7 +52,7 @@ def fit(
     directed: bool | None = None,
     bipartite: bool | None = None,
     weight: str | int | None = None,
-    weight_model: str = "ranks",
+    weight_model: str = "auto",
     init: LabelsLike | None = None,
     fixed: Mapping[Any, Hashable] | None = None,
     runs: int | None = None,
@@ -79,8 +80,9 @@ def fit(
         nested: Look for levels of groups above the blocks, and keep those that the data support.
         directed: With `bipartite` and `weight`, as for `read_graph`: None takes what the source
             declares. The methods "auto" and "greedy" use all three; the rest simplify the graph.
-        weight_model: What is normal within each pair of blocks: the normal scores of the weights'
-            "ranks", their logarithms ("lognormal"), or the weights themselves ("normal").
+        weight_model: How strengths and blocks make a weight: as "counts", as a product
+            ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
+            "auto" chooses from the weights.
         init: Labels of any type to start from, in node order or by node name.
         fixed: A group for some nodes, by name. Each group stays together, in a block of its own.
         runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 12.
@@ -130,7 +132,7 @@ def fit(
             raise ValueError("a number of blocks for each side needs the method 'auto' or 'greedy'")
         graph = graph._simplified()
     if (
-        one_of(weight_model, "weight_model", kinds.WEIGHT_MODELS) != "ranks"
+        one_of(weight_model, "weight_model", WEIGHT_MODELS) not in ("auto", "ranks")
         and graph.weights is None
     ):
         raise ValueError("weight_model has no meaning for a fit without weights")
@@ -289,6 +291,9 @@ def _result(
     else:
         pooled = Pooled(Beliefs.certain(labels, mode.n_blocks))
     scores = mode.scores | {mode.n_blocks: log_joint}
+    if problem.judge is not problem:
+        searched, log_joint = log_joint, problem.judge.log_joint(labels)
+        scores = {count: score - searched + log_joint for count, score in scores.items()}
     # A forced block stays empty where too few nodes can be told apart.
     n_blocks = max(mode.n_blocks, counts[0] if counts else 1)
     return Fit(

@@ -13,6 +13,7 @@ from sbmkit._arguments import Integers, one_number
 from sbmkit._progress import Progress
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
+from sbmkit.inference.fitting.weights.choice import WeightModel, model_of
 
 NO_LABELS: Integers = np.empty(0, dtype=np.int64)
 type Span = tuple[int, int]
@@ -65,14 +66,32 @@ class Problem:
     threads: int = 1
     held: Integers = field(default_factory=NO_LABELS.copy)
     """The group in which each node must stay, or -1; empty if all are free."""
-    weight_model: str = "ranks"
+    weight_model: str = "auto"
     nested: bool = True
     on_sides: tuple[Span, Span] = (ANY_COUNT, ANY_COUNT)
     """The least and the most blocks of each side."""
+    strengths_given: Integers | None = None
+    """The blocks given which the nodes' strengths are fitted; None for one block."""
+
+    @cached_property
+    def weights(self) -> WeightModel | None:
+        if not kinds.has_weights(self.graph):
+            return None
+        if self.strengths_given is None:
+            return model_of(self.graph, self.weight_model, self.score.degree_corrected)
+        assert self.judge.weights is not None
+        return self.judge.weights.given(self.strengths_given)
 
     @cached_property
     def network(self) -> _core.network.Network:
-        return kinds.for_core(self.graph, self.weight_model)
+        """The joined pairs, with a column for each thing that the model takes from the edges."""
+        graph, columns = self.graph, []
+        if graph.directed and graph.n_edges:
+            columns.append(_core.network.directions(graph._core, graph.edges, np.empty(0, bool)))
+        if self.weights:
+            columns.append(self.weights.column())
+        sides = self.one_block if kinds.has_sides(graph) else NO_LABELS
+        return _core.network.Network(graph._core, columns, sides)
 
     @cached_property
     def core(self) -> _core.fit.Problem:
@@ -83,15 +102,24 @@ class Problem:
 
     @cached_property
     def embedding(self) -> _core.fit.Embedding:
+        if self.strengths_given is not None:
+            return self.judge.embedding
         with Progress("Embedding") as progress:
             return self.core.embed(self.score.degree_corrected, self.stream("embedding"), progress)
 
     def changed(self, **changes: Any) -> Problem:
-        """Another problem on the same graph, which keeps the embedding."""
+        """Another problem on the same graph, which keeps its network and embedding."""
         other = Problem(**self.__getstate__() | changes)
-        if other.weight_model == self.weight_model:
-            kept = {"embedding", "network"} & vars(self).keys()
-            vars(other).update({name: vars(self)[name] for name in kept})
+        kept = {"embedding", "weights", "network", "_unaware"} & vars(self).keys()
+        vars(other).update({name: vars(self)[name] for name in kept})
+        return other
+
+    def given(self, labels: Integers) -> Problem:
+        """With the strengths fitted beside these blocks, which one block would partly absorb."""
+        if self.weights is None or not self.weights.depends_on_blocks:
+            return self
+        other = replace(self, strengths_given=labels)
+        vars(other)["_unaware"] = self.judge
         return other
 
     @property
@@ -105,23 +133,20 @@ class Problem:
 
     def among(self, nodes: Integers) -> Problem:
         """Without constraints, and on these nodes, which are in order and have all the edges."""
-        graph = self.graph
-        if len(nodes) < graph.n_nodes:
-            sides = None if graph.sides is None else graph.sides[nodes]
-            edges = np.searchsorted(nodes, graph.edges)
-            graph = Graph(
-                edges, len(nodes), directed=graph.directed, weights=graph.weights, sides=sides
-            )
-        return replace(self.unconstrained(), graph=graph)
+        if len(nodes) == self.graph.n_nodes:
+            return self.unconstrained()
+        graph = self.graph._with_edges(self.graph.edges, self.graph.weights, nodes)
+        given = None if self.strengths_given is None else self.strengths_given[nodes]
+        return replace(self.unconstrained(), graph=graph, strengths_given=given)
 
     @property
-    def by_rank(self) -> Problem:
-        """Blocks may mend a weight model that fits badly, so evidence takes the weights by rank."""
-        return self if self.weight_model == "ranks" else self._with_ranks
+    def judge(self) -> Problem:
+        """Evidence and lengths take the strengths that know of no blocks."""
+        return self if self.strengths_given is None else self._unaware
 
     @cached_property
-    def _with_ranks(self) -> Problem:
-        return self.changed(weight_model="ranks")
+    def _unaware(self) -> Problem:
+        return replace(self, strengths_given=None)
 
     @cached_property
     def without_blocks(self) -> float:
@@ -130,8 +155,7 @@ class Problem:
 
     def gain(self, labels: Integers) -> float:
         """The nats by which these blocks describe the graph more briefly than one block does."""
-        judge = self.by_rank
-        return judge.log_joint(labels) - judge.without_blocks
+        return self.judge.log_joint(labels) - self.judge.without_blocks
 
     def rewired(self, labels: Integers, seed: int) -> Graph:
         """A draw that keeps all degrees, and the edges and weights of each pair of blocks."""
@@ -146,7 +170,9 @@ class Problem:
     def like_graph(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Graph:
         """These edges, with the graph's nodes and kind, and with its weights dealt out by block."""
         graph = self.graph
-        weights = None if graph.weights is None else kinds.dealt_weights(graph, edges, labels, seed)
+        weights = None if graph.weights is None else np.resize(graph.weights, len(edges))
+        if self.weights:
+            weights = self.weights.dealt(edges, labels, seed)
         drawn = Graph(
             edges, graph.n_nodes, directed=graph.directed, weights=weights, sides=graph.sides
         )

@@ -120,7 +120,7 @@ class Fit(Result):
         groups = self._tree.groups(count)
         mode = groups[self.mode]
         cuts = coarsening.cuts_of_runs(fine, mode, count)
-        log_joint = along_tree(fine.problem, mode)[2]
+        log_joint = along_tree(fine.problem.judge, mode)[2]
         sizes = np.bincount(self.labels, minlength=self.n_blocks)
         return replace(
             self,
@@ -173,7 +173,7 @@ class Fit(Result):
         fine, labels, count = self._posterior, groups.beliefs.likeliest, groups.beliefs.n_blocks
         cuts = [coarsening.named(run, labels, count) for run in groups.runs]
         posterior = replace(fine, cuts=cuts, apart=np.flatnonzero(self.graph.degrees == 0))
-        log_joint = fine.problem.log_joint(labels)
+        log_joint = fine.problem.judge.log_joint(labels)
         return replace(
             self,
             beliefs=groups.beliefs,
@@ -355,7 +355,7 @@ class Fit(Result):
         return Account(
             graph=self.graph,
             score=problem.score,
-            weight_model=problem.weight_model,
+            weights=problem.weights and problem.weights.sentence,
             nested=problem.nested,
             choices=self._choices,
             method=self.method,

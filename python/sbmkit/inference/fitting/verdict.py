@@ -43,7 +43,7 @@ def test(problem: Problem, best: Mode, weak: WeakBlocks | None) -> Evidence:
     small = 0 < graph.n_edges <= MOST_EDGES_OF_SMALL and graph.n_nodes > problem.fewest_blocks
     if not (small and problem.score.degree_corrected):
         return nothing
-    p_value, n_copies = _by_rewiring(problem.by_rank)
+    p_value, n_copies = _by_rewiring(problem.judge)
     return replace(nothing, basis="rewiring", p_value=p_value, n_copies=n_copies)
 
 
@@ -83,6 +83,8 @@ def _by_rewiring(problem: Problem) -> tuple[float, int]:
 
 
 def _statistic(problem: Problem) -> float:
-    """The score of the best blocks that a short search finds. One block scores alike in all."""
+    """What the best blocks that a short search finds gain over one block."""
     span = problem.fewest_blocks + 1, problem.graph.n_nodes
-    return modes.best_of(modes.search(problem, span, effort=0, runs=range(2))).log_joint
+    best = modes.best_of(modes.search(problem, span, effort=0, runs=range(2)))
+    # Copies with the same degrees score alike as one block, unless their strengths differ.
+    return best.log_joint - (problem.without_blocks if problem.weights else 0)

@@ -51,9 +51,9 @@ def find(
     are_alike = are_alike and not grouping.has_kinship(problem.graph, best.labels)
     if not (are_large or are_alike):
         return None
-    if (thinned := tree_like(problem.by_rank, best.labels)) is None:
+    if (thinned := tree_like(problem, best.labels)) is None:
         return None
-    gain, found = thinned.gain(best.labels), None
+    gain, found = thinned.log_joint(best.labels) - thinned.without_blocks, None
     labels, to_beat = best.labels, max(gain, STRONG_EVIDENCE)
     if are_large and (free := climb(thinned, labels, counts, _large)).log_odds > to_beat:
         found = _with_restarts(thinned, free, counts)

@@ -1,0 +1,1 @@
+"""Models of the weights, given which pairs are joined."""

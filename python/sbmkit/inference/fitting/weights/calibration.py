@@ -1,0 +1,85 @@
+"""Normal scores of the residuals, by their ranks among those of weights at about the same level.
+
+No family fits real weights exactly, and blocks would be found that only mend it. These scores are
+standard normal at every level, whatever the weights' distribution, link and ties.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit.inference.fitting.weights.families import Numbers, Residuals
+
+_WEIGHTS_A_STRATUM = 300
+_MOST_STRATA = 24
+# More would hardly change a rank.
+_MOST_RANKED = 24_000
+# Quantiles are squeezed into this length, so that all strata fit on one line.
+_LENGTH = 4.0
+_LARGEST_RESIDUAL = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A tied weight stands for a range of quantiles, so its square is more than its mean's."""
+
+    mean: Numbers
+    square: Numbers
+    slope: Numbers
+    """By how much the mean rises with the weight's level."""
+
+
+def scores_of(residuals: Residuals) -> Scores:
+    strata = _strata(residuals.level)
+    sizes = np.maximum(np.bincount(strata), 1)
+
+    def in_stratum(values: Numbers) -> Numbers:
+        return (np.bincount(strata, values) / sizes).astype(np.float32)[strata]
+
+    mean, square = _moments_by_rank(residuals, strata)
+    centre = in_stratum(mean)
+    mean, square = mean - centre, square - centre * (2 * mean - centre)
+    variance = in_stratum(square)
+    mean, square = mean / np.sqrt(variance), square / variance
+    plain = np.clip(residuals.standardised, -_LARGEST_RESIDUAL, _LARGEST_RESIDUAL)
+    plain -= in_stratum(plain)
+    slope = in_stratum(mean * plain) / (in_stratum(plain * plain) + 1e-3)
+    return Scores(mean, square, np.maximum(slope, 0.01) / residuals.deviation)
+
+
+def _strata(level: Numbers) -> NDArray[np.intp]:
+    count = int(np.clip(len(level) // _WEIGHTS_A_STRATUM, 1, _MOST_STRATA))
+    borders = np.quantile(level[:: 1 + len(level) // _MOST_RANKED], np.arange(1, count) / count)
+    return np.searchsorted(np.unique(borders).astype(level.dtype), level)
+
+
+def _moments_by_rank(residuals: Residuals, strata: NDArray[np.intp]) -> tuple[Numbers, Numbers]:
+    """Of a standard normal, over the ranks that each weight's range covers in its stratum."""
+    from scipy.special import ndtr, ndtri
+
+    def on_line(quantiles: Numbers, own: NDArray[np.intp]) -> Numbers:
+        return own * _LENGTH + np.arctan(quantiles)
+
+    # One point in each range, from a sequence that is as even as any and needs no seed.
+    ranked = slice(None, None, 1 + len(strata) // _MOST_RANKED)
+    low, high = (each[ranked].astype(float) for each in (residuals.low, residuals.high))
+    order = np.lexsort((low, high, strata[ranked]))
+    low, high, own = low[order], high[order], strata[ranked][order]
+    shares = (0.5 + np.arange(len(own)) * (math.sqrt(5) - 1) / 2) % 1
+    points = np.clip(ndtri(ndtr(low) + shares * (ndtr(high) - ndtr(low))), low, high)
+    line = np.sort(on_line(points.astype(np.float32), own))
+
+    # The k points of a stratum leave k + 1 gaps of equal probability, with k + 2 borders.
+    gaps = np.bincount(own, minlength=strata.max() + 1) + 1
+    below = np.concatenate([np.arange(count + 1) / count for count in gaps])
+    cuts = np.nan_to_num(ndtri(below), posinf=40, neginf=-40)
+    heights = np.exp(-(cuts**2) / 2) / math.sqrt(2 * math.pi)
+    first = line.searchsorted(on_line(residuals.low.astype(np.float32), strata)) + 2 * strata
+    last = line.searchsorted(on_line(residuals.high.astype(np.float32), strata), "right")
+    last = np.maximum(last + 2 * strata, first) + 1
+    width = below[last] - below[first]
+    mean = (heights[first] - heights[last]) / width
+    square = 1 + ((cuts * heights)[first] - (cuts * heights)[last]) / width
+    return mean.astype(np.float32), square.astype(np.float32)

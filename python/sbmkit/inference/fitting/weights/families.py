@@ -1,0 +1,179 @@
+"""How a weight is spread about the level that its nodes and blocks give it: as a count, or not."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._arguments import Floats
+from sbmkit._core.strengths import Strengths
+
+type Numbers = NDArray[np.floating]
+
+_MOST_SWEEPS = 60
+# Real weights are taken as known to this share of their spread. Otherwise an exact product of
+# strengths would leave only errors of rounding, which ranks would turn into blocks.
+_RESOLUTION = 0.01
+# Counts are linearised again after each sweep. Their dispersion stays within these bounds.
+_MOST_LINEARISATIONS = 20
+_DISPERSIONS = 1e-6, 5.0
+_LARGEST_STEP = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Each weight against what the other weights predict for it."""
+
+    level: Numbers
+    """That prediction, on the scale on which effects add up."""
+    of_blocks: Numbers
+    """The part of it that only the blocks can explain."""
+    deviation: Numbers
+    """The standard deviation of the weight about it, on that scale."""
+    standardised: Numbers
+    """The weight less the prediction, over the deviation."""
+    low: Numbers
+    high: Numbers
+    """The normal quantiles between which the weight lies."""
+
+
+class Fitted(Protocol):
+    """A family, once the strengths have been fitted under it."""
+
+    def residuals(self) -> Residuals: ...
+
+    def log_likelihood(self) -> float: ...
+
+    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
+        """Numbers that are in the order of new weights at these levels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reals:
+    """Weights on a scale where effects add up, with mean 0 and variance 1."""
+
+    values: Numbers
+    low: Numbers
+    high: Numbers
+    """Each stands for the values that are nearer to it than to any other."""
+
+    @classmethod
+    def of(cls, distinct: Floats, which: NDArray[np.integer]) -> Reals:
+        """From the distinct values in increasing order, and each weight's place among them."""
+        distinct = distinct - distinct[which].mean()
+        distinct = (distinct / (distinct[which].std() or 1)).astype(np.float32)
+        borders = np.pad((distinct[1:] + distinct[:-1]) / 2, 1, constant_values=(-np.inf, np.inf))
+        low = np.minimum(borders[:-1], distinct - _RESOLUTION)
+        high = np.maximum(borders[1:], distinct + _RESOLUTION)
+        return cls(distinct[which], low[which], high[which])
+
+    def fit(self, strengths: Strengths) -> FittedReals:
+        strengths.fit(self.values, np.ones_like(self.values), _RESOLUTION**2, _MOST_SWEEPS)
+        return FittedReals(self, strengths)
+
+
+@dataclass(frozen=True, eq=False)
+class FittedReals:
+    weights: Reals
+    strengths: Strengths
+
+    def residuals(self) -> Residuals:
+        _, of_blocks, level, variance = self.strengths.predictions()
+        deviation, weights = np.sqrt(variance + self.strengths.noise), self.weights
+        own, low, high = (
+            (each - level) / deviation for each in (weights.values, weights.low, weights.high)
+        )
+        return Residuals(level, of_blocks, deviation, own, low, high)
+
+    def log_likelihood(self) -> float:
+        left, noise = self.weights.values - self.strengths.predictions()[0], self.strengths.noise
+        squares = float(np.sum(left**2, dtype=float))
+        return -(squares / noise + len(left) * math.log(2 * math.pi * noise)) / 2
+
+    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
+        noise = random.choice(self.residuals().standardised, len(levels))
+        return levels + math.sqrt(self.strengths.noise) * noise
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Negative binomial without its zeros, with the mean e^level and a learnt dispersion."""
+
+    values: Floats
+
+    def fit(self, strengths: Strengths) -> FittedCounts:
+        """By penalised quasi-likelihood (Breslow and Clayton, 1993)."""
+        counts = self.values.astype(np.float32)
+        level, dispersion = np.log((counts + np.exp(np.log(counts).mean())) / 2), 0.1
+        for _ in range(_MOST_LINEARISATIONS):
+            step, precision = _linearised(counts, level, dispersion)
+            # At most so far up, since a few huge counts would otherwise throw their nodes away.
+            at_rest = strengths.fit(level + np.minimum(step, _LARGEST_STEP), precision, 1e-4, 1)
+            level = np.clip(strengths.predictions()[0], -15, 40)
+            # The noise is the Pearson statistic over its degrees of freedom, which should be 1.
+            growth = float(np.mean(1 / (np.exp(-level) + dispersion)))
+            wanted = dispersion + (strengths.noise - 1) / growth
+            dispersion = float(np.clip(max(wanted, dispersion / 8), *_DISPERSIONS))
+            if at_rest:
+                break
+        return FittedCounts(self.values, strengths, dispersion)
+
+
+def _linearised(counts: Numbers, level: Numbers, dispersion: float) -> tuple[Numbers, Numbers]:
+    """The step in level that a count asks for, to first order, and its precision."""
+    rate = np.exp(level)
+    spread = 1 + dispersion * rate
+    mean = rate / -np.expm1(-np.log1p(dispersion * rate) / dispersion)
+    # The variance is mean * (spread + rate - mean). For a small rate that cancels to this bound.
+    relative = np.maximum(spread + (rate - mean), np.minimum(rate / 2, 0.5))
+    slope = mean * (relative / spread)
+    return (counts - mean) / slope, slope / spread
+
+
+@dataclass(frozen=True, eq=False)
+class FittedCounts:
+    counts: Floats
+    strengths: Strengths
+    dispersion: float
+
+    def residuals(self) -> Residuals:
+        from scipy.special import betainc, ndtri
+
+        _, of_blocks, level, variance = self.strengths.predictions()
+        level = np.clip(level, -15, 40)
+        step, precision = _linearised(self.counts.astype(np.float32), level, self.dispersion)
+        deviation = np.sqrt(variance + self.strengths.noise / precision)
+        # Doubt about the level spreads a count as more dispersion would.
+        shape = 1 / (self.dispersion + variance.astype(float))
+        odds = np.exp(level + variance / 2, dtype=float) / shape
+        above = betainc(self.counts + 1, shape, odds / (1 + odds)) / _chance_of_any(shape, odds)
+        own = np.exp(_log_chances(self.counts, shape, odds))
+        low = np.where(self.counts > 1, -ndtri(np.minimum(above + own, 1)), -np.inf)
+        high = -ndtri(np.minimum(above, 1))
+        return Residuals(level, of_blocks, deviation, step / deviation, low, high)
+
+    def log_likelihood(self) -> float:
+        odds = np.exp(self.strengths.predictions()[0], dtype=float) * self.dispersion
+        return float(_log_chances(self.counts, 1 / self.dispersion, odds).sum())
+
+    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
+        shape = 1 / self.dispersion
+        odds = np.exp(np.clip(levels, -15, 40), dtype=float) / shape
+        # The events form a Poisson process at a Gamma rate. Given one, this is when the first came.
+        first = np.expm1(-np.log1p(-random.random(len(odds)) * _chance_of_any(shape, odds)) / shape)
+        rates = random.gamma(shape + 1, np.maximum(odds - first, 0) / (1 + first))
+        return random.poisson(np.minimum(rates, 1e18)) + random.random(len(odds))
+
+
+def _chance_of_any(shape: Floats | float, odds: Floats) -> Floats:
+    return -np.expm1(-shape * np.log1p(odds))
+
+
+def _log_chances(counts: Floats, shape: Floats | float, odds: Floats) -> Floats:
+    from scipy.special import betaln
+
+    orders = -betaln(counts, shape) - np.log(counts)
+    whole = orders - counts * np.log1p(1 / odds) - shape * np.log1p(odds)
+    return whole - np.log(_chance_of_any(shape, odds))
