@@ -51,3 +51,25 @@ def heavy_sides(n, degree, _contrast, random):
     return sk.Graph(
         np.column_stack([ends[0], ends[1] + n // 2]), sides=np.arange(n) // (n // 2)
     ), None
+
+
+def own_leanings(n, degree, contrast, random, n_blocks=3):
+    """Holland and Leinhardt's p1 model: propensities to send and to receive, and reciprocity.
+
+    Inside blocks, the odds of a tie are higher by the factor e^contrast.
+    """
+    truth = random.integers(n_blocks, size=n)
+    sends, receives = random.normal(0, 1, (2, n))
+    inside = contrast * np.equal.outer(truth, truth)
+    forth = np.exp(np.add.outer(sends, receives) + np.log(degree / n / 6))
+    odds = np.cumsum([forth, forth.T, 3 * forth * forth.T], axis=0) * np.exp(inside)
+    way = (random.random((n, n)) * (1 + odds[-1]) > odds).sum(axis=0)
+    arcs = np.triu(np.isin(way, (0, 2)), 1) | np.triu(np.isin(way, (1, 2)), 1).T
+    return sk.Graph(np.argwhere(arcs), n, directed=True), truth
+
+
+def league(n, degree, _contrast, random):
+    """Matches that the abler is likelier to win, after Bradley and Terry, and no blocks."""
+    abilities, edges = random.normal(0, 1.5, n), random_pairs(n, degree, random)
+    lost = random.logistic(size=len(edges)) < np.diff(abilities[edges])[:, 0]
+    return sk.Graph(np.where(lost[:, None], edges[:, ::-1], edges), n, directed=True), None

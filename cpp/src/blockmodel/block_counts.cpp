@@ -20,6 +20,12 @@ BlockId renumber(Partition& partition) {
   return count;
 }
 
+Partition sides_of(const Network& network) {
+  Partition sides(network.graph->n_nodes());
+  for (Node node = 0; node < network.graph->n_nodes(); ++node) sides[node] = network.side(node);
+  return sides;
+}
+
 void SparseRow::assign(const std::vector<Cell>& cells, BlockId n_blocks) {
   n_blocks_ = n_blocks;
   const std::size_t hashed = 2 * cells.size() + 2;

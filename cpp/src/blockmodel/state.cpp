@@ -19,12 +19,6 @@ double checked(double prior, const char* name) {
   throw std::invalid_argument(message.str());
 }
 
-Partition sides_of(const Network& network) {
-  Partition sides(network.graph->n_nodes());
-  for (Node node = 0; node < network.graph->n_nodes(); ++node) sides[node] = network.side(node);
-  return sides;
-}
-
 }  // namespace
 
 State::State(const Network& network, const Score& score, Control& control)

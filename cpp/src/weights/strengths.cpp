@@ -193,21 +193,28 @@ double Strengths::fit_cells() {
 }
 
 // A block whose cells are all high has strong nodes. Left to the sweeps, that would take long to
-// show. The cells count about equally, so that two parts of one block come out alike.
+// show. Cells count by their blocks' sizes, not their own, so that two parts of one block come out alike.
 void Strengths::shift_main_effects() {
   std::vector<double> shifts(group_means_.size(), 0);
+  std::vector<double> sizes(shifts.size(), 0);
+  for (const Cell& cell : cells_) {
+    for (const BlockId group : cell.groups) sizes[group] += cell.precision;
+  }
   for (int round = 0; round < shifts_a_sweep; ++round) {
     std::vector<double> sums(shifts.size(), 0);
     std::vector<double> trusts(shifts.size(), 1e-30);
     for (const Cell& cell : cells_) {
-      const double share = cell.groups[0] == cell.groups[1] ? trust(cell) / 2 : trust(cell);
+      const auto [r, s] = cell.groups;
+      const double share = trust(cell) * sizes[r] * sizes[s] / (r == s ? 2 : 1);
       for (const BlockId group : cell.groups) {
-        sums[group] += share * (cell.effect - cell_means_[cell.inside ? 1 : 0]);
+        sums[group] += share * cell.effect;
         trusts[group] += share;
       }
     }
+    const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) /
+                        std::accumulate(trusts.begin(), trusts.end(), 0.0);
     for (std::size_t group = 0; group < sums.size(); ++group) {
-      shifts[group] += sums[group] /= 1.5 * trusts[group];
+      shifts[group] += sums[group] = (sums[group] / trusts[group] - mean) / 1.5;
     }
     for (Cell& cell : cells_) cell.effect -= sums[cell.groups[0]] + sums[cell.groups[1]];
   }

@@ -24,6 +24,9 @@ using Levels = std::vector<Partition>;
 /// Numbers the occupied blocks in the order of their first nodes, and returns how many there are.
 BlockId renumber(Partition& partition);
 
+/// The partition without structure, which has a block for each side.
+Partition sides_of(const Network& network);
+
 struct Cell {
   BlockId block;
   std::int32_t edges;

@@ -31,12 +31,13 @@ class ColumnFactors final : public EdgeFactors {
         counted_(lifts_.size(), 0),
         cells_(n_blocks_ * n_blocks_) {
     const CellSums<F> sums(edges, start, control);
-    const std::size_t n_sides = start.network().n_sides();
+    const Network& network = start.network();
+    const std::size_t n_sides = network.n_sides();
     std::vector<Sums> by_side(n_sides * n_sides);
     for_cells([&](BlockId r, BlockId s) {
       by_side[start.side(r) * n_sides + start.side(s)].add(cell(r, s) = sums(r, s));
     });
-    without_blocks_ = learn_from(by_side, n_sides);
+    without_blocks_ = learn_from(by_side, {network, sides_of(network), network.n_sides(), control});
     for (const Sums& all : by_side) plain_lifts_.push_back(family_.lift(all, n_sides == 1, false));
     renew();
   }
@@ -107,7 +108,8 @@ class ColumnFactors final : public EdgeFactors {
   }
 
   // Returns the family's value for a full table of cells.
-  double learn_from(const std::vector<Sums>& cells, std::size_t count) {
+  double learn_from(const std::vector<Sums>& cells, const BlockCounts& counts) {
+    const std::size_t count = counts.n_blocks();
     std::vector<typename F::SampledCell> sampled;
     std::vector<Sums> ends(count);
     for (std::size_t at = 0; at < cells.size(); ++at) {
@@ -115,7 +117,7 @@ class ColumnFactors final : public EdgeFactors {
       if (at / count <= at % count && cells[at].dot(cells[at]) > 0)
         sampled.push_back({cells[at], at / count == at % count});
     }
-    family_.look_over(static_cast<BlockId>(count), [&](auto visit) {
+    family_.look_over(counts, [&](auto visit) {
       for (std::size_t at = 0; at < cells.size(); ++at) {
         if (at / count <= at % count) visit(at / count, at % count, cells[at]);
       }
@@ -128,7 +130,7 @@ class ColumnFactors final : public EdgeFactors {
   }
 
   void renew() {
-    offset_ = learn_from(cells_, n_blocks_) - without_blocks_;
+    offset_ = learn_from(cells_, start_) - without_blocks_;
     idle_ = true;
     const int n_sides = start_.network().n_sides();
     for_cells([&](BlockId r, BlockId s) {

@@ -139,7 +139,7 @@ class ColumnTerm final : public CountingTerm {
                                                     counts.size(r) + counts.size(s) + ends);
       if ((mixed * 0x9E3779B97F4A7C15U >> 32U) % stride == 0) sampled.push_back({cell, r == s});
     });
-    family_.look_over(counts.n_blocks(), [&](auto visit) {
+    family_.look_over(counts, [&](auto visit) {
       cells_.for_each(
           [&](BlockId r, BlockId s, const Sums& cell, std::int32_t) { visit(r, s, cell); });
     });

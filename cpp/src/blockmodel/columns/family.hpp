@@ -113,9 +113,10 @@ struct Family {
   static bool idle() { return false; }
   /// Whether those priors hold cells so close together that they would bar the first that differs.
   static bool tight() { return false; }
-  /// Called before `learn`, with a way to visit(r, s, sums) for all cells with r <= s.
+  /// Called before `learn`, with a way to visit(r, s, sums) for all cells with r <= s. In belief
+  /// propagation the counts are only near those that the sums expect.
   template <class ForEach>
-  static void look_over(BlockId /*n_blocks*/, ForEach /*for_each*/) {}
+  static void look_over(const BlockCounts& /*counts*/, ForEach /*for_each*/) {}
   /// A further part of the value for each block, from all its edge ends, and its slope.
   static double of_block(const Sums& /*ends*/) { return 0; }
   static Values lift_of_block(const Sums& /*ends*/) { return {}; }

@@ -6,55 +6,71 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// The gain is a lower bound after any number of steps, and near its top after these.
-constexpr int steps = 6;
+// A few steps suffice, unless the blocks form a strict order, whose odds have no bound.
+constexpr int most_steps = 200;
+constexpr double tolerance = 0.01;  // nats for each block
 
-}  // namespace
-
-double gain_of_block_totals(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share,
-                            bool opposite) {
+double gain_of_additive_odds(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share,
+                             bool opposite) {
   std::vector<double> factors(n_blocks, 1);
-  const double sign = opposite ? -1 : 1;
   const auto over_plain = [&](const MarkedCell& cell) {
     return opposite ? factors[cell.r] / factors[cell.s] : factors[cell.r] * factors[cell.s];
   };
   std::vector<double> excess(n_blocks);
   std::vector<double> variances(n_blocks);
-  for (int step = 0; step < steps; ++step) {
+  for (int step = 0; step < most_steps; ++step) {
     std::fill(excess.begin(), excess.end(), 0);
-    std::fill(variances.begin(), variances.end(), 0.25);
+    std::fill(variances.begin(), variances.end(), 0.05);
     for (const MarkedCell& cell : cells) {
       if (opposite && cell.r == cell.s) continue;
       const double odds = share * over_plain(cell);
       const double chance = odds / (odds + 1 - share);
       excess[cell.r] += cell.yes - cell.all * chance;
-      excess[cell.s] += sign * (cell.yes - cell.all * chance);
+      excess[cell.s] += (opposite ? -1 : 1) * (cell.yes - cell.all * chance);
       for (const BlockId block : {cell.r, cell.s})
         variances[block] += cell.all * chance * (1 - chance);
     }
     // All blocks step at once, so that their names do not matter, and so each goes half the way.
+    double in_reach = 0;
     for (BlockId block = 0; block < n_blocks; ++block) {
-      factors[block] *= std::exp(std::clamp(excess[block] / variances[block] / 2, -1.0, 1.0));
+      const double whole = std::clamp(excess[block] / variances[block], -2.0, 2.0);
+      factors[block] *= std::exp(whole / 2);
+      in_reach += whole * excess[block] / 2;
     }
+    if (in_reach < tolerance * n_blocks) break;
   }
   double gain = 0;
-  std::vector<double> ends(n_blocks, 1);
-  std::vector<double> outer_ends(n_blocks, 1);
   for (const MarkedCell& cell : cells) {
-    for (const BlockId block : {cell.r, cell.s}) {
-      ends[block] += cell.all;
-      outer_ends[block] += cell.r == cell.s ? 0 : cell.all;
-    }
     if (opposite && cell.r == cell.s) continue;
     const double ratio = over_plain(cell);
     gain += cell.yes * std::log(ratio) - cell.all * std::log(1 - share + share * ratio);
   }
-  // Opposite marks inside a block cancel, so its total is easier to hit than its entropy allows
-  // for.
-  for (BlockId block = 0; block < n_blocks && opposite; ++block) {
-    gain -= (1 - 1.0 / n_blocks) * std::log(ends[block] / outer_ends[block]) / 2;
-  }
   return gain;
+}
+
+}  // namespace
+
+BlockTotals::BlockTotals(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share,
+                         bool opposite)
+    : of_cells(gain_of_additive_odds(cells, n_blocks, share, opposite)) {
+  struct Ends {
+    double yes = 0;
+    double all = 0;
+    double inner = 0;
+  };
+  std::vector<Ends> blocks(n_blocks);
+  for (const auto [r, s, yes, all] : cells) {
+    for (const auto& [block, own] : {std::pair(r, yes), {s, opposite ? all - yes : yes}}) {
+      blocks[block].yes += own;
+      blocks[block].all += all;
+      blocks[block].inner += r == s ? all : 0;
+    }
+  }
+  for (const auto [yes, all, inner] : blocks) {
+    if (yes > 0) of_ends += yes * std::log(yes / all / share);
+    if (yes < all) of_ends += (all - yes) * std::log((all - yes) / all / (1 - share));
+    if (opposite) cancelled += (1 - 1.0 / n_blocks) * std::log((all + 1) / (all - inner + 1)) / 2;
+  }
 }
 
 }  // namespace sbmkit::blockmodel

@@ -15,10 +15,17 @@ struct MarkedCell {
   double all;
 };
 
-/// The log probability of the marks given each block's total, less that at one `share` for all. A
-/// cell's log odds are then the sum of a number for each block, or their difference if a yes at
-/// one end is a no at the other.
-double gain_of_block_totals(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share,
-                            bool opposite);
+/// In nats, against one `share` of yeses for all.
+struct BlockTotals {
+  /// If `opposite`, a yes at one end of an edge is a no at the other.
+  BlockTotals(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share, bool opposite);
+
+  /// The gain if a cell's log odds are the sum of a number for each block, or their difference.
+  double of_cells = 0;
+  /// The gain if each edge end has the share of its block.
+  double of_ends = 0;
+  /// Opposite marks inside a block cancel, so its total is easier to hit than its ends suggest.
+  double cancelled = 0;
+};
 
 }  // namespace sbmkit::blockmodel

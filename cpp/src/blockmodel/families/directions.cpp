@@ -83,7 +83,7 @@ class Mark {
   /// If not, all edges have the same mark, and the blocks have nothing to explain.
   bool varies() const { return all_.yes > 0 && all_.no > 0; }
   bool tight() const { return varies() && priors_[0].weight > vague_weight; }
-  double constant() const { return constant_ - cost_; }
+  double constant() const { return constant_ + of_repeats_ - cost_; }
 
   SBMKIT_INLINE void grow(const Sums& before, const Sums& after, bool inside, bool vague,
                           LogSum& gain) const {
@@ -97,18 +97,41 @@ class Mark {
     }
   }
   SBMKIT_INLINE double of_block(const Sums& ends) const {
-    return by_node_ && varies() ? answers(ends, false).entropy() : 0;
+    return by_node_ && varies() ? (1 + stiffness_) * answers(ends, false).entropy() : 0;
   }
 
+  // Matching ends at random spends probability on repeated edges, the more so if nodes differ, and
+  // tiers of senders and receivers would win that back. To second order they win p X, where p is the
+  // density and X the square of the gain of the ends over twice the edges. The additive odds show
+  // (2p - 1) X of it. They show all that tiers win if nodes meet whatever their leanings, as in a league.
   template <class ForEach>
-  void look_over(BlockId n_blocks, ForEach for_each) {
+  void look_over(const BlockCounts& counts, ForEach for_each) {
     if (!by_node_ || !varies()) return;
     std::vector<MarkedCell> cells;
+    std::vector<MarkedCell> of_sides{{0, counts.network().n_sides() - 1, 0, 0}};
+    double edges = 0;
+    double density = 0;
     for_each([&](BlockId r, BlockId s, const Sums& sums) {
       const Answers own = answers(sums, r == s);
-      if (own.all() > 0) cells.push_back({r, s, own.yes, own.all()});
+      const double joined = (sums.of[only_out] + sums.of[only_in] + sums.of[both_ways]) / (r == s ? 2 : 1);
+      const Count pairs = r == s ? pairs_within(counts.size(r)) : counts.size(r) * counts.size(s);
+      edges += joined;
+      density += joined * std::min(1.0, joined / std::max(static_cast<double>(pairs), 1.0));
+      if (own.all() == 0) return;
+      cells.push_back({r, s, own.yes, own.all()});
+      of_sides[0].yes += outward && counts.side(r) > counts.side(s) ? own.no : own.yes;
+      of_sides[0].all += own.all();
     });
-    of_totals_ = gain_of_block_totals(cells, n_blocks, all_.share(), outward);
+    density /= edges;
+    const BlockTotals blocks(cells, counts.n_blocks(), all_.share(), outward);
+    const BlockTotals sides(of_sides, counts.network().n_sides(), all_.share(), outward);
+    const double of_ends = std::max(blocks.of_ends - sides.of_ends, 0.0);
+    const double shown = blocks.of_cells - sides.of_cells - of_ends;
+    const double won = std::max({0.0, shown, density * (shown + (1 - density) * of_ends * of_ends / edges)});
+    of_totals_ = blocks.of_cells - blocks.cancelled;
+    // Until it learns again, that follows the gain of the ends as a square would.
+    stiffness_ = std::min(2 * won / (of_ends + 1), 4.0);
+    of_repeats_ = stiffness_ * (blocks.of_ends - all_.entropy()) - won;
   }
 
   // Half of the prior is that cells differ. A quarter is that they are alike, and a quarter that
@@ -147,7 +170,7 @@ class Mark {
     if (varies()) add_logs(chance(cell, inside, vague, 4), 1, lifts);
   }
   void lift_of_block(const Sums& ends, Values& lifts) const {
-    if (by_node_ && varies()) add_logs(answers(ends, false).share(), -1, lifts);
+    if (by_node_ && varies()) add_logs(answers(ends, false).share(), -1 - static_cast<float>(stiffness_), lifts);
   }
 
   /// That an edge between two nodes has a yes, as seen from the first.
@@ -216,6 +239,8 @@ class Mark {
   std::array<Beta, 2> priors_{};  // between blocks, and inside them
   double node_weight_ = 1;
   double of_totals_ = 0;
+  double of_repeats_ = 0;
+  double stiffness_ = 0;
   double constant_ = 0;
   double cost_ = 0;
 };
@@ -255,9 +280,9 @@ class Directions : public Family<4> {
   }
 
   template <class ForEach>
-  void look_over(BlockId n_blocks, ForEach for_each) {
-    two_way_.look_over(n_blocks, for_each);
-    outward_.look_over(n_blocks, for_each);
+  void look_over(const BlockCounts& counts, ForEach for_each) {
+    two_way_.look_over(counts, for_each);
+    outward_.look_over(counts, for_each);
   }
   void learn(const std::vector<SampledCell>& cells, double stride) {
     two_way_.learn(cells, stride);

@@ -11,9 +11,9 @@ from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
 
-_MOST_ROUNDS = 3
+_MOST_ROUNDS = 5
 # Another round follows if the last has left under this share of the blocks.
-_SETTLED = 0.8
+_SETTLED = 0.9
 
 
 def with_strengths(

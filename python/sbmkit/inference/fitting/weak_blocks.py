@@ -26,7 +26,7 @@ _MOST_ENTROPY_FOR_CHAINS = 100
 _MOST_EDGES_RESTARTED = 5000
 _RESTARTS = 3
 
-type Keeps = Callable[[Integers], NDArray[np.bool_]]
+type Keeps = Callable[[Problem, Integers], NDArray[np.bool_]]
 """From the labels, which blocks may stay."""
 
 
@@ -44,7 +44,7 @@ def find(
     in_no_doubt = best.clear or best.n_blocks == problem.fewest_blocks
     if best.n_blocks > most or (in_no_doubt and _explains_embedding(problem, best)):
         return None
-    are_large = _large(best.labels).all()
+    are_large = _large(problem, best.labels).all()
     are_alike = communities.may_be_many(
         problem, best.labels, best.log_joint - problem.without_blocks
     )
@@ -85,13 +85,17 @@ def _with_restarts(problem: Problem, best: WeakBlocks, counts: Sequence[int]) ->
     return best
 
 
-def _large(labels: Integers) -> NDArray[np.bool_]:
-    """Which blocks have enough nodes for their rates with all blocks to count as known."""
-    sizes = np.bincount(labels)
+def _large(problem: Problem, labels: Integers) -> NDArray[np.bool_]:
+    """Which blocks have enough nodes for their rates with all blocks to count as known.
+
+    Rates between two sides are learnt from the larger, so a block counts by its share of its side.
+    """
+    sides = np.bincount(problem.one_block)
+    sizes = np.bincount(labels, (sides.max() / sides)[problem.one_block])
     return sizes >= _NODES_A_RATE * (len(sizes) + 1)
 
 
-def occupied(labels: Integers) -> NDArray[np.bool_]:
+def occupied(_: Problem, labels: Integers) -> NDArray[np.bool_]:
     return np.bincount(labels) > 0
 
 
@@ -130,7 +134,7 @@ def _learn(problem: Problem, labels: Integers, to_beat: float, keeps: Keeps) -> 
     count, log_odds = found.n_blocks, found.log_odds
     if count == problem.fewest_blocks:
         return found
-    dropped = ~np.isin(np.arange(count), np.flatnonzero(keeps(found.labels)))
+    dropped = ~np.isin(np.arange(count), np.flatnonzero(keeps(problem, found.labels)))
     if not dropped.any():
         return found
     rest = _without(problem, found, dropped)

@@ -39,7 +39,8 @@ def scores_of(residuals: Residuals) -> Scores:
         return (np.bincount(strata, values) / sizes).astype(np.float32)[strata]
 
     mean, square = _moments_by_rank(residuals, strata)
-    centre = in_stratum(mean)
+    along = residuals.level - in_stratum(residuals.level)
+    centre = in_stratum(mean) + along * in_stratum(along * mean) / (in_stratum(along**2) + 1e-6)
     mean, square = mean - centre, square - centre * (2 * mean - centre)
     variance = in_stratum(square)
     mean, square = mean / np.sqrt(variance), square / variance

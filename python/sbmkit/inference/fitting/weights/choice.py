@@ -54,11 +54,8 @@ def model_of(graph: Graph, name: str, degree_corrected: bool) -> WeightModel:
         refuse_edges(graph.names, graph.edges, graph.weights < 0, cause)
     if name == "auto" and not degree_corrected:
         name = "ranks"
-    models = [
-        WeightsWithStrengths(graph, scale, family, degree_corrected)
-        for scale, family in _on_scales(graph.weights, name)
-    ]
-    return max(models, key=lambda model: model.log_probability)
+    scales = tuple(_on_scales(graph.weights, name))
+    return WeightsWithStrengths(graph, *scales[0], degree_corrected, rivals=scales).on_best_scale()
 
 
 def _as_counts(weights: Floats) -> Floats | None:

@@ -20,6 +20,7 @@ _RESOLUTION = 0.01
 _MOST_LINEARISATIONS = 20
 _DISPERSIONS = 1e-6, 5.0
 _LARGEST_STEP = 3
+_LARGEST_SQUARE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,8 @@ class Residuals:
     """The part of it that only the blocks can explain."""
     deviation: Numbers
     """The standard deviation of the weight about it, on that scale."""
+    noise_share: Numbers
+    """Of its square, the share that is not doubt about the prediction."""
     standardised: Numbers
     """The weight less the prediction, over the deviation."""
     low: Numbers
@@ -85,7 +88,7 @@ class FittedReals:
         own, low, high = (
             (each - level) / deviation for each in (weights.values, weights.low, weights.high)
         )
-        return Residuals(level, of_blocks, deviation, own, low, high)
+        return Residuals(level, of_blocks, deviation, self.strengths.noise / deviation**2, own, low, high)
 
     def log_likelihood(self) -> float:
         left, noise = self.weights.values - self.strengths.predictions()[0], self.strengths.noise
@@ -111,14 +114,24 @@ class Counts:
             step, precision = _linearised(counts, level, dispersion)
             # At most so far up, since a few huge counts would otherwise throw their nodes away.
             at_rest = strengths.fit(level + np.minimum(step, _LARGEST_STEP), precision, 1e-4, 1)
-            level = np.clip(strengths.predictions()[0], -15, 40)
-            # The noise is the Pearson statistic over its degrees of freedom, which should be 1.
-            growth = float(np.mean(1 / (np.exp(-level) + dispersion)))
-            wanted = dispersion + (strengths.noise - 1) / growth
-            dispersion = float(np.clip(max(wanted, dispersion / 8), *_DISPERSIONS))
+            fitted, _, _, variance = strengths.predictions()
+            left, level = level + step - fitted, np.clip(fitted, -15, 40)
+            before, dispersion = dispersion, _next_dispersion(dispersion, level, left, precision, variance)
+            at_rest &= abs(dispersion - before) < 0.1 * before + 1e-3
             if at_rest:
                 break
         return FittedCounts(self.values, strengths, dispersion)
+
+
+def _next_dispersion(
+    dispersion: float, level: Numbers, left: Numbers, precision: Numbers, variance: Numbers
+) -> float:
+    """A step of Fisher scoring, in which the large counts have most of the say."""
+    say = 1 / (np.exp(-level) + dispersion)
+    freedom = 1 / (1 + variance * precision)
+    excess = np.minimum(precision * left**2, _LARGEST_SQUARE) - freedom
+    wanted = dispersion + float(say @ excess) / float(say**2 @ freedom + 1e-9)
+    return float(np.clip(max(wanted, dispersion / 8), *_DISPERSIONS))
 
 
 def _linearised(counts: Numbers, level: Numbers, dispersion: float) -> tuple[Numbers, Numbers]:
@@ -144,7 +157,8 @@ class FittedCounts:
         _, of_blocks, level, variance = self.strengths.predictions()
         level = np.clip(level, -15, 40)
         step, precision = _linearised(self.counts.astype(np.float32), level, self.dispersion)
-        deviation = np.sqrt(variance + self.strengths.noise / precision)
+        noise = self.strengths.noise / precision
+        deviation = np.sqrt(variance + noise)
         # Doubt about the level spreads a count as more dispersion would.
         shape = 1 / (self.dispersion + variance.astype(float))
         odds = np.exp(level + variance / 2, dtype=float) / shape
@@ -152,7 +166,7 @@ class FittedCounts:
         own = np.exp(_log_chances(self.counts, shape, odds))
         low = np.where(self.counts > 1, -ndtri(np.minimum(above + own, 1)), -np.inf)
         high = -ndtri(np.minimum(above, 1))
-        return Residuals(level, of_blocks, deviation, step / deviation, low, high)
+        return Residuals(level, of_blocks, deviation, noise / deviation**2, step / deviation, low, high)
 
     def log_likelihood(self) -> float:
         odds = np.exp(self.strengths.predictions()[0], dtype=float) * self.dispersion

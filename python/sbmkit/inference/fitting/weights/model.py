@@ -13,9 +13,12 @@ from sbmkit._core.strengths import Strengths
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting.kinds import sides_of
 from sbmkit.inference.fitting.paths import keys_of
-from sbmkit.inference.fitting.weights.calibration import scores_of
+from sbmkit.inference.fitting.weights.calibration import Scores, scores_of
 from sbmkit.inference.fitting.weights.families import Counts, Fitted, Numbers, Reals
 
+_MOST_CORRECTIONS = 8
+# In squared standard errors, for each node.
+_NEGLIGIBLE = 0.1
 _WORDS = {
     "counts": "The weights are negative binomial counts, whose mean is a product of {}.",
     "lognormal": "Each weight is a product of {}, and of noise.",
@@ -33,6 +36,8 @@ class WeightsWithStrengths:
     """Whether nodes have strengths."""
     blocks: Integers | None = None
     """Given which the strengths are fitted. None is the model without blocks."""
+    rivals: tuple[tuple[str, Reals], ...] = ()
+    """All scales from which this one was chosen."""
 
     @property
     def sentence(self) -> str:
@@ -44,32 +49,32 @@ class WeightsWithStrengths:
         return self.by_node
 
     def given(self, blocks: Integers) -> WeightsWithStrengths:
-        return replace(self, blocks=blocks)
+        return replace(self, blocks=blocks).on_best_scale()
 
-    def _new_strengths(self) -> Strengths:
-        graph, sides = self.graph, sides_of(self.graph)
-        blocks = sides if self.blocks is None else self.blocks
-        return Strengths(graph.edges, graph.directed, blocks, sides, self.by_node)
+    def on_best_scale(self) -> WeightsWithStrengths:
+        """That on which the strengths and the blocks leave the least unexplained."""
+        if len(self.rivals) < 2:
+            return self
+        models = (replace(self, name=name, family=family) for name, family in self.rivals)
+        return max(models, key=lambda model: model.log_probability)
 
     @cached_property
-    def fitted(self) -> tuple[Strengths, Fitted]:
-        strengths = self._new_strengths()
-        return strengths, self.family.fit(strengths)
+    def _by_family(self) -> tuple[Strengths, Fitted, float]:
+        graph, sides = self.graph, sides_of(self.graph)
+        blocks = sides if self.blocks is None else self.blocks
+        strengths = Strengths(graph.edges, graph.directed, blocks, sides, self.by_node)
+        family = self.family.fit(strengths)
+        return strengths, family, family.log_likelihood() - strengths.cost()
 
     @property
     def log_probability(self) -> float:
-        strengths, family = self.fitted
-        return family.log_likelihood() - strengths.cost()
+        return self._by_family[2]
 
     def column(self) -> _core.network.Column:
         """Each weight as a normal observation of its blocks' effect."""
-        residuals = self.fitted[1].residuals()
-        scores = scores_of(residuals)
-        effect = residuals.of_blocks - np.average(residuals.of_blocks, weights=scores.slope**2)
-        value, precision = effect + scores.mean / scores.slope, scores.slope**2
-        doubt = np.maximum(scores.square - scores.mean**2, 0)
-        if self.by_node:
-            value = self._without_strengths(value, precision)
+        *_, scores, value = self._by_scores
+        precision, doubt = scores.slope**2, np.maximum(scores.square - scores.mean**2, 0)
+        value = value - np.average(value, weights=precision)
         if self.graph.directed:
             # The two weights of a pair may say much the same, and then count only as one.
             shared = _shared_with_reverse(self.graph, scores.mean)
@@ -80,19 +85,30 @@ class WeightsWithStrengths:
         graph, constant = self.graph, self.log_probability if self.blocks is None else 0
         return _core.network.weights(graph._core, graph.edges, graph.directed, table, constant)
 
-    def _without_strengths(self, value: Numbers, precision: Numbers) -> Numbers:
-        """Where the family fits badly, the ranks show strengths that it has missed."""
-        strengths = self._new_strengths()
-        strengths.fit(value, precision, 0.1, 20)
-        fitted, of_blocks, *_ = strengths.predictions()
-        value = value - (fitted - of_blocks)
-        return value - np.average(value, weights=precision)
+    @cached_property
+    def _by_scores(self) -> tuple[Strengths, Fitted, Scores, Numbers]:
+        """Where the family fits badly, the scores show strengths that it has missed. Those move the
+        levels, and so the ranks, until little is left of them (local scoring)."""
+        strengths, family, _ = self._by_family
+        for _ in range(_MOST_CORRECTIONS):
+            residuals = family.residuals()
+            scores = scores_of(residuals)
+            value = residuals.level + scores.mean / scores.slope
+            if not self.by_node:
+                return strengths, family, scores, value
+            noise = strengths.noise
+            strengths.fit(value, noise * scores.slope**2 / residuals.noise_share, noise, 1)
+            _, of_blocks, level, _ = strengths.predictions()
+            moved = (level - residuals.level) * scores.slope
+            if moved.var() * len(moved) < _NEGLIGIBLE * self.graph.n_nodes:
+                break
+        return strengths, family, scores, value - level + of_blocks
 
     def dealt(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Floats:
         """Weights for new edges: the graph's own between the same blocks, in a drawn order."""
         graph, random = self.graph, np.random.default_rng(seed)
         assert graph.weights is not None
-        strengths, family = self.fitted
+        strengths, family, *_ = self._by_scores
         width, receivers = int(labels.max()) + 1, graph.n_nodes * graph.directed
 
         def cells_of(ends: NDArray[np.integer]) -> Integers:
