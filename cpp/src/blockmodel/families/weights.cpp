@@ -33,22 +33,38 @@ struct Prior {
   double variance;
   double on_mean;
   double on_variance;
+  std::vector<double> log_gammas{};  // of (on_variance + n) / 2, for the first n
 
   // The change in the log marginal. That has a term in the squares too, whose sum is constant.
   SBMKIT_INLINE void add(const Moments& before, const Moments& after, bool inside,
                          LogSum& gain) const {
+    gain.sum += log_gamma_ratio(before.n, after.n);
+    add_without_gammas(before, after, inside, gain);
+  }
+  SBMKIT_INLINE void add_without_gammas(const Moments& before, const Moments& after, bool inside,
+                                        LogSum& gain) const {
     if (after.n == before.n) return;
     const double centre = means[inside ? 1 : 0];
     const double spread = on_variance * variance;
     const double had = spread + before.scatter(centre, on_mean);
     const double has = spread + after.scatter(centre, on_mean);
     const double more = (after.n - before.n) / 2;
-    gain.sum += (after.squares - before.squares) / 2 + log_gamma_ratio(before.n, after.n) -
+    gain.sum += (after.squares - before.squares) / 2 -
                 (on_variance + before.n) / 2 * std::log(has / had) - more * std::log(has / 2);
     gain.above.times(std::sqrt((on_mean + before.precision) / (on_mean + after.precision)), 1);
   }
   SBMKIT_INLINE double log_gamma_ratio(double before, double after) const {
+    const auto last = static_cast<std::size_t>(after);
+    if (last < log_gammas.size() && static_cast<double>(last) == after) {
+      return log_gammas[last] - log_gammas[static_cast<std::size_t>(before)];
+    }
     return log_rising((on_variance + before) / 2, (after - before) / 2);
+  }
+  void tabulate(std::size_t size) {
+    log_gammas = {0, log_rising(on_variance / 2, 0.5)};
+    for (std::size_t n = 0; n + 2 < size; ++n) {
+      log_gammas.push_back(log_gammas[n] + std::log((on_variance + static_cast<double>(n)) / 2));
+    }
   }
 };
 
@@ -68,6 +84,7 @@ class Weights : public Family<directed ? 8 : 4> {
     const Moments all = moments(edges.of_all(), false);
     spread_ = std::sqrt((all.squares + 1) / (all.precision + 1));
     vague_.on_mean = 0.5 / (spread_ * spread_);
+    vague_.tabulate(std::min<std::size_t>(edges.values.size(), 512));
   }
 
   template <class Any>
@@ -110,10 +127,13 @@ class Weights : public Family<directed ? 8 : 4> {
       parts[inside ? 1 : 0].push_back(moments(sums, inside));
       if (directed && !inside) parts[0].push_back(moments(reversed(sums), false));
     }
-    const auto total = [&](const Prior& prior) {
+    const auto total = [&](const Prior& prior, bool with_gammas = true) {
       LogSum sum;
       for (int kind = 0; kind < 2; ++kind) {
-        for (const Moments& scores : parts[kind]) prior.add({}, scores, kind == 1, sum);
+        for (const Moments& scores : parts[kind]) {
+          prior.add_without_gammas({}, scores, kind == 1, sum);
+          if (with_gammas) sum.sum += prior.log_gamma_ratio(0, scores.n);
+        }
       }
       return stride * sum.value();
     };
@@ -122,7 +142,7 @@ class Weights : public Family<directed ? 8 : 4> {
     const auto learn_one = [&, &learnt = learnt](double& number, double least) {
       const Learnt found = learn_on_grid(least, 1e5, observations, [&](double tried) {
         number = tried;
-        return total(learnt);
+        return total(learnt, &number == &learnt.on_variance);
       });
       number = found.value;
       return found;
@@ -132,7 +152,7 @@ class Weights : public Family<directed ? 8 : 4> {
     const double if_learnt = last.log_probability - cost;
     const double if_vague = total(vague_);
     idle_ = std::max(if_learnt, if_vague) < 0;
-    prior_ = if_learnt > if_vague ? learnt : vague_;
+    if (!idle_) adopt(if_learnt > if_vague ? learnt : vague_);
     const double held = if_learnt > if_vague ? last.log_probability + last.cost : if_vague;
     cost_ = (idle_ ? 0 : held) - log_sum(0, log_sum(if_learnt, if_vague)) + std::log(3);
   }
@@ -168,6 +188,13 @@ class Weights : public Family<directed ? 8 : 4> {
   SBMKIT_INLINE static Moments moments(const Sums& cell, bool inside) {
     const double share = inside && !directed ? 0.5 : 1;
     return {share * cell.of[0], share * cell.of[1], share * cell.of[2], share * cell.of[3]};
+  }
+
+  // The table takes longer to fill than the rest to learn, and is seldom outdated.
+  void adopt(Prior prior) {
+    if (prior.on_variance == prior_.on_variance) prior.log_gammas = std::move(prior_.log_gammas);
+    if (prior.log_gammas.empty()) prior.tabulate(vague_.log_gammas.size());
+    prior_ = std::move(prior);
   }
 
   // A prior with the typical means and variance of these cells, each in whole steps, and their

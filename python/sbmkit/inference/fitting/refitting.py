@@ -6,7 +6,7 @@ weights differ much between blocks, that error would earn blocks of its own.
 
 from dataclasses import replace
 
-from sbmkit.inference.fitting import modes
+from sbmkit.inference.fitting import kinds, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
@@ -23,6 +23,8 @@ def with_strengths(
     best, span = modes.best_of(found), modes.any_count(problem)
     if problem.given(best.labels) is problem or problem.gain(best.labels) <= STRONG_EVIDENCE:
         return problem, found
+    if best.clear and _stand_without_weights(problem, best):
+        return problem, found
 
     def descended(mode: Mode) -> Mode:
         effort = runner.effort
@@ -35,3 +37,10 @@ def with_strengths(
         if (best := modes.best_of(found)).n_blocks >= _SETTLED * before:
             break
     return problem, found
+
+
+def _stand_without_weights(problem: Problem, mode: Mode) -> bool:
+    """Whether the joined pairs alone hold all these blocks apart, so that none is such an error."""
+    pairs = replace(problem, graph=kinds.joined_pairs(problem.graph))
+    (near,) = modes.search(pairs, modes.any_count(pairs), effort=0, start=mode.labels, glance=True)
+    return near.n_blocks >= mode.n_blocks

@@ -79,5 +79,5 @@ def _on_scales(weights: Floats, name: str) -> Iterator[tuple[str, Reals]]:
         yield "lognormal", Reals.of(np.log(distinct), which)
     if name in ("auto", "normal"):
         yield "normal", Reals.of(distinct / np.abs(distinct).max(), which)
-    if name in ("auto", "ranks"):
+    if name == "ranks" or (name == "auto" and distinct[0] < 0):
         yield "ranks", Reals.of(ndtri((np.cumsum(times) - times / 2) / len(weights)), which)
