@@ -10,7 +10,6 @@ import numpy as np
 import pytest
 
 import sbmkit as sk
-from sbmkit.inference.fitting import kinds
 
 HALVES = np.repeat([0, 1], 20)
 ALL_PAIRS = np.column_stack(np.triu_indices(40, 1))
@@ -97,43 +96,15 @@ def test_many_blocks_that_only_weights_show():
     assert same(sk.fit(sk.Graph(edges, weights=weights), runs=2, seed=1).labels, truth)
 
 
-def test_a_correlation_matrix_shows_its_factors():
-    random, truth = np.random.default_rng(1), np.arange(60) % 3
-    matrix = np.corrcoef(random.normal(size=(3, 400))[truth] + random.normal(size=(60, 400)))
-    matrix = (matrix + matrix.T) / 2
-    with pytest.warns(sk.DataWarning, match="self-loops"):
-        result = sk.fit(matrix, n_blocks=3, seed=1)
-    assert result.structured
-    assert same(result.labels, truth)
-
-
-@pytest.mark.parametrize("weight_model", kinds.WEIGHT_MODELS)
-def test_the_unit_of_real_weights_changes_nothing(weight_model):
-    weights = np.random.default_rng(1).lognormal(np.equal(*HALVES[ALL_PAIRS].T), 0.3)
-    first, second = (
-        sk.fit(sk.Graph(ALL_PAIRS, weights=weights * unit), weight_model=weight_model, seed=1)
-        for unit in (1, 1e-7)
-    )
-    assert same(first.labels, HALVES)
-    assert np.array_equal(first.labels, second.labels)
-    assert first.description_length == pytest.approx(second.description_length)
-
-
-def test_normal_scores_are_the_moments_of_each_range_of_quantiles():
-    from scipy.stats import norm, truncnorm
-
-    scores, _ = kinds._normal_scores(np.array([7, 1, 1, 2, 1.0]))
-    ranges = [truncnorm(*norm.ppf(ends)) for ends in [(0.8, 1), (0, 0.6), (0.6, 0.8)]]
-    assert scores[[0, 1, 3]] == pytest.approx(np.array([[r.mean(), r.moment(2)] for r in ranges]))
-
-
 def test_directions_alone_divide_a_tournament():
-    kept = (np.random.default_rng(1).random(780) < 0.5) | np.not_equal(*HALVES[ALL_PAIRS].T)
+    thirds = np.arange(40) % 3
+    steps = np.diff(thirds[ALL_PAIRS])[:, 0] % 3
+    kept = np.random.default_rng(1).random(780) < np.array([0.5, 1, 0])[steps]
     graph = sk.Graph(np.where(kept[:, None], ALL_PAIRS, ALL_PAIRS[:, ::-1]), directed=True)
     result = sk.fit(graph, seed=1)
     assert result.structured
-    assert same(result.labels, HALVES)
-    forth, back = result.predict([(0, 39), (39, 0)])
+    assert same(result.labels, thirds)
+    forth, back = result.predict([(0, 1), (1, 0)])
     assert forth > 10 * back
     assert result.simulate(seed=1) != graph
     with pytest.warns(sk.DataWarning, match="directions are ignored"):

@@ -13,6 +13,7 @@ from sbmkit._core.strengths import Strengths
 type Numbers = NDArray[np.floating]
 
 _MOST_SWEEPS = 60
+_QUANTILES = 200
 # Real weights are taken as known to this share of their spread. Otherwise an exact product of
 # strengths would leave only errors of rounding, which ranks would turn into blocks.
 _RESOLUTION = 0.01
@@ -61,16 +62,22 @@ class Reals:
     low: Numbers
     high: Numbers
     """Each stands for the values that are nearer to it than to any other."""
+    log_stretch: float
+    """The log Jacobian of this scale, up to a constant, by the gaps between quantiles."""
 
     @classmethod
     def of(cls, distinct: Floats, which: NDArray[np.integer]) -> Reals:
         """From the distinct values in increasing order, and each weight's place among them."""
         distinct = distinct - distinct[which].mean()
-        distinct = (distinct / (distinct[which].std() or 1)).astype(np.float32)
+        distinct = distinct / (distinct[which].std() or 1)
+        places = np.linspace(0, len(distinct) - 1, min(len(distinct), _QUANTILES)).astype(int)
+        shares = np.add.reduceat(np.bincount(which), places[:-1])
+        log_stretch = float(shares @ np.log(np.diff(distinct[places]) + 1e-300))
+        distinct = distinct.astype(np.float32)
         borders = np.pad((distinct[1:] + distinct[:-1]) / 2, 1, constant_values=(-np.inf, np.inf))
         low = np.minimum(borders[:-1], distinct - _RESOLUTION)
         high = np.maximum(borders[1:], distinct + _RESOLUTION)
-        return cls(distinct[which], low[which], high[which])
+        return cls(distinct[which], low[which], high[which], log_stretch)
 
     def fit(self, strengths: Strengths) -> FittedReals:
         strengths.fit(self.values, np.ones_like(self.values), _RESOLUTION**2, _MOST_SWEEPS)

@@ -52,11 +52,11 @@ class WeightsWithStrengths:
         return replace(self, blocks=blocks).on_best_scale()
 
     def on_best_scale(self) -> WeightsWithStrengths:
-        """That on which the strengths and the blocks leave the least unexplained."""
+        """That on which the weights are likeliest, as in Box and Cox (1964)."""
         if len(self.rivals) < 2:
             return self
-        models = (replace(self, name=name, family=family) for name, family in self.rivals)
-        return max(models, key=lambda model: model.log_probability)
+        models = {replace(self, name=name, family=scale): scale for name, scale in self.rivals}
+        return max(models, key=lambda model: model.log_probability + models[model].log_stretch)
 
     @cached_property
     def _by_family(self) -> tuple[Strengths, Fitted, float]:
