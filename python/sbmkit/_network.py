@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._arguments import Floats, whole_number
 from sbmkit._columns import weight_column
-from sbmkit._notes import change
+from sbmkit._notes import change, note
 from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import as_numbers, objects
+from sbmkit.unobserved import Unobserved, pair_keys
 
 SIGNED = "has a negative weight, and signed networks cannot be taken as unweighted ones"
 
@@ -39,6 +40,9 @@ class Network:
     remarks: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """For `Graph.notes`, beside the changes among the remarks. They raise no warning."""
+    not_available: NDArray[np.bool_] | None = None
+    """Which rows of `ends` are NA, and so no edges. `settle` moves them to `unobserved`."""
+    unobserved: Unobserved | None = None
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -68,12 +72,15 @@ class Network:
         self.names = list(chain(*sides))
         self.sides = np.repeat([0, 1], list(map(len, sides)))
 
-    def settle(self, options: Options) -> _core.graphs.MergedEdges:
+    def settle(
+        self, options: Options, nonrespondents: Sequence[int] = ()
+    ) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
 
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.
         """
         n_nodes = whole_number(len(self.names), "the number of nodes", most=_core.graphs.max_nodes)
+        unseen = self._take_not_available(options)
         self._settle_weights(options)
         self._settle_sides(options.bipartite)
         if isinstance(self.directed, np.ndarray) and not self.directed.any():
@@ -82,8 +89,11 @@ class Network:
         directed = declared if options.directed is None else options.directed
         if directed and self.directed is not None:
             self._add_reverse_arcs()
+        guessing = self.directed is None and options.directed is None
+        directed = directed or (guessing and self.is_matrix and unseen.n_one_way > 0)
+        n_copied = 0 if directed else self._copy_arcs_seen_one_way(unseen)
         merged = _core.graphs.MergedEdges(n_nodes, self.ends, self.weights, directed)
-        if self.directed is None and options.directed is None and not merged.mirrored:
+        if guessing and not directed and not merged.mirrored:
             if self.is_matrix:
                 directed = True
                 merged = _core.graphs.MergedEdges(n_nodes, self.ends, self.weights, directed)
@@ -99,12 +109,79 @@ class Network:
             or (self.is_matrix and not merged.mirrored)
         ):
             self.notes.append(dropped("directions"))
-        repeats = 0 if self.is_matrix else merged.repeats
+        repeats = 0 if self.is_matrix else merged.repeats - n_copied
         self.remarks += merges(repeats, merged.loops, summed=self.weights is not None and not once)
         if self.weights is not None:
             self.weights = merged.weights() / 2 if once else merged.weights()
+            if unseen and (self.weights == 1).all():  # The column only held the NA.
+                self.weights = None
         self.directed = directed
+        self._settle_unobserved(unseen, nonrespondents)
         return merged
+
+    def _take_not_available(self, options: Options) -> Unobserved:
+        """Takes the NA out of `ends`. Returns all unobserved pairs, ordered if the source's are."""
+        n_nodes, flags = len(self.names), self.not_available
+        known = self.unobserved or Unobserved(n_nodes)
+        if flags is None or not flags.any():
+            return known
+        pairs = self.ends[flags]
+        if isinstance(self.directed, np.ndarray):
+            pairs = np.vstack([pairs, pairs[~self.directed[flags], ::-1]])
+        self._take(~flags)
+        self.not_available = None
+        if self.is_matrix and self.directed is None and not options.directed:
+            below = pairs[:, 0] > pairs[:, 1]
+            halves = [half for half in (below, ~below) if 2 * half.sum() == n_nodes**2 - n_nodes]
+            if len(halves) == 2:
+                raise ValueError("every cell off the diagonal is NA")
+            if halves:
+                pairs = pairs[~halves[0]]
+                self.take_as_triangle()
+        ordered = bool(np.any(options.directed if self.directed is None else self.directed))
+        ordered = ordered or self.is_matrix
+        seen = np.isin(pair_keys(pairs, n_nodes, ordered), pair_keys(self.ends, n_nodes, ordered))
+        if seen.any():
+            which = " of a pair that another row observes"
+            self.remarks.append(change("ignored", int(seen.sum()), "NA weight", which=which))
+        pairs = np.vstack([pairs[~seen], known.pairs])
+        return Unobserved(n_nodes, ordered, None, pairs, known.nonrespondents)
+
+    def take_as_triangle(self) -> None:
+        self.directed, self.is_matrix = False, False
+        self.remarks.append("read a half-filled matrix as undirected (see --directed)")
+
+    def _copy_arcs_seen_one_way(self, unseen: Unobserved) -> int:
+        """The two ways' weights add up, so the one that was observed stands in for the other."""
+        if not unseen.n_one_way or self.weights is None:
+            return 0
+        rows = np.flatnonzero(unseen.contains(self.ends[:, ::-1]))
+        self._copy_reversed(rows)
+        return len(rows)
+
+    def _settle_unobserved(self, unseen: Unobserved, nonrespondents: Sequence[int]) -> None:
+        directed = bool(self.directed)
+        if unseen.n_one_way and not directed:
+            which = " seen one way only"
+            self.remarks.append(
+                change("took", unseen.n_one_way, "pair", " as observed", which=which)
+            )
+        self.unobserved = None
+        if not unseen and not nonrespondents:
+            return
+        unseen = unseen.both_ways() if directed else unseen.joined()
+        silent = [*unseen.nonrespondents.tolist(), *nonrespondents]
+        sides = None if self.sides is None else checked_sides(self.sides, len(self.names))
+        self.unobserved = Unobserved(len(self.names), directed, sides, unseen.pairs, silent)
+        if nonrespondents and not self.unobserved:
+            self.remarks.append(
+                "the nonrespondents leave no pair unobserved, as without directions only a pair "
+                "of two of them is (see --directed)"
+            )
+
+    def _copy_reversed(self, rows: NDArray[np.integer]) -> None:
+        self._take(np.concatenate([rows, np.arange(len(self.ends))]))
+        self.ends[: len(rows)] = self.ends[: len(rows), ::-1]
 
     def _take(self, rows: NDArray[Any]) -> None:
         self.ends = self.ends[rows]
@@ -120,8 +197,7 @@ class Network:
             return
         both_ways = np.flatnonzero(~np.asarray(self.directed) & np.not_equal(*self.ends.T))
         if n_added := len(both_ways):
-            self._take(np.concatenate([both_ways, np.arange(len(self.ends))]))
-            self.ends[:n_added] = self.ends[:n_added, ::-1]
+            self._copy_reversed(both_ways)
             self.remarks.append(change("took", n_added, "undirected edge", " as an arc each way"))
 
     def _settle_weights(self, options: Options) -> None:
@@ -175,8 +251,20 @@ class Network:
             )
 
 
+def checked_sides(sides: NDArray[Any], n_nodes: int) -> NDArray[np.int8]:
+    if sides.shape != (n_nodes,) or not np.isin(sides, (0, 1)).all():
+        raise ValueError(f"sides must be 0 or 1 for each of the {n_nodes:,} nodes")
+    return sides.astype(np.int8)
+
+
 def dropped(kind: str) -> str:
     return f"the {kind} were dropped"
+
+
+def note_lost_pairs(holder: str, unobserved: Unobserved | None) -> None:
+    if unobserved:
+        pairs = counted(unobserved.count, "unobserved pair")
+        note(holder, [f"{pairs} will look absent; a .csv or .mtx file keeps such pairs"])
 
 
 def merges(repeats: int, loops: int, *, summed: bool) -> list[str]:
@@ -205,7 +293,8 @@ def from_cells(
 ) -> Network:
     """Of a matrix, with the row and the column of each value in `ends`.
 
-    `columns` names the second side, or is None if the columns are the same nodes as the rows.
+    NaN is unobserved. `columns` names the second side, or is None if the columns are the same nodes
+    as the rows.
     """
     if values.dtype.kind == "c":
         raise ValueError("a matrix must hold real numbers")
@@ -216,11 +305,11 @@ def from_cells(
         network.name_sides(rows, columns, titles=("row", "column"))
         network.directed, network.is_matrix = False, False
     if not (values == 1).all():
-        if (wrong := np.isnan(values) & np.not_equal(*network.ends.T)).any():
-            raise ValueError("the cell in row {}, column {} is NaN".format(*ends[wrong.argmax()]))
         network.weights = values.astype(np.float64)
-        network._take((values != 0) & ~np.isnan(values))
-        if (network.weights[np.not_equal(*network.ends.T)] == 1).all():
+        off_diagonal = np.not_equal(*network.ends.T)
+        network._take((values != 0) & (off_diagonal | ~np.isnan(values)))
+        network.not_available = np.isnan(network.weights)
+        if ((values == 1) | (values == 0) | np.isnan(values))[off_diagonal].all():
             network.weights = None
     return network
 

@@ -14,7 +14,7 @@ from sbmkit._columns import are_two_kinds
 from sbmkit._network import Network, columns_of, from_cells, from_columns, from_sparse
 from sbmkit._options import TABLE_OPTIONS, Options
 from sbmkit._text import counted
-from sbmkit._values import can_name_nodes, objects
+from sbmkit._values import as_numbers, can_name_nodes, objects
 from sbmkit.files.frames import arrow_frame, is_untitled, polars_frame
 from sbmkit.files.matrix import SURELY_A_MATRIX, SURELY_A_SQUARE
 from sbmkit.files.reading import read_frame
@@ -141,10 +141,9 @@ def _from_dense(matrix: NDArray[Any], options: Options) -> Network:
     options.refuse("a matrix")
     _core.graphs.require_memory(float(matrix.size), "this matrix")
     if matrix.dtype.kind not in "biuf":
-        try:
-            matrix = np.array(matrix.tolist(), dtype=np.float64)
-        except TypeError, ValueError:
-            raise ValueError("a matrix must hold real numbers") from None
+        if (numbers := as_numbers(objects(matrix.ravel().tolist()))) is None:
+            raise ValueError("a matrix must hold real numbers")
+        matrix = numbers.reshape(matrix.shape)
     ends = np.column_stack(np.divmod(np.flatnonzero(matrix != 0), matrix.shape[1]))
     rows, columns = map(range, matrix.shape)
     second_side = columns if options.bipartite or rows != columns else None
@@ -152,6 +151,10 @@ def _from_dense(matrix: NDArray[Any], options: Options) -> Network:
 
 
 def _from_array(array: NDArray[Any], options: Options) -> Network:
+    if np.any(mask := getattr(array, "mask", False)):
+        # As objects, long ids beside a masked weight stay exact.
+        is_real = array.dtype.kind in "bf" or array.shape[-1] >= SURELY_A_MATRIX
+        array = np.where(mask, np.nan, np.asarray(array, dtype=None if is_real else object))
     array = np.asarray(array)
     if array.ndim != 2 or (array.shape[1] < 2 and array.shape[1] != len(array)):
         raise ValueError(
@@ -249,7 +252,7 @@ def _from_table(table: Any, options: Options) -> Network:
         return read_frame(frame, options)
     # Spelling out every cell would find the same, many times more slowly.
     cells = frame.iloc[:, columns.get_indexer(rows)]
-    if not all(kind.kind in "biuf" for kind in cells.dtypes) or cells.isna().any(axis=None):
+    if not all(kind.kind in "biuf" for kind in cells.dtypes):
         return read_frame(frame, options)
     network = _from_dense(cells.to_numpy(), options)
     network.names = frame.index.tolist()

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from sbmkit._nonrespondents import find_nonrespondents, nonrespondent_names
 from sbmkit._notes import note, records
 from sbmkit._objects import from_object
 from sbmkit._options import Columns, Options
@@ -22,6 +23,7 @@ def read_graph(
     bipartite: bool | None = None,
     weight: str | int | None = None,
     nodes: Any = None,
+    nonrespondents: Any = None,
     format: str | None = None,
     header: bool | None = None,
     delimiter: str | None = None,
@@ -44,6 +46,8 @@ def read_graph(
         bipartite: whether sources and targets, or rows and columns, are two kinds of node.
         weight: the column or edge attribute that holds the weights, or False for none.
         nodes: a file or DataFrame with a row for each node, whose columns become attributes.
+        nonrespondents: the names of nodes whose own ties are unobserved, or a file of them. If
+            undirected, those ties are the pairs between two of them. NA is unobserved too.
         format: "edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek" or "mtx".
         header: whether the first row of a table names its columns.
         delimiter: one character, "tab", or "space" for any run of blanks.
@@ -61,6 +65,7 @@ def read_graph(
         bipartite=bipartite,
         weight=weight,
         nodes=nodes,
+        nonrespondents=nonrespondents,
         format=format,
         header=header,
         delimiter=delimiter,
@@ -73,24 +78,31 @@ def read_graph(
     )
 
 
-def as_graph(network: GraphLike, *, nodes: Any = None, **options: Any) -> Graph:
+def as_graph(
+    network: GraphLike, *, nodes: Any = None, nonrespondents: Any = None, **options: Any
+) -> Graph:
     """A network as a Graph, with the names, attributes, directions, weights and sides it declares.
 
     Takes a Graph, a path, a graph of networkx, igraph or graph-tool, an AnnData object, a SciPy or
     NumPy matrix, a table of pandas, Polars or Arrow, or a list or (m, 2) array of pairs.
-    The options, such as `directed`, `bipartite` and `weight`, are those of `read_graph`.
+    The options, such as `directed`, `weight` and `nonrespondents`, are those of `read_graph`.
     A DataWarning says what was merged, dropped or ignored.
     """
     chosen = Options(**options)
-    if isinstance(network, Graph) and nodes is None and chosen == Options():
+    silent = [] if nonrespondents is None else nonrespondent_names(nonrespondents, chosen.encoding)
+    if isinstance(network, Graph) and nodes is None and not silent and chosen == Options():
         return network
     is_path = isinstance(network, str | os.PathLike)
     origin = describe(network) if is_path else f"the {type(network).__name__}"
     with errors_naming(origin):
         found = read_file(network, chosen) if is_path else from_object(network, chosen)
-        merged = found.settle(chosen)
+        merged = found.settle(chosen, find_nonrespondents(found, silent) if silent else ())
         arcs = merged.arcs() if found.directed else None
-        graph = Graph._wrap(merged.graph, found.names, arcs, found.weights, found.sides)
+        graph = Graph._wrap(
+            merged.graph, found.names, arcs, found.weights, found.sides, found.unobserved
+        )
+    if found.unobserved and not silent and graph.density == 1:
+        found.remarks.append("every pair that is not NA is an edge; if NA means none, put 0 there")
     note(origin, found.remarks)
     graph._notes = (*found.notes, *records(found.remarks))
     if nodes is not None:
@@ -102,5 +114,5 @@ def as_graph(network: GraphLike, *, nodes: Any = None, **options: Any) -> Graph:
 
 
 def simple_graph(network: GraphLike) -> Graph:
-    """What the methods work on: the graph without directions, weights and sides, with a note."""
+    """What the methods work on: the graph without its other kinds of data, with a note."""
     return as_graph(network)._simplified()

@@ -67,7 +67,7 @@ class BlockModel:
         return Tags(
             estimator_type="clusterer",
             target_tags=TargetTags(required=False),
-            input_tags=InputTags(pairwise=True, sparse=True, positive_only=True),
+            input_tags=InputTags(pairwise=True, sparse=True, positive_only=True, allow_nan=True),
         )
 
     def __repr__(self) -> str:

@@ -12,7 +12,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, real_numbers, whole_number, whole_numbers
-from sbmkit._network import SIGNED, Network, dropped, merges, refuse_edges, zero_weights
+from sbmkit._network import (
+    SIGNED,
+    Network,
+    checked_sides,
+    dropped,
+    merges,
+    note_lost_pairs,
+    refuse_edges,
+    zero_weights,
+)
 from sbmkit._notes import note, records
 from sbmkit._text import counted, listing, preformatted, printable, quoted
 from sbmkit.unobserved import Unobserved, places
@@ -125,9 +134,7 @@ class Graph:
             wrong = ~np.isfinite(weights)
             refuse_edges(self.names, self.edges, wrong, "has a weight that is not a finite number")
         if sides is not None:
-            if sides.shape != (self.n_nodes,) or not np.isin(sides, (0, 1)).all():
-                raise ValueError(f"sides must be 0 or 1 for each of the {self.n_nodes:,} nodes")
-            self._sides = sides.astype(np.int8)
+            self._sides = checked_sides(sides, self.n_nodes)
             self._sides.setflags(write=False)
             wrong = np.equal(*self._sides[self.edges].T)
             refuse_edges(self.names, self.edges, wrong, "joins two nodes of one side")
@@ -295,6 +302,7 @@ class Graph:
             self.directed,
             self.sides,
             notes=list(self.notes),
+            unobserved=self._unobserved,
         )
 
     def save(self, path: PathLike) -> None:
@@ -302,7 +310,8 @@ class Graph:
 
         .graphml, .gexf, .gml, .net (Pajek), .mtx, .csv and .tsv are known, each also with .gz,
         .bz2 or .xz. The suffix of another format is refused, and any other gives an edge list.
-        All keep names, node order, isolated nodes, directions, weights and sides.
+        All keep names, node order, isolated nodes, directions, weights and sides. Edge lists and
+        .mtx keep unobserved pairs too; the others lose them, with a DataWarning.
         """
         from sbmkit.files.writing import save_graph
 
@@ -315,6 +324,7 @@ class Graph:
         """
         import networkx
 
+        note_lost_pairs("a networkx graph", self._unobserved)
         network = networkx.DiGraph() if self.directed else networkx.Graph()
         _core.graphs.require_memory(400.0 * (self.n_nodes + self.n_edges), "a networkx graph")
         network.add_nodes_from(
@@ -329,6 +339,7 @@ class Graph:
         """An igraph graph with all attributes, any names as "name" and sides as "type"."""
         import igraph
 
+        note_lost_pairs("an igraph graph", self._unobserved)
         _core.graphs.require_memory(24.0 * self.n_nodes + 64.0 * self.n_edges, "an igraph graph")
         network = igraph.Graph(n=self.n_nodes, directed=self.directed)
         network.add_edges(zip(*self.edges.T.tolist(), strict=True))
@@ -346,6 +357,7 @@ class Graph:
         """The adjacency matrix of weights or else ones, in node order, from row to column."""
         import scipy.sparse
 
+        note_lost_pairs("a sparse matrix", self._unobserved)
         if self.directed or self.weights is not None:
             values = np.ones(self.n_edges) if self.weights is None else self.weights
             matrix = scipy.sparse.csr_array((values, self.edges.T), shape=(self.n_nodes,) * 2)
@@ -357,33 +369,45 @@ class Graph:
         )
 
     def to_numpy(self) -> NDArray[np.float64]:
-        """The adjacency matrix as a dense array."""
+        """The adjacency matrix as a dense array, with NaN for an unobserved pair."""
         _core.graphs.require_memory(16.0 * self.n_nodes**2, "a dense adjacency matrix")
         matrix = np.zeros((self.n_nodes, self.n_nodes))
         matrix[*self.edges.T] = 1 if self.weights is None else self.weights
+        matrix[*self.unobserved.T] = np.nan
         return matrix if self.directed else np.add(matrix, matrix.T, out=matrix)
 
     def to_pandas(self) -> pandas.DataFrame:
         """A row for each edge: source, target and the edge attributes. Isolated nodes have none.
 
         The columns weight, type ("directed") and source_side are there if the graph needs them.
+        Each unobserved pair follows in a row whose weight is NaN.
         """
         import pandas
 
+        columns = self._pair_columns(self.edges)
+        for title, values in self._network().edge_columns().items():
+            columns[f"edge_{title}" if title in columns else title] = values
+        table = pandas.DataFrame(columns)
+        if self._unobserved:
+            if self.weights is None:
+                table = table.rename(columns={"weight": "input_weight"}).assign(weight=1.0)
+            unseen = pandas.DataFrame(self._pair_columns(self.unobserved))
+            table = pandas.concat([table, unseen], ignore_index=True)
+        return table.infer_objects()
+
+    def _pair_columns(self, pairs: NDArray[np.int32]) -> dict[str, Any]:
         names = self.names
         ends: NDArray[Any]
         if isinstance(names, range):
-            ends = self.edges.astype(np.int64) + names.start
+            ends = pairs.astype(np.int64) + names.start
         else:
-            ends = self._name_array()[self.edges]
+            ends = self._name_array()[pairs]
         columns: dict[str, Any] = {"source": ends[:, 0], "target": ends[:, 1]}
         if self.directed:
-            columns["type"] = np.full(self.n_edges, "directed", dtype=object)
+            columns["type"] = np.full(len(pairs), "directed", dtype=object)
         if self.sides is not None:
-            columns["source_side"] = self.sides[self.edges[:, 0]]
-        for title, values in self._network().edge_columns().items():
-            columns[f"edge_{title}" if title in columns else title] = values
-        return pandas.DataFrame(columns).infer_objects()
+            columns["source_side"] = self.sides[pairs[:, 0]]
+        return columns
 
     def _name_array(self) -> NDArray[np.object_]:
         _core.graphs.require_memory(40.0 * self.n_nodes, "the list of nodes")

@@ -90,6 +90,18 @@ class Unobserved:
         neither = self.pairs[self.contains(self.pairs[:, ::-1])]
         return Unobserved(self.n_nodes, False, self.sides, neither, self.nonrespondents)
 
+    @cached_property
+    def n_one_way(self) -> int:
+        """The number of pairs that were observed in one direction and not in the other."""
+        return self.count - 2 * self.joined().count if self and self.directed else 0
+
+    def both_ways(self) -> Unobserved:
+        """Of the directed graph that has each edge as an arc each way."""
+        if self.directed:
+            return self
+        pairs = self.all_pairs()
+        return Unobserved(self.n_nodes, True, self.sides, np.vstack([pairs, pairs[:, ::-1]]))
+
     def among(self, nodes: NDArray[np.integer]) -> Unobserved:
         """Of the graph on these distinct nodes, numbered in their order."""
         place = places(nodes, self.n_nodes)
@@ -119,11 +131,7 @@ class Unobserved:
         return self._keys(self.pairs)
 
     def _keys(self, ends: NDArray[np.integer]) -> Integers:
-        first, second = ends.astype(np.int64).T
-        if not self.directed:
-            first, second = np.minimum(first, second), np.maximum(first, second)
-        keys: Integers = first * self.n_nodes + second
-        return keys
+        return pair_keys(ends, self.n_nodes, self.directed)
 
     def _joinable(self, ends: NDArray[np.integer]) -> NDArray[np.bool_]:
         differ: NDArray[np.bool_] = np.not_equal(
@@ -177,6 +185,15 @@ class Unobserved:
             and partners.sum() == 2 * inside + self._partners(self.nonrespondents).sum()
         )
         return nodes.astype(np.int32) if whole else self.nonrespondents
+
+
+def pair_keys(ends: NDArray[np.integer], n_nodes: int, ordered: bool) -> Integers:
+    """A number for each pair, which sorts them as a graph's edges are."""
+    first, second = ends.astype(np.int64).T
+    if not ordered:
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    keys: Integers = first * n_nodes + second
+    return keys
 
 
 def places(nodes: NDArray[np.integer], n_nodes: int) -> Integers:

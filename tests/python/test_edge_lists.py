@@ -51,7 +51,7 @@ def test_repeats_and_loops_are_counted(read):
 
 
 def test_repeats_add_their_weights_and_a_missing_one_is_1(read):
-    graph, notes = read("a,b,2\nb,c,NA\na,b,0.5\nc,d,\nd,a,-3\n", header=False)
+    graph, notes = read("a,b,2\nb,c\na,b,0.5\nc,d,\nd,a,-3\n", header=False)
     assert graph == sk.Graph(
         [[0, 1], [1, 2], [2, 3], [0, 3]], weights=[2.5, 1, 1, -3], names="abcd"
     )

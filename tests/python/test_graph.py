@@ -212,7 +212,7 @@ def test_arrays_and_lists():
     [
         (np.zeros(3), "shape"),
         (np.arange(40).reshape(8, 5), "a matrix or an edge list"),
-        (np.full((3, 3), np.nan), "row 0, column 1 is NaN"),
+        (np.full((3, 3), np.nan), "every cell off the diagonal is NA"),
         (np.full((3, 3), "x"), "real numbers"),
         (np.broadcast_to(0, (10**7, 10**7)), "memory"),
         ([("a", "b", 1), ("a", "b")], "pair"),

@@ -28,7 +28,7 @@ def test_every_source_leaves_the_same_record(make):
 
 def test_a_file_leaves_its_changes_without_its_path_or_advice(tmp_path):
     path = tmp_path / "edges.csv"
-    path.write_text("source,target,weight,day\na,b,2,x\nb,a,3,x\nb,c,0,x\nc,d,NA,x\nc,d,1,x\n")
+    path.write_text("source,target,weight,day\na,b,2,x\nb,a,3,x\nb,c,0,x\nc,d,,x\nc,d,1,x\n")
     assert sk.read_graph(path).notes == (
         NO_DIRECTIONS,
         "1 edge of weight 0 was left out",

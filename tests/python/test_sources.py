@@ -77,9 +77,9 @@ def test_pajek_lists_weigh_1_and_partitions_are_attributes():
 
 TABLES = {
     **{name: (NETWORKS / name).read_text() for name in RIGHT if name.endswith(".csv")},
-    "weights": "Source,Target,Weight,Type\n a , b ,2.5,Directed\nb,c,,Directed\nc,a,0,Directed\n",
+    "weights": "Source,Target,Weight,Type\n a , b ,2.5,Directed\nb,c,NA,Directed\nc,a,0,Directed\n",
     "column names": "a,b,c,d\n0,1,1,0\n1,0,1,0\n1,1,0,1\n0,0,1,0\n",
-    "incidence": ",bee,fly,moth\nash,2,0,1\nelm,0,5,\noak,1,1,3\nyew,0,0,4\n",
+    "incidence": ",bee,fly,moth\nash,2,0,1\nelm,0,5,NA\noak,1,1,3\nyew,0,0,4\n",
     "long ids": f"from,to\n{2**53 + 1},{2**63 + 1}\n{2**53 + 2},{2**63 + 2}\n",
     "row numbers": ",u,v\n0,5,6\n1,6,7\n2,7,9\n",
 }

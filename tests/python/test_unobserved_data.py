@@ -4,7 +4,9 @@ import itertools
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
+import scipy.sparse
 
 import sbmkit as sk
 
@@ -93,3 +95,124 @@ def test_a_nonrespondent_is_not_spelt_out():
 def test_bad_unobserved_pairs_are_refused(given, message):
     with pytest.raises((ValueError, TypeError), match=message):
         sk.Graph([(0, 1)], names="abc", **given)
+
+
+def read(tmp_path, text, **options):
+    (path := tmp_path / "network.csv").write_text(text)
+    return sk.read_graph(path, **options)
+
+
+def survey(n=9):
+    """Nodes 0 and 4 did not respond, and one other cell is unknown."""
+    matrix = (np.random.default_rng(1).random((n, n)) < 0.4) * (1 - np.eye(n))
+    matrix[[0, 4]] = matrix[2, 1] = np.nan
+    return matrix
+
+
+@pytest.mark.parametrize("n", [5, 9, 30])
+def test_na_means_the_same_in_every_kind_of_matrix(tmp_path, n):
+    matrix = survey(n)
+    expected = sk.Graph(
+        np.argwhere(matrix == 1), n, directed=True, unobserved=[(2, 1)], nonrespondents=[0, 4]
+    )
+    frame = pd.DataFrame(matrix)
+    for given in (
+        matrix,
+        np.ma.masked_equal(np.nan_to_num(matrix, nan=9).astype(int), 9),
+        scipy.sparse.csr_array(matrix),
+        frame,
+        frame.astype("Int64"),
+        frame.astype(object),
+    ):
+        assert sk.as_graph(given) == expected
+    for labelled in (False, True):
+        text = frame.astype("Int64").to_csv(na_rep="NA", header=labelled, index=labelled)
+        graph = read(tmp_path, text)
+        assert graph == expected
+        assert (graph.nonrespondents.tolist(), graph.weights) == ([0, 4], None)
+    np.fill_diagonal(matrix, 0)
+    np.testing.assert_array_equal(expected.to_numpy(), matrix)
+
+
+def test_na_in_an_incidence_matrix_and_blank_cells(tmp_path):
+    text = ",w,x,y,z\na,NA,1,,1\nb,1,0,NA,0\nc,0,1,1,\n"
+    graph = read(tmp_path, text)
+    assert (graph.n_edges, graph.unobserved.tolist()) == (5, [[0, 3], [1, 5]])
+    assert sk.as_graph(pd.read_csv(tmp_path / "network.csv", index_col=0)).n_unobserved == 4
+
+
+def test_a_triangle_of_na_is_an_undirected_matrix(tmp_path):
+    full = np.random.default_rng(0).random((8, 8)).round(2) + 1
+    upper = np.where(np.tri(8, dtype=bool), np.nan, full)
+    upper[0, 1] = np.nan
+    frame = pd.DataFrame(upper, list("abcdefgh"), list("abcdefgh"))
+    (path := tmp_path / "upper.csv").write_text(frame.to_csv(na_rep="NA"))
+    for given in (upper, upper.T, frame, path):
+        with pytest.warns(sk.DataWarning, match="half-filled"):
+            graph = sk.as_graph(given)
+        assert (graph.directed, graph.unobserved.tolist()) == (False, [[0, 1]])
+        assert graph.weights.tolist() == full[np.triu_indices(8, 1)][1:].tolist()
+
+
+def test_na_in_a_list_is_unobserved_unless_another_row_observes_the_pair(tmp_path):
+    text = "source,target,weight\na,b,1\nb,c,NA\nc,d,1\na,d,NA\n"
+    graph = read(tmp_path, text)
+    assert (graph.n_edges, graph.weights, graph.unobserved.tolist()) == (2, None, [[0, 3], [1, 2]])
+    assert sk.as_graph(pd.read_csv(tmp_path / "network.csv")) == graph
+    assert read(tmp_path, text, weight=False) == graph
+    with pytest.warns(sk.DataWarning, match="ignored 1 NA weight"):
+        assert read(tmp_path, text + "d,a,0\n").unobserved.tolist() == [[1, 2]]
+    assert read(tmp_path, text + "d,a,1\n", directed=True).n_unobserved == 2
+
+
+def test_dropping_directions_keeps_what_was_seen_either_way():
+    matrix = np.array([[0, 2, 3, 0], [2, 0, 0, 5], [3, 0, 0, 0], [0, 5, 0, 0.0]])
+    matrix[[2, 3]] = np.nan
+    for given in (matrix, sk.as_graph(matrix)):
+        with pytest.warns(sk.DataWarning, match="4 pairs seen one way only"):
+            graph = sk.as_graph(given, directed=False)
+        assert (graph.weights.tolist(), graph.unobserved.tolist()) == ([2, 3, 5], [[2, 3]])
+    with pytest.warns(sk.DataWarning, match="an arc each way"):
+        assert sk.as_graph(graph, directed=True).unobserved.tolist() == [[2, 3], [3, 2]]
+    with pytest.warns(sk.DataWarning, match="unobserved pairs count as absent"):
+        assert graph._simplified().n_unobserved == 0
+
+
+def test_nonrespondents_by_name(tmp_path):
+    text = "source,target\n1,2\n2,4\n4,5\n"
+    (path := tmp_path / "silent.txt").write_text("name\n5\n3\n")
+    for given in ([3, 5], np.array([5, 3]), "3, 5", path, str(path)):
+        with pytest.warns(sk.DataWarning, match="added the nonrespondent"):
+            graph = read(tmp_path, text, directed=True, nonrespondents=given)
+        assert (graph.names, graph.nonrespondents.tolist()) == (range(1, 6), [2, 4])
+        assert graph.edges.tolist() == [[0, 1], [1, 3], [3, 4]]
+    with pytest.raises(ValueError, match="from 2 to 4 comes from a nonrespondent"):
+        read(tmp_path, text, directed=True, nonrespondents=[2])
+    with pytest.warns(sk.DataWarning, match="leave no pair unobserved"):
+        read(tmp_path, text, nonrespondents=[2])
+    with pytest.raises(ValueError, match="no node for the nonrespondent 20"):
+        sk.as_graph(survey(), nonrespondents=[20])
+    with pytest.raises(TypeError, match="not of flags"):
+        sk.as_graph(survey(), nonrespondents=np.ones(9, dtype=bool))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("bipartite", [False, True])
+@pytest.mark.filterwarnings("ignore:.*every pair that is not NA")
+def test_saving_keeps_unobserved_pairs_or_warns(tmp_path, directed, bipartite):
+    rng = np.random.default_rng(2)
+    for index in range(12):
+        graph = random_case(rng, directed, bipartite)[0]
+        if index % 2:
+            graph = graph._with_edges(graph.edges, rng.random(graph.n_edges))
+        for suffix in (".csv", ".txt", ".mtx"):
+            graph.save(path := tmp_path / f"graph{suffix}")
+            assert sk.read_graph(path) == graph
+        if graph.n_unobserved:
+            with pytest.warns(sk.DataWarning, match="will look absent"):
+                graph.save(tmp_path / "graph.graphml")
+    graph = sk.as_graph(survey())
+    assert sk.as_graph(graph.to_pandas()) == graph
+    for convert in (graph.to_scipy, graph.to_networkx):
+        with pytest.warns(sk.DataWarning, match="17 unobserved pairs will look absent"):
+            convert()

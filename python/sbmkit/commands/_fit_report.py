@@ -95,6 +95,7 @@ def report(result: Fit | Inference, threads: int | None) -> dict[str, Any]:
     return {
         "n_nodes": result.graph.n_nodes,
         "n_edges": result.graph.n_edges,
+        "n_unobserved": result.graph.n_unobserved,
         "n_blocks": result.n_blocks,
         **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result, threads)),
         "method": result.method,

@@ -32,6 +32,12 @@ NoWeightOption = Annotated[bool, _network_option("--no-weight", "Drop the weight
 NodesOption = Annotated[
     str | None, typer.Option("--nodes", help="A table of node attributes.", metavar="FILE")
 ]
+NonrespondentsOption = Annotated[
+    str | None,
+    _network_option(
+        "--nonrespondents", "Nodes whose own ties are unobserved: a,b,c or a file.", "NAMES"
+    ),
+]
 DecimalOption = Annotated[str | None, _reading_option("--decimal", "A point or a comma.", "MARK")]
 SheetOption = Annotated[str | None, _reading_option("--sheet", "Of a workbook.", "TITLE")]
 FormatOption = Annotated[

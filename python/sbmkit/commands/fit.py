@@ -109,6 +109,7 @@ def fit(
     bipartite: reading.BipartiteOption = None,
     weight: reading.WeightOption = None,
     no_weight: reading.NoWeightOption = False,
+    nonrespondents: reading.NonrespondentsOption = None,
     weight_model: Annotated[
         str | None, _option("--weight-model", "ranks, lognormal or normal.", "NAME")
     ] = None,
@@ -168,7 +169,7 @@ def fit(
         raise ValueError("give either --weight or --no-weight")
     if truth is None and {label_column, truth_header, truth_delimiter, truth_encoding} != {None}:
         raise ValueError("--label-column and the other options for --truth need --truth")
-    check_outputs([output, plot, report], inputs=[file, truth, nodes, init, fixed])
+    check_outputs([output, plot, report], inputs=[file, truth, nodes, init, fixed, nonrespondents])
     if output is not None:
         check_suffix(output, ATTRIBUTE_SUFFIXES)
     if report is not None and report.suffix.lower() not in ("", ".html", ".htm"):
@@ -184,6 +185,7 @@ def fit(
         bipartite=bipartite,
         weight=False if no_weight else weight,
         nodes=nodes,
+        nonrespondents=nonrespondents,
         format=format,
         header=header,
         delimiter=delimiter,

@@ -15,6 +15,8 @@ from sbmkit.files.layout import Layout, find_layout, is_id
 from sbmkit.files.names import Declaration, merge_spellings, typed, unguarded, whole_values
 from sbmkit.files.table import Row, Table, is_number
 
+NO_WEIGHTS = "took every row as an edge, since no weight is a number"
+
 _KONECT = re.compile(rb"% (sym|asym|bip)\b")
 _ENOUGH_TO_JUDGE = 8
 
@@ -37,6 +39,7 @@ def read_edge_list(
     if declared is not None:
         _adopt_declared(network, declared.names)
         network.directed, network.sides = declared.directed or None, declared.sides
+        network.unobserved = declared.unobserved(len(network.names))
     elif not network.names:
         if not table.rows and table.text.lstrip().startswith((b"#", b"%")):
             raise Unsettled("there are no edges in it", "comments")
@@ -92,6 +95,12 @@ def _parse(table: Table, layout: Layout, options: Options, declared: Declaration
         network.weights = weights
     elif options.weight_column is not None:
         raise ValueError(f"column {quoted(options.weight_column)} holds no weights")
+    # A column of nothing but NA holds no weights, unless a saved graph has no edges.
+    if len(rows := listed.not_available()) and (len(weights) or declared):
+        network.not_available = np.zeros(len(network.ends), dtype=bool)
+        network.not_available[rows] = True
+    elif len(rows):
+        network.remarks.append(NO_WEIGHTS)
     if (line := listed.doubtful_comment) and (texts or not table.blank_separated):
         if any(name[0] in table.comments for name in texts):
             raise Unsettled(f"line {line}: this could be a comment or an edge", "comments")

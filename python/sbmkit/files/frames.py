@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._columns import key, known_ends, weight_column
 from sbmkit._options import Unsettled
 from sbmkit._text import listing, printable
-from sbmkit._values import is_missing, objects
-from sbmkit.files.rows import Part, Rows
+from sbmkit._values import as_numbers, is_missing, objects
+from sbmkit.files.rows import Rows
 from sbmkit.files.table import Table
 
 _EDGE_SHEETS = ("edges", "links", "ties", "edgelist")
@@ -46,18 +47,34 @@ def is_untitled(frame: Any) -> bool:
     return frame.columns.name is None and list(frame.columns) == list(range(frame.shape[1]))
 
 
-def frame_table(frame: Any) -> Table:
-    """Without its index."""
+def frame_table(frame: Any, *, spell_na: bool = False) -> Table:
+    """Without its index. A missing value is blank, or with `spell_na` NA, as a matrix needs."""
     _core.graphs.require_memory(40.0 * frame.size, "this table")
-    titles = ("" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns)
+    titles = ["" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
     header = "" if is_untitled(frame) else ",".join(map(_field, titles)) + "\n"
-    parts = [part for _, column in frame.items() for part in (",", _fields(column))]
+    columns = [_fields(column) for _, column in frame.items()]
+    if spell_na:
+        for place, gaps in enumerate(_missing_cells(frame, titles).T):
+            if gaps.any():
+                columns[place] = np.where(gaps, "NA", objects(columns[place])).tolist()
+    parts = [part for column in columns for part in (",", column)]
     return Table(
         header.encode() + Rows(len(frame), [*parts[1:], "\n"]).spelled(slice(None)), ",", ""
     )
 
 
-def _fields(column: Any) -> Part:
+def _missing_cells(frame: Any, titles: list[Any]) -> NDArray[np.bool_]:
+    """Without the empty margins of a sheet, and the gaps among its rows' names."""
+    gaps: NDArray[np.bool_] = frame.isna().to_numpy(copy=True)
+    margins = gaps.all(axis=0) & np.array([title == "" for title in titles])
+    first = int(margins.argmin())
+    if as_numbers(objects(frame.iloc[:, first].tolist())) is None:
+        gaps[gaps[:, first]] = False
+    gaps[:, margins] = False
+    return gaps
+
+
+def _fields(column: Any) -> list[str] | NDArray[Any]:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "bif":
         values = column.to_numpy()
         if column.dtype.kind != "f" or ((abs(values) < 2**53) & (values == values.round())).all():

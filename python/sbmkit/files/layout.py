@@ -215,7 +215,8 @@ def _use_positions(layout: Layout, body: list[Row], table: Table) -> None:
         layout.remarks.append("ignored the edge attributes other than 'weight'")
     if not (wide := [row for row in plain if len(row.fields) > third]):
         return
-    worded = not any(is_number(row.at(third)) for row in wide)
+    thirds = [row.at(third) for row in wide]
+    worded = not any(is_number(cell) or cell.casefold() in NO_NUMBER for cell in thirds)
     numbered = all(is_id(name) for row in body for name in row.filled[:2])
     widest = max(wide, key=lambda row: len(row.fields))
     uneven = any(len(row.fields) != len(widest.fields) for row in plain)

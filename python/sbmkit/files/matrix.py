@@ -13,7 +13,7 @@ from sbmkit._network import Network, from_cells
 from sbmkit._options import Options, Unsettled
 from sbmkit._text import listing, quoted
 from sbmkit.files.names import typed, unguarded
-from sbmkit.files.table import Table, is_number
+from sbmkit.files.table import NO_NUMBER, Table, is_number
 
 # No edge list has this many columns of numbers and just as many rows.
 SURELY_A_SQUARE = 7
@@ -65,8 +65,7 @@ def read_matrix(table: Table, options: Options) -> Network | None:
     if listed.unfilled_line and network.sides is not None:
         raise ValueError(f"line {listed.unfilled_line}: this row of the matrix lacks a number")
     if listed.is_triangle and network.is_matrix and options.directed is None:
-        network.directed, network.is_matrix = False, False
-        network.remarks.append("read a half-filled matrix as undirected (see --directed)")
+        network.take_as_triangle()
     if not required and shape == Shape(shape.skipped_rows, shape.first_column, 3):
         network.remarks.append("read as a matrix, not as weighted edges (see --format)")
     return network
@@ -87,8 +86,9 @@ def _name_cells(
     bipartite: bool | None,
 ) -> Network:
     """Finds whether the rows and the columns are the same nodes. A range stands for no names."""
+    known = np.where(gaps, 0, values) if (gaps := np.isnan(values)).any() else values
     for axis, (noun, names) in enumerate([("row", rows), ("column", columns)]):
-        _refuse_totals(noun, names, ends[:, axis], ends[:, 1 - axis], values)
+        _refuse_totals(noun, names, ends[:, axis], ends[:, 1 - axis], known)
     is_square = len(rows) == len(columns)
     if bipartite:
         return from_cells(rows, columns, ends, values)
@@ -111,8 +111,8 @@ def _name_cells(
         return from_cells(rows, None, ends, values)
     if len(strangers) == len(columns):
         could_be_adjacency = is_square and (
-            np.not_equal(*ends.T).all()
-            or _core.graphs.MergedEdges(len(rows), ends, values, False).mirrored
+            (np.not_equal(*ends.T) | gaps).all()
+            or _core.graphs.MergedEdges(len(rows), ends[~gaps], values[~gaps], False).mirrored
         )
         if could_be_adjacency and bipartite is None:
             cause = "the columns could be other nodes than the rows, or the same under other names"
@@ -162,7 +162,7 @@ def _find_square(table: Table, required: bool, header: bool | None) -> Shape | N
 
     n_rows = table.count_rows(top + 2 * width) - top
     labels = [row[0] for row in body]
-    worded = header or any(cell and not is_number(cell) for cell in first[1:])
+    worded = header or any(map(_is_word, first[1:]))
     counting = first in ([str(n) for n in range(start, start + len(first))] for start in (0, 1))
     for names in (first[1:], first):  # With and without a title in the corner.
         cornered = names is not first
@@ -174,7 +174,7 @@ def _find_square(table: Table, required: bool, header: bool | None) -> Shape | N
             continue
         if set(labels) <= set(names) and (cornered or worded or width > len(names)):
             return Shape(top + 1, margin + 1, len(names), names, has_row_names=True)
-        if not cornered and width == len(names) and all(map(is_number, labels)):
+        if not cornered and width == len(names) and all(map(_is_value, labels)):
             return Shape(top + 1, margin, len(names), names)
     if not worded and n_rows == width - 1 and not any(map(is_number, [first[0], *labels])):
         return Shape(top, margin + 1, n_rows, has_row_names=True)
@@ -182,7 +182,7 @@ def _find_square(table: Table, required: bool, header: bool | None) -> Shape | N
         not worded
         and n_rows == width
         and not _has_numbered_titles(first)
-        and sum(not is_number(cell or "0") for cell in [first[0], *labels]) <= 1
+        and sum(map(_is_word, [first[0], *labels])) <= 1
     ):
         return Shape(top, margin, width)
     return None
@@ -195,7 +195,15 @@ def _has_words(body: list[list[str]], width: int) -> bool:
 
 
 def _is_word(cell: str) -> bool:
-    return bool(cell) and not is_number(cell)
+    return bool(cell) and not _is_value(cell)
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or _is_na(cell)
+
+
+def _is_na(cell: str) -> bool:
+    return cell.casefold() in NO_NUMBER
 
 
 def _has_numbered_titles(first: list[str]) -> bool:
@@ -262,7 +270,9 @@ def _padded(row: list[str], width: int) -> list[str]:
 
 def _are_sparse(rows: list[list[str]], n_ends: int = 2) -> bool:
     """Whether zeros abound, even in the first columns, which in a list would hold nodes."""
-    zeros = np.array([[bool(_ZERO.fullmatch(cell)) for cell in row[:_WIDEST]] for row in rows])
+    zeros = np.array(
+        [[bool(_ZERO.fullmatch(cell)) or _is_na(cell) for cell in row[:_WIDEST]] for row in rows]
+    )
     without_ends = int(zeros[:, :n_ends].all(axis=1).sum())
     return float(zeros.mean()) >= 1 / 3 and without_ends >= max(len(rows) / 4, 2)
 
@@ -270,7 +280,7 @@ def _are_sparse(rows: list[list[str]], n_ends: int = 2) -> bool:
 def _are_bits(rows: list[list[str]]) -> bool:
     """Words may stand in later columns, where the full reading will name them."""
     return all(
-        _ZERO_OR_ONE.fullmatch(cell) or (place > 1 and _is_word(cell))
+        _ZERO_OR_ONE.fullmatch(cell) or _is_na(cell) or (place > 1 and _is_word(cell))
         for row in rows
         for place, cell in enumerate(row[:_WIDEST])
     )
@@ -279,8 +289,11 @@ def _are_bits(rows: list[list[str]]) -> bool:
 def _small_square_is_matrix(table: Table, shape: Shape) -> bool:
     columns = range(shape.first_column, shape.first_column + shape.size)
     rows = table.rows[shape.skipped_rows :]
+    texts = [[row.at(column) for column in columns] for row in rows]
+    if any(_is_na(cell) for row in texts for cell in row[:2]):  # Where a list has its nodes.
+        return len(texts) == shape.size > 2
     try:
-        cells = np.array([[float(row.at(c).replace(",", ".")) for c in columns] for row in rows])
+        cells = np.array([[float(cell.replace(",", ".")) for cell in row] for row in texts])
     except ValueError:
         return shape.size > 3
     if shape.size < 3 or len(cells) != shape.size:

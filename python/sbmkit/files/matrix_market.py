@@ -41,4 +41,5 @@ def read_matrix_market(text: bytes, bipartite: bool | None) -> Network:
     if declared and len(declared.names) == len(network.names):
         network.names, network.sides = declared.names, declared.sides
         network.directed = declared.directed or network.directed
+        network.unobserved = declared.unobserved(len(network.names))
     return network

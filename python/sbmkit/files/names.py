@@ -16,6 +16,7 @@ from sbmkit import _core
 from sbmkit._network import Network
 from sbmkit._notes import change
 from sbmkit._text import listing, quoted, same_spelling
+from sbmkit.unobserved import Unobserved
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
@@ -25,7 +26,7 @@ _BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]++")
 _BARE_IN_CSV = re.compile(rf"{_BARE.pattern}(?: {_BARE.pattern})*+")
 _DECLARATION = re.compile(
     rb'^"?[#%] sbmkit: (?:nodes (-?\d{1,18}) to (-?\d{1,18})|node names ([\w.~% -]*))'
-    rb"( ?\(directed\))?(?: ?\(sides ([01]*)\))?",
+    rb"( ?\(directed\))?(?: ?\(sides ([01]*)\))?(?: ?\(nonrespondents ([\d ]*)\))?",
     re.MULTILINE,
 )
 
@@ -130,6 +131,11 @@ class Declaration:
     names: Sequence[Hashable]
     directed: bool
     sides: NDArray[np.integer] | None
+    nonrespondents: list[int]
+    """Places among the names, from 0."""
+
+    def unobserved(self, n_nodes: int) -> Unobserved:
+        return Unobserved(n_nodes, self.directed, nonrespondents=self.nonrespondents)
 
 
 def declaration(network: Network) -> str:
@@ -145,6 +151,8 @@ def declaration(network: Network) -> str:
         text += " (directed)"
     if network.sides is not None:
         text += f" (sides {''.join(map(str, network.sides.tolist()))})"
+    if network.unobserved and (nodes := network.unobserved.nonrespondents.tolist()):
+        text += f" (nonrespondents {' '.join(map(str, nodes))})"
     return f" sbmkit: {text}\n"
 
 
@@ -160,4 +168,7 @@ def find_declaration(text: bytes) -> Declaration | None:
     else:
         names = typed(list(dict.fromkeys(map(unquote, match[3].decode().split()))))
     sides = None if match[5] is None else np.frombuffer(match[5], dtype=np.uint8) & 1
-    return Declaration(names, bool(match[4]), sides)
+    nonrespondents = [int(place[:19]) for place in (match[6] or b"").split()]
+    if max(nonrespondents, default=-1) >= len(names):
+        raise ValueError("its first comment has a nonrespondent that is not among its nodes")
+    return Declaration(names, bool(match[4]), sides, nonrespondents)

@@ -10,7 +10,7 @@ from sbmkit._columns import are_two_kinds, known_ends
 from sbmkit._network import Network, from_columns
 from sbmkit._options import Options
 from sbmkit._text import listing
-from sbmkit.files.edge_list import read_edge_list
+from sbmkit.files.edge_list import NO_WEIGHTS, read_edge_list
 from sbmkit.files.frames import frame_table, is_untitled, with_labels
 from sbmkit.files.gml import read_gml
 from sbmkit.files.layout import Layout
@@ -107,7 +107,9 @@ def _has_header(frame: Any, options: Options) -> bool:
 def _read_table(table: Table, options: Options, frame: Any = None) -> Network:
     declared = find_declaration(table.text)
     could_be_matrix = options.format is None and options.columns is None and declared is None
-    if (could_be_matrix or options.format == "matrix") and (network := read_matrix(table, options)):
+    if (could_be_matrix or options.format == "matrix") and (
+        network := read_matrix(_with_na_spelt(table, frame), options)
+    ):
         options.refuse("a matrix", ["columns"])
         if frame is not None:
             _restore_names(network, [*frame.columns, *frame.iloc[:, 0]])
@@ -123,7 +125,18 @@ def _read_table(table: Table, options: Options, frame: Any = None) -> Network:
     return network
 
 
+def _with_na_spelt(table: Table, frame: Any) -> Table:
+    """In a matrix a blank cell is 0, but a DataFrame's missing value is unobserved."""
+    if frame is None or not frame.isna().any(axis=None):
+        return table
+    return frame_table(frame, spell_na=True)
+
+
 def _take_from_frame(frame: Any, network: Network, layout: Layout) -> None:
+    if network.weights is not None:
+        network.not_available = np.isnan(network.weights)
+    elif layout.titles and layout.weight is not None and NO_WEIGHTS not in network.remarks:
+        network.remarks.append(NO_WEIGHTS)
     ends = [frame.iloc[:, column] for column in (layout.source, layout.target)]
     if any(column.dtype.kind not in "iuf" for column in ends):
         _restore_names(network, [name for column in ends for name in column.unique().tolist()])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sbmkit._columns import is_total
-from sbmkit._network import Network
+from sbmkit._network import Network, note_lost_pairs
 from sbmkit._values import is_missing
 from sbmkit.files import markup
 from sbmkit.files.names import as_fields, declaration, escaped, name_texts
@@ -45,8 +45,15 @@ def check_suffix(path: PathLike, graph_suffixes: Sequence[str] = _GRAPH_SUFFIXES
 
 
 def save_graph(network: Network, path: PathLike) -> None:
-    """Of a settled network."""
+    """Of a settled network. An unobserved pair is a row whose weight is NaN."""
     suffix = check_suffix(path)
+    if suffix in _GRAPH_SUFFIXES and suffix != ".mtx":
+        note_lost_pairs(f"a {suffix} file", network.unobserved)
+        network = replace(network, unobserved=None)
+    elif network.unobserved and len(pairs := network.unobserved.pairs):
+        weights = np.ones(len(network.ends)) if network.weights is None else network.weights
+        weights = np.pad(weights, (0, len(pairs)), constant_values=np.nan)
+        network = replace(network, ends=np.vstack([network.ends, pairs]), weights=weights)
     if suffix in _WITH_ATTRIBUTES:
         pieces = _WITH_ATTRIBUTES[suffix](network)
     elif suffix in (".net", ".paj"):
@@ -109,6 +116,8 @@ def _edges_say_all(network: Network, separator: str) -> bool:
     """Whether the edges alone read back as this graph, so that no comment need trouble others."""
     names: Sequence[Any] = network.names
     if network.directed or network.sides is not None or not 0 < len(names) <= network.ends.size:
+        return False
+    if network.unobserved:
         return False
     if network.weights is not None and separator == " ":  # A few such rows could be a matrix.
         return False
