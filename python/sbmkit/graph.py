@@ -231,6 +231,21 @@ class Graph:
         return np.diff(self._core.adjacency()[0])
 
     @property
+    def strengths(self) -> Floats:
+        """The sum of the weights at each node, in and out together; without weights, its degree."""
+        return self._sum_at_nodes(self.weights)
+
+    @property
+    def _prominence(self) -> Floats:
+        """What nodes are sorted by: their strength, with negative weights counted by their size."""
+        return self._sum_at_nodes(None if self.weights is None else np.abs(self.weights))
+
+    def _sum_at_nodes(self, values: Floats | None) -> Floats:
+        if values is None:
+            return self.degrees.astype(np.float64)
+        return np.bincount(self.edges.ravel(), values.repeat(2), self.n_nodes).astype(np.float64)
+
+    @property
     def density(self) -> float:
         """The fraction of the observed pairs that are edges."""
         ordered_pairs = self.n_nodes * (self.n_nodes - 1)

@@ -83,6 +83,34 @@ class Unobserved:
         counts[self.nonrespondents] += self._partners(self.nonrespondents)
         return counts
 
+    def at_each_node(self) -> Integers:
+        """The number of unobserved pairs at each node, in and out together."""
+        counts = self.per_node()
+        if self.directed:
+            nodes, silent = np.arange(self.n_nodes), self.nonrespondents
+            counts += np.bincount(self.pairs[:, 1], minlength=self.n_nodes)
+            for sources, targets in self._across(silent, nodes):
+                counts[targets] += len(sources) - np.isin(targets, sources)
+        return counts
+
+    def between(self, labels: Integers, first: Integers, second: Integers) -> Integers:
+        """The number of ordered pairs from group `first` to group `second`, which broadcast.
+
+        Without directions, a pair counts once in each order.
+        """
+        silent = self.nonrespondents
+        targets = np.arange(self.n_nodes) if self.directed else silent
+        counts = pairs_between(silent, targets, self.sides, labels, first, second)
+        if len(self.pairs):
+            width = int(max(labels.max(), first.max(initial=0), second.max(initial=0))) + 1
+            ends = labels[self.pairs]
+            ends = ends if self.directed else np.vstack([ends, ends[:, ::-1]])
+            cells, listed = np.unique(pair_keys(ends, width, True), return_counts=True)
+            wanted = first.astype(np.int64) * width + second
+            at = np.minimum(cells.searchsorted(wanted), len(cells) - 1)
+            counts += listed[at] * (cells[at] == wanted)
+        return counts
+
     def joined(self) -> Unobserved:
         """Of the undirected graph of joined pairs: those that were observed in neither way."""
         if not self.directed:
@@ -185,6 +213,33 @@ class Unobserved:
             and partners.sum() == 2 * inside + self._partners(self.nonrespondents).sum()
         )
         return nodes.astype(np.int32) if whole else self.nonrespondents
+
+
+def pairs_between(
+    sources: NDArray[np.integer],
+    targets: NDArray[np.integer],
+    sides: NDArray[Any] | None,
+    labels: Integers,
+    first: Integers,
+    second: Integers,
+) -> Integers:
+    """The ordered pairs that could be joined, from the `sources` in group `first` to the `targets`
+    in group `second`. Every source is among the targets."""
+    width = int(max(first.max(initial=0), second.max(initial=0))) + 1
+
+    def sizes(nodes: NDArray[np.integer]) -> Integers:
+        return np.bincount(labels[nodes], minlength=width)
+
+    counts: Integers
+    if sides is None:
+        counts = sizes(sources)[first] * (sizes(targets)[second] - (first == second))
+        return counts
+    forth, back = (
+        sizes(sources[sides[sources] == side])[first]
+        * sizes(targets[sides[targets] != side])[second]
+        for side in (0, 1)
+    )
+    return forth + back
 
 
 def pair_keys(ends: NDArray[np.integer], n_nodes: int, ordered: bool) -> Integers:

@@ -9,6 +9,7 @@ import numpy as np
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
 from sbmkit.inference.tables import block_sides
+from sbmkit.inference.ties import Links, is_by_pair, weight_text
 
 # A node may stand for its group if it is this certain, as a share of the group's most certain.
 _SURE_ENOUGH = 0.9
@@ -32,27 +33,6 @@ class Blocks(Protocol):
     @property
     def _leading(self) -> Blocks: ...
     def _certainty_within(self, groups: Integers) -> Floats: ...
-
-
-@dataclass(frozen=True, eq=False)
-class Links:
-    """The edges between groups, for each pair that has any. Without directions, source ≤ target."""
-
-    sources: Integers
-    targets: Integers
-    counts: Integers
-
-    @classmethod
-    def between(cls, graph: Graph, labels: Integers) -> Links:
-        first, second = labels.astype(np.int32)[graph.edges].T
-        if not graph.directed:
-            first, second = np.minimum(first, second), np.maximum(first, second)
-        width = int(labels.max()) + 1
-        cells, counts = np.unique(first * np.int64(width) + second, return_counts=True)
-        return cls(cells // width, cells % width, counts)
-
-    def __getitem__(self, chosen: np.ndarray) -> Links:
-        return Links(self.sources[chosen], self.targets[chosen], self.counts[chosen])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,31 +90,56 @@ class Level:
         return f"{first}-{last}" if first < last else str(first)
 
     def leaders(self, most: int) -> list[list[int]]:
-        """For each group, the best-connected of the nodes that surely belong to it."""
+        """For each group, the best-connected or most telling of the nodes that surely belong."""
         surest = np.zeros(self.count)
         np.maximum.at(surest, self.labels, self.certainty)
         doubtful = self.certainty < _SURE_ENOUGH * surest[self.labels]
-        order = np.lexsort((-self.result.graph.degrees, doubtful, self.labels))
+        graph = self.result.graph
+        marks = [] if graph.weights is None else [-self._telling_weight()]
+        order = np.lexsort((-graph._prominence, *marks, doubtful, self.labels))
         return [nodes[:most].tolist() for nodes in np.split(order, np.cumsum(self.sizes)[:-1])]
 
-    def partners(self, most: int) -> list[list[tuple[str, int, float]]]:
-        """Where most edges of each group go: a preposition, a group, and the share of its edges.
+    def _telling_weight(self) -> Floats:
+        """Each node's term of the mutual information between the groups at the ends of the weight.
 
-        An edge inside a group counts for both of its ends.
+        So weight counts as far as it goes where its group's goes, and not where everyone's does.
         """
-        links, directed = self.links, self.result.graph.directed
+        graph = self.result.graph
+        assert graph.weights is not None
+        ends = np.vstack([graph.edges, graph.edges[:, ::-1]])
+        sizes = np.tile(np.abs(graph.weights), 2)
+        own, other = self.labels[ends].T
+        cells = np.unique(own * self.count + other, return_inverse=True)[1]
+        totals = np.bincount(own, sizes)
+        # The weight of a bipartite network can only go to the other side.
+        reach = sizes.sum() / (1 if graph.sides is None else 2)
+        lift = np.bincount(cells, sizes)[cells] / totals[own] * (reach / totals[other])
+        terms = np.bincount(ends[:, 0], sizes * np.log(lift).round(9), graph.n_nodes)
+        return np.where(graph.degrees > 0, terms, -np.inf)
+
+    def partners(self, most: int) -> list[list[tuple[str, int, str]]]:
+        """Each group's heaviest ties: a preposition, a group, and a share or a mean weight.
+
+        In a share, an edge inside a group counts for both of its ends.
+        """
+        links, graph = self.links, self.result.graph
+        directed, by_pair = graph.directed, is_by_pair(graph)
         inside = links.sources == links.targets
         owners = np.concatenate([links.sources, links.targets[~inside]])
         others = np.concatenate([links.targets, links.sources[~inside]])
-        ends = np.concatenate([links.counts * (1 + inside), links.counts[~inside]])
-        shares = ends / np.bincount(owners, ends)[owners]
-        order = np.lexsort((-ends, owners))
+        ends = np.concatenate(
+            [links.amounts * (1 + inside * (not by_pair)), links.amounts[~inside]]
+        )
+        totals = np.bincount(owners, ends)
+        order = np.lexsort((-np.abs(ends), owners))
         ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-        found: list[list[tuple[str, int, float]]] = [[] for _ in range(self.count)]
+        found: list[list[tuple[str, int, str]]] = [[] for _ in range(self.count)]
         for entry in order[ranks < most].tolist():
             word = ("to" if entry < len(inside) else "from") if directed else "with"
             word = "inside" if owners[entry] == others[entry] else word
-            found[owners[entry]].append((word, int(others[entry]), float(shares[entry])))
+            amount = ends[entry]
+            text = weight_text(amount) if by_pair else f"{amount / totals[owners[entry]]:.0%}"
+            found[owners[entry]].append((word, int(others[entry]), text))
         return found
 
 
@@ -147,6 +152,14 @@ def levels_of(result: Blocks) -> list[Level]:
         # An empty block goes with the one before it.
         levels.append(Level(result, height, np.maximum.accumulate(groups)))
     return levels
+
+
+def matrix_order(graph: Graph, *groups: Integers) -> Integers:
+    """The nodes by the last of these groups first. Within them all, the strongest come first, and
+    the nonrespondents last, so that their unobserved cells lie together."""
+    silent = np.zeros(graph.n_nodes, dtype=bool)
+    silent[graph.nonrespondents] = True
+    return np.lexsort((-graph._prominence, silent, *groups))
 
 
 def doubtful_nodes(result: Blocks, most: int, *, below: float) -> list[int]:

@@ -195,7 +195,7 @@ class Result:
         return pandas.DataFrame(self._with_attributes(self._columns(marginals)), index=index)
 
     def block_table(self) -> pandas.DataFrame:
-        """A row for each block: its size, mean certainty and degree, edges and densities."""
+        """A row for each block: its size, certainty, degree, edges, densities and any weights."""
         import pandas
 
         columns = tables.block_columns(self.graph, self.labels, self.certainty, self.n_blocks)

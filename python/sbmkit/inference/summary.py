@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit._text import counted, shortened
+from sbmkit.graph import Graph
 from sbmkit.inference.outline import Blocks, Level, doubtful_nodes, levels_of
 from sbmkit.inference.tables import block_columns
+from sbmkit.inference.ties import is_by_pair, weight_text
 from sbmkit.model import SBM
 
-MEMBERS = "best-connected members"
 _WIDTH = 96
 _MOST_ROWS = 12
 _MOST_MEMBERS = 5
+_SCALED = " The table's figures are scaled up from the observed pairs."
 _WITHOUT_CERTAINTY = ("anneal", "spectral", "largest-gaps")
 
 
@@ -36,6 +39,7 @@ class Summary:
     rows: list[int]
     """The blocks that the table lists, of the result that a reader is shown first."""
     columns: dict[str, list[str]]
+    members_title: str
     members: list[list[str]]
     omitted: str
     facts: dict[str, str]
@@ -55,7 +59,7 @@ class Summary:
         cells = [[title, *values] for title, values in self.columns.items()]
         padded = [[cell.rjust(max(map(len, texts))) for cell in texts] for texts in cells]
         starts = ["  " + "   ".join(row) + "   " for row in zip(*padded, strict=True)]
-        lines = [starts[0] + MEMBERS]
+        lines = [starts[0] + self.members_title]
         for start, names in zip(starts[1:], self.members, strict=True):
             ends = len(start) + np.cumsum([len(name) + 2 for name in names]) - 2
             lines.append((start + ", ".join(names[: max(2, np.sum(ends <= _WIDTH))])).rstrip())
@@ -88,6 +92,8 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
         ).tolist()
         if not linked.all():
             facts["No edges"] = _without_edges(result)
+    if result.graph._unobserved:
+        facts["Unobserved"] = _unobserved(result.graph) + _SCALED * bool(rows)
     if levels[1:]:
         facts["Levels"] = nesting(result.n_blocks, [level.count for level in levels[1:]])
     omitted = ""
@@ -102,6 +108,7 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
         verdict,
         rows,
         _columns(shown, rows, with_certainty=has_certainties(result)) if rows else {},
+        "best-connected members" if result.graph.weights is None else "most telling members",
         [[shortened(names[node]) for node in leaders[row] if linked[node]] for row in rows],
         omitted,
         facts | last | {"Run": f"method {result.method}, seed {result.seed}"},
@@ -137,7 +144,8 @@ def headline(levels: list[Level]) -> str:
         blocks += f", from {found(levels[0])}," * (leading.result is not result)
     nodes = tally(graph.n_nodes, graph.sides, "node")
     network = f"{', '.join(graph._kinds())} network".lstrip()
-    return f"{blocks} in a {network} of {nodes} and {counted(graph.n_edges, 'edge')}"
+    unseen = f", with {counted(graph.n_unobserved, 'pair')} unobserved" * bool(graph._unobserved)
+    return f"{blocks} in a {network} of {nodes} and {counted(graph.n_edges, 'edge')}{unseen}"
 
 
 def against_threshold(model: SBM, snr: float) -> str:
@@ -151,8 +159,15 @@ def against_threshold(model: SBM, snr: float) -> str:
     return text
 
 
-def where_edges_go(word: str, group: int, share: float) -> str:
-    return f"{share:.0%} {word}" + f" {group}" * (word != "inside")
+def ties_title(graph: Graph) -> str:
+    """What `Level.partners` measures."""
+    if graph.weights is None:
+        return "its edges"
+    return "mean weight" if is_by_pair(graph) else "its weight"
+
+
+def _tie(word: str, group: int, amount: str) -> str:
+    return f"{amount} {word}" + f" {group}" * (word != "inside")
 
 
 def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, list[str]]:
@@ -164,33 +179,55 @@ def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, 
     def column(values: np.ndarray, form: str) -> list[str]:
         return ["-" if np.isnan(values[row]) else format(values[row], form) for row in rows]
 
+    def weights(title: str) -> list[str]:
+        return ["-" if np.isnan(value) else weight_text(value) for value in observed[title][rows]]
+
     columns = {top.noun: list(map(str, rows))}
     if top.sides is not None:
         columns["side"] = column(top.sides, "d")
     columns["nodes"] = column(observed["nodes"], ",")
     if with_certainty:
         columns["certainty"] = column(observed["certainty"], ".2f")
-    columns["degree"] = column(observed["mean_degree"], ".1f")
-    partners = top.partners(1)
-    columns["its edges"] = [where_edges_go(*partners[r][0]) if partners[r] else "-" for r in rows]
-    if "mean_weight_out" in observed:
-        means = (observed[f"mean_weight_{where}"] for where in ("inside", "out"))
-        inside, outside = (column(np.char.mod("%.3g", x).astype(float), ",g") for x in means)
+    if graph._unobserved:
+        columns["unobserved"] = column(observed["share_unobserved"], ".0%")
+    if graph.weights is None:
+        columns["degree"] = column(observed["mean_degree"], ".1f")
+    else:
+        columns["strength"] = weights("mean_strength")
+        inside, outside = weights("mean_weight_inside"), weights("mean_weight_out")
         if top.sides is None:
             columns["weight in/out"] = list(map("{}/{}".format, inside, outside, strict=False))
         else:
             columns["weight"] = outside
+    title, partners = ties_title(graph), top.partners(2)
+    if is_by_pair(graph):  # The column before has the weight inside.
+        title = "heaviest tie"
+        partners = [[tie for tie in ties if tie[0] != "inside"] for ties in partners]
+    columns[title] = [_tie(*partners[row][0]) if partners[row] else "-" for row in rows]
     return columns
+
+
+def _some_names(graph: Graph, nodes: NDArray[np.integer]) -> str:
+    names = [shortened(graph.names[node]) for node in nodes[:_MOST_MEMBERS].tolist()]
+    return ", ".join(names) + f" and {len(nodes) - len(names):,} more" * (len(nodes) > len(names))
+
+
+def _unobserved(graph: Graph) -> str:
+    pairs = counted(graph.n_unobserved, "ordered pair" if graph.directed else "pair")
+    text = f"{pairs} {'is' if graph.n_unobserved == 1 else 'are'} neither edge nor absence"
+    if len(silent := graph.nonrespondents):
+        which = "the arcs out of" if graph.directed else "the pairs among"
+        text += ", namely" if not len(graph._unobserved.pairs) else ", including"
+        text += f" {which} {counted(len(silent), 'nonrespondent')} ({_some_names(graph, silent)})"
+    return f"{text}."
 
 
 def _without_edges(result: Blocks) -> str:
     alone = np.flatnonzero(result.graph.degrees == 0)
-    names = [shortened(result.graph.names[node]) for node in alone[:_MOST_MEMBERS].tolist()]
-    more = f" and {len(alone) - len(names):,} more" * (len(alone) > len(names))
     has, is_ = ("has", "is") if len(alone) == 1 else ("have", "are")
     return (
         f"{counted(len(alone), 'node')} {has} no edge, and {is_} in none of these "
-        f"{result._leading._noun}s: {', '.join(names)}{more}."
+        f"{result._leading._noun}s: {_some_names(result.graph, alone)}."
     )
 
 

@@ -9,6 +9,7 @@ from sbmkit._arguments import Floats, Integers
 from sbmkit._text import listing, quoted
 from sbmkit._values import missing
 from sbmkit.graph import Graph
+from sbmkit.inference.ties import edge_scale, ordered_pairs
 from sbmkit.partition import label_array, look_up, named_labels
 
 if TYPE_CHECKING:
@@ -18,35 +19,49 @@ if TYPE_CHECKING:
 def block_columns(
     graph: Graph, labels: Integers, certainty: Floats, n_blocks: int
 ) -> dict[str, NDArray[Any]]:
-    """Counts and observed densities. What a block has too few nodes for is NaN."""
-    sizes = np.bincount(labels, minlength=n_blocks)
+    """Counts and densities. What a block has too few nodes or observed pairs for is NaN.
+
+    Mean degrees and strengths are scaled up for the pairs that were not observed.
+    """
+    sizes, blocks = np.bincount(labels, minlength=n_blocks), np.arange(n_blocks)
     first, second = labels.astype(np.int32)[graph.edges].T
-    inner = np.bincount(first[first == second], minlength=n_blocks)
-    ends = np.bincount(labels, graph.degrees, n_blocks)
+    within = first == second
+
+    def at_ends(values: NDArray[Any] | None) -> Floats:
+        sums = np.bincount(first, values, n_blocks) + np.bincount(second, values, n_blocks)
+        return sums.astype(np.float64)
+
+    inner = np.bincount(first[within], minlength=n_blocks)
+    outer = at_ends(None).astype(np.int64) - 2 * inner
     ways, sides = 1 + graph.directed, block_sides(graph, labels, n_blocks)
-    inner_pairs, others = sizes * (sizes - 1) / 2, graph.n_nodes - sizes
-    if sides is not None:
-        inner_pairs, others = 0 * inner_pairs, np.bincount(sides[labels], minlength=2)[1 - sides]
-    with np.errstate(invalid="ignore"):
+    others = (
+        graph.n_nodes - 1 if sides is None else np.bincount(sides[labels], minlength=2)[1 - sides]
+    )
+    # A pair inside a block is at two of its nodes, as an edge is.
+    pairs = ways * sizes * others
+    unseen = np.bincount(labels, graph._unobserved.at_each_node(), n_blocks)
+    inner_pairs = ways * ordered_pairs(graph, labels, blocks, blocks)[1]
+    scale = edge_scale(graph, labels)
+    with np.errstate(invalid="ignore", divide="ignore"):
         columns: dict[str, NDArray[Any]] = {} if sides is None else {"side": sides}
         columns |= {
             "nodes": sizes,
             "certainty": np.bincount(labels, certainty, n_blocks) / sizes,
-            "mean_degree": ends / sizes,
+            "mean_degree": at_ends(scale) / sizes,
             "edges_inside": inner,
-            "edges_out": ends.astype(np.int64) - 2 * inner,
-            "density_inside": inner / (ways * inner_pairs),
-            "density_out": (ends - 2 * inner) / (ways * sizes * others),
+            "edges_out": outer,
+            "density_inside": 2 * inner / inner_pairs,
+            "density_out": outer / (pairs - unseen - inner_pairs),
         }
         if graph.directed:
-            columns["mean_out_degree"] = np.bincount(first, minlength=n_blocks) / sizes
-            columns["mean_in_degree"] = np.bincount(second, minlength=n_blocks) / sizes
+            columns["mean_out_degree"] = np.bincount(first, scale, n_blocks) / sizes
+            columns["mean_in_degree"] = np.bincount(second, scale, n_blocks) / sizes
         if graph.weights is not None:
-            inside = np.bincount(first, graph.weights * (first == second), n_blocks)
-            across = graph.weights * (first != second)
-            outside = sum(np.bincount(blocks, across, n_blocks) for blocks in (first, second))
-            columns["mean_weight_inside"] = inside / inner
-            columns["mean_weight_out"] = outside / (ends - 2 * inner)
+            columns["mean_weight_inside"] = at_ends(graph.weights * within) / (2 * inner)
+            columns["mean_weight_out"] = at_ends(graph.weights * ~within) / outer
+            columns["mean_strength"] = at_ends(graph.weights * scale) / sizes
+        if graph._unobserved:
+            columns["share_unobserved"] = unseen / pairs
     return columns
 
 

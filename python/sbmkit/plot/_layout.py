@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import listing
 from sbmkit.graph import Graph
-from sbmkit.inference.outline import Links
+from sbmkit.inference.ties import Links, is_dense
 from sbmkit.partition import look_up, unlabelled
 from sbmkit.plot._colours import GOLDEN
 
 type Places = NDArray[np.complex128]
 type Positions = Mapping[Any, Any] | ArrayLike
 
+LINKS_FOR_EACH = 3
 _SPACING = 0.56  # A sunflower of this scale gives each node about a unit square.
 _ROUNDS = 120
 _PAIRS_IN_ALL_ROUNDS = 4e7
@@ -43,6 +44,14 @@ def spacing(places: Places) -> float:
     return float(max(np.ptp(places.real), np.ptp(places.imag)) / np.sqrt(len(places))) or 1.0
 
 
+def pulling(graph: Graph, links: Links) -> Links:
+    """Where all groups are tied, they would pull every way; so only their heaviest ties do."""
+    if not is_dense(graph):
+        return links
+    links = links[(links.sources != links.targets) & (links.amounts > 0)]
+    return links[links.heaviest(LINKS_FOR_EACH)]
+
+
 def arrange(radii: Floats, links: Links, groupings: Sequence[Integers]) -> Places:
     """Centres for discs that do not overlap, near their groups and those they are joined to.
 
@@ -63,9 +72,9 @@ def _settled(shares: Floats, links: Links, groupings: Sequence[Integers]) -> Pla
     count = len(shares)
     turns = np.cumsum(shares) - shares / 2
     places = np.sqrt((np.arange(count) * GOLDEN + 0.5) % 1) * np.exp(1j * np.pi * (1 - 2 * turns))
-    links = links[links.sources != links.targets]
+    links = links[(links.sources != links.targets) & (links.amounts > 0)]
     ends = np.concatenate([links.sources, links.targets])
-    others, counts = np.roll(ends, len(links.counts)), np.tile(links.counts, 2)
+    others, counts = np.roll(ends, len(links)), np.tile(links.amounts, 2)
     degrees = np.bincount(ends, counts, count)
     # Squares favour the few links that stand out over the many that chance gives.
     pulls = counts**2 / (degrees[ends] * degrees[others])
@@ -126,7 +135,7 @@ def discs(
     """A disc of nodes for each block, with those lowest in `order` at its centre."""
     sizes = np.bincount(labels, minlength=len(groupings[0]))
     radii = 1.25 * np.sqrt(sizes) + 1.2 * (sizes > 0)
-    centres = arrange(radii, Links.between(graph, labels), groupings)
+    centres = arrange(radii, pulling(graph, Links.between(graph, labels)), groupings)
     ranks = np.empty(len(labels))
     nodes = np.lexsort((order, labels))
     ranks[nodes] = np.arange(len(nodes)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
@@ -134,8 +143,8 @@ def discs(
 
 
 def columns(graph: Graph, sides: NDArray[np.integer], labels: Integers) -> Places:
-    """A column for each side of a bipartite network, sorted by block and then by degree."""
-    order, height = np.lexsort((-graph.degrees, labels)), np.bincount(sides).max()
+    """A column for each side of a bipartite network, sorted by block and then by strength."""
+    order, height = np.lexsort((-graph._prominence, labels)), np.bincount(sides).max()
     places = np.empty(graph.n_nodes, dtype=complex)
     for side in np.unique(sides).tolist():
         nodes = order[sides[order] == side]
@@ -143,7 +152,7 @@ def columns(graph: Graph, sides: NDArray[np.integer], labels: Integers) -> Place
     return places
 
 
-def springs(graph: Graph, labels: Integers, start: Places) -> Places:
+def springs(edges: NDArray[np.integer], labels: Integers, start: Places) -> Places:
     """Distances follow the shortest paths, in which blocks are short cuts and borders are long.
 
     This is stress majorisation, with a spring that keeps nodes from covering each other. The
@@ -152,7 +161,7 @@ def springs(graph: Graph, labels: Integers, start: Places) -> Places:
     together = labels[:, None] == labels
     across = 1 + 0.9 * np.sqrt(np.bincount(labels))[labels]
     lengths = np.where(together, across, 0.8 * (across + across[:, None]) + 3)
-    first, second = graph.edges.T
+    first, second = edges.T
     lengths[first, second] = lengths[second, first] = lengths[first, second] * 0.42
     for node in range(len(labels)):
         np.minimum(lengths, lengths[:, node, None] + lengths[node], out=lengths)

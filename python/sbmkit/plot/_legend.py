@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
@@ -26,26 +27,31 @@ class Key:
     title: str = ""
     entries: Sequence[tuple[str, Any]] = ()
 
-    def draw(self, ax: Axes, notes: Sequence[str] = ()) -> None:
-        if not (self.entries or notes):
+    def draw(
+        self, ax: Axes, notes: Sequence[str] = (), marks: Sequence[Artist] = (), below: float = 0
+    ) -> None:
+        """`marks` are further entries, each with its own label. `below` leaves room for an axis."""
+        if not (self.entries or notes or marks):
             return
-        widest = max((len(name) for name, _ in self.entries), default=1)
-        rows = -(-len(self.entries) // max(1, _CHARACTERS_IN_A_ROW // (widest + 5)))
+        handles = [Line2D([], [], marker="o", linestyle="", color=x) for _, x in self.entries]
+        names = [name for name, _ in self.entries] + [str(mark.get_label()) for mark in marks]
+        widest = max(map(len, names), default=1)
+        rows = -(-len(names) // max(1, _CHARACTERS_IN_A_ROW // (widest + 5)))
         caption = " ".join([*notes, *[f"Colour: {self.title}."] * bool(self.title)])
         legend = ax.legend(
-            [Line2D([], [], marker="o", linestyle="", color=colour) for _, colour in self.entries],
-            [as_text(name) for name, _ in self.entries],
+            [*handles, *marks],
+            list(map(as_text, names)),
             title=as_text("\n".join(textwrap.wrap(caption, _CHARACTERS_IN_A_ROW))),
             title_fontsize="small",
             fontsize="small",
             frameon=False,
             borderaxespad=0.2,
-            handlelength=1,
+            handlelength=1.6 if marks else 1,
             handletextpad=0.2,
             columnspacing=0.9,
             loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            ncols=-(-len(self.entries) // rows) if rows else 1,
+            bbox_to_anchor=(0.5, -below),
+            ncols=-(-len(names) // rows) if rows else 1,
         )
         legend.get_title().set_multialignment("center")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, PolyCollection
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
 from matplotlib.transforms import Affine2D
 from numpy.typing import NDArray
 
@@ -57,6 +57,14 @@ def boxes(ax: Axes, across: tuple[Any, Any], down: tuple[Any, Any], **style: Any
 
 def side_notes(sides: NDArray[np.integer] | None) -> list[str]:
     return [] if sides is None else ["Discs are side 0, and squares side 1."]
+
+
+def dash_negative(lines: LineCollection, weights: Floats) -> list[str]:
+    """Returns the note that says so, if any is."""
+    if not (negative := weights < 0).any():
+        return []
+    lines.set_linestyle([(0, (2.5, 1.5)) if dashed else "solid" for dashed in negative.tolist()])
+    return ["Dashed lines are negative."]
 
 
 def curves(*controls: Places) -> Places:

@@ -1,19 +1,21 @@
 """The graph of blocks."""
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PatchCollection
 from matplotlib.patches import Wedge
 
-from sbmkit._arguments import Floats, Integers, whole_number
-from sbmkit.inference.outline import Level, Links
+from sbmkit._arguments import Floats, whole_number
+from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
+from sbmkit.inference.ties import is_by_pair, ordered_pairs, weight_text
 from sbmkit.partition import LabelsLike
-from sbmkit.plot import _layout, _marks
+from sbmkit.plot import _layout, _marks, _unobserved
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import ink_on, paler
 from sbmkit.plot._groups import full_noun, group_names
-from sbmkit.plot._layout import Places, Positions
+from sbmkit.plot._layout import LINKS_FOR_EACH, Places, Positions
 from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Inscription
 from sbmkit.plot._style import axes_or_new
@@ -21,7 +23,6 @@ from sbmkit.plot._style import axes_or_new
 _MOST_BLOCKS_BY_DEFAULT = 1000
 _MOST_NUMBERED = 150
 _LINKS_ALL_DRAWN = 45
-_LINKS_FOR_EACH = 3
 _WIDEST_LINK = 9  # points
 
 
@@ -33,7 +34,7 @@ def block_graph(
     pos: Positions | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A disc for each block, whose area is its nodes, and lines whose widths are edges.
+    """A disc for each block, whose area is its nodes, and lines whose widths are edges or weight.
 
     Where there are many lines, each block keeps its three heaviest. `level` is an index into
     `hierarchy`; by default, the finest with at most 1,000 groups. `colour_by`, a node attribute or
@@ -55,7 +56,7 @@ def draw_blocks(
     # Few discs stand well apart, so that the lines between them show.
     room = radii + 0.3 + 2 / np.sqrt(shown.count)
     if pos is None:
-        centres = _layout.arrange(room, shown.links, groupings)
+        centres = _layout.arrange(room, _layout.pulling(shown.result.graph, shown.links), groupings)
     else:
         centres = _layout.given(pos, range(shown.count), shown.noun)
         radii, room = np.multiply([radii, room], 0.5 * _layout.spacing(centres) / room.mean())
@@ -68,6 +69,7 @@ def draw_blocks(
     scale = f"up to {shown.sizes.max():,}" if shown.sides is None else "as a share of its side"
     notes = [f"Area: nodes in each {full_noun(shown)}, {scale}."]
     notes += _draw_links(ax, shown, centres, radii, colours)
+    marks = _draw_unobserved(ax, shown, centres)
     rim = float(np.clip(6 / np.sqrt(shown.count), 0.2, 1))
     _marks.shapes(ax, centres, radii, shown.sides, colours, np.ones_like(colours), linewidth=rim)
     if colouring.attribute:
@@ -80,7 +82,7 @@ def draw_blocks(
         place = centres[group].real, centres[group].imag
         letter = span * radii[group] / max(digits, len(names[group]))
         ax.add_artist(Inscription(place, names[group], letter, size=10, **style))
-    colouring.key.draw(ax, notes + _marks.side_notes(shown.sides))
+    colouring.key.draw(ax, notes + _marks.side_notes(shown.sides), marks)
     _marks.frame(ax, centres, reach)
     ax.set_adjustable("box")  # No names lie outside the discs, so these may fill the panel.
     return ax
@@ -90,39 +92,58 @@ def _draw_links(
     ax: Axes, level: Level, centres: Places, radii: Floats, colours: Floats
 ) -> list[str]:
     between = level.links[level.links.sources != level.links.targets]
-    if not len(between.counts):
+    if not len(between):
         return []
-    links = between if len(between.counts) <= _LINKS_ALL_DRAWN else between[_heaviest(between)]
-    links = links[np.argsort(links.counts, kind="stable")]
-    shares = links.counts / links.counts.max()
+    graph = level.result.graph
+    links = (
+        between if len(between) <= _LINKS_ALL_DRAWN else between[between.heaviest(LINKS_FOR_EACH)]
+    )
+    links = links[np.argsort(np.abs(links.amounts), kind="stable")]
+    most = np.abs(links.amounts).max()
+    shares = np.abs(links.amounts) / most
     widths = 0.25 + shares * min(_WIDEST_LINK, 50 / np.sqrt(level.count))
     tints = 0.4 * (colours[links.sources] + colours[links.targets])
     tints[:, 3] = 0.4 + 0.4 * np.sqrt(shares)
     starts, ends = centres[links.sources], centres[links.targets]
-    directed = level.result.graph.directed
     # A bend keeps the two directions of a pair apart, and a line off the discs in a row.
     bend = (starts + ends) / 2 + 0.12j * (ends - starts)
     curves = _marks.curves(starts, (starts + 2 * bend) / 3, (ends + 2 * bend) / 3, ends)
     lines = LineCollection(list(_marks.rows(curves)), colors=tints, linewidths=widths, zorder=1)
+    signs = _marks.dash_negative(lines, links.amounts)
     ax.add_collection(lines, autolim=False)
-    if directed:
+    if graph.directed:
         # Halfway between the rims.
         lengths = np.maximum(np.abs(ends - starts), 1e-12)
         share = np.clip(0.5 + (radii[links.sources] - radii[links.targets]) / lengths / 2, 0, 1)
         tips = (1 - share) ** 2 * starts + 2 * share * (1 - share) * bend + share**2 * ends
         _marks.arrowheads(ax, tips, ends - starts, 3.5 + 1.6 * widths, tints[:, :3])
-    note = f"Width: edges between them, up to {links.counts.max():,}."
-    if len(links.counts) == len(between.counts):
-        return [note]
-    drawn = links.counts.sum() / between.counts.sum()
-    return [note, f"Each keeps its {_LINKS_FOR_EACH} heaviest lines: {drawn:.0%} of those edges."]
+    if graph.weights is None:
+        what, whole, largest = "edges between them", "those edges", f"{most:,.0f}"
+    else:
+        what = "mean weight of a pair" if is_by_pair(graph) else "weight between them"
+        whole, largest = "that weight", weight_text(most)
+    scaled = ", scaled up for unobserved pairs" * bool(graph._unobserved and not is_by_pair(graph))
+    notes = [f"Width: {what}{scaled}, up to {largest}.", *signs]
+    if len(links) < len(between):
+        drawn = np.abs(links.amounts).sum() / np.abs(between.amounts).sum()
+        part = f": {drawn:.0%} of {whole}" * (not is_by_pair(graph))
+        notes.append(f"Each keeps its {LINKS_FOR_EACH} heaviest lines{part}.")
+    return notes
 
 
-def _heaviest(links: Links) -> Integers:
-    owners = np.concatenate([links.sources, links.targets])
-    order = np.lexsort((-np.tile(links.counts, 2), owners))
-    ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
-    return np.unique(order[ranks < _LINKS_FOR_EACH] % len(links.counts))
+def _draw_unobserved(ax: Axes, level: Level, centres: Places) -> list[Artist]:
+    """Where no pair between two groups was observed, the lack of a line would say too much."""
+    graph = level.result.graph
+    if not graph._unobserved or level.count > _MOST_BLOCKS_BY_DEFAULT:
+        return []
+    groups = np.arange(level.count)
+    possible, observed = ordered_pairs(graph, level.labels, groups[:, None], groups)
+    pairs = np.argwhere(np.triu((possible > 0) & (observed + observed.T == 0), 1))
+    label = "no pair observed"
+    if len(pairs) > _unobserved.MOST_LINES:
+        label += f" ({_unobserved.MOST_LINES} of {len(pairs):,})"
+        pairs = np.random.default_rng(0).choice(pairs, _unobserved.MOST_LINES, replace=False)
+    return _unobserved.draw_lines(ax, centres[pairs], label)
 
 
 def _draw_pies(

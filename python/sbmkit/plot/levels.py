@@ -27,7 +27,8 @@ def hierarchy(
 ) -> Axes:
     """A column for each level, from the top one to the blocks, in which height counts nodes.
 
-    A box has its group's number and best-connected members, as far as there is room.
+    A box has its group's number and leading members, as far as there is room. The two sides of a
+    bipartite network get equal heights.
     `colour_by`, a node attribute or labels, adds a column with the make-up of each block.
     """
     return draw_levels(Colouring.of(result, colour_by), ax=ax)
@@ -52,18 +53,30 @@ def draw_levels(colouring: Colouring, *, ax: Axes | None) -> Axes:
     ax.set(xlim=(-0.01, 1), ylim=(len(levels[0].labels), 0), xticks=[], ylabel="nodes")
     ax.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     ax.yaxis.set_major_formatter("{x:,.0f}")
+    if _has_two_sides(levels[0]):
+        ax.set(yticks=[], ylabel="share of the nodes of each side")
     ax.tick_params(labelsize="small")
     ax.spines[["top", "right", "bottom"]].set_visible(False)
     return ax
 
 
+def _has_two_sides(level: Level) -> bool:
+    return level.sides is not None and bool(np.ptp(level.sides))
+
+
+def _heights(level: Level) -> Floats:
+    """They add up to the number of nodes."""
+    return level.shares * len(level.labels) / 2 if _has_two_sides(level) else 1.0 * level.sizes
+
+
 def _draw_level(ax: Axes, level: Level, colours: Floats, left: float, right: float) -> None:
-    bottoms = np.cumsum(level.sizes)
-    tops = bottoms - level.sizes
+    heights = _heights(level)
+    bottoms = np.cumsum(heights)
+    tops = bottoms - heights
     rule = min(1, 25 / level.count) * (level.count <= 2 * _MOST_CAPTIONS)
     boxes(ax, (left, right), (tops, bottoms), facecolor=colours, edgecolor="white", linewidth=rule)
     names, leaders = level.result.graph.names, level.leaders(_MOST_MEMBERS)
-    for group in np.flatnonzero(level.sizes * _MOST_CAPTIONS >= len(names)):
+    for group in np.flatnonzero(heights * _MOST_CAPTIONS >= len(names)):
         members = [shortened(names[node]) for node in leaders[group]]
         box = (left, tops[group]), (right, bottoms[group])
         ax.add_artist(Caption(box, f"{full_noun(level)} {group}", members, ink_on(colours[group])))
@@ -73,6 +86,7 @@ def _draw_make_up(ax: Axes, attribute: Categories, level: Level, left: float) ->
     counts = attribute.counts(level.labels, level.count)
     widths = (1 - left) * counts / np.maximum(level.sizes, 1)[:, None]
     groups, classes = held = np.nonzero(counts)
-    rights, bottoms = left + np.cumsum(widths, axis=1)[held], np.cumsum(level.sizes)[groups]
-    spans = (rights - widths[held], rights), (bottoms - level.sizes[groups], bottoms)
+    heights = _heights(level)
+    rights, bottoms = left + np.cumsum(widths, axis=1)[held], np.cumsum(heights)[groups]
+    spans = (rights - widths[held], rights), (bottoms - heights[groups], bottoms)
     boxes(ax, *spans, facecolor=attribute.colours[classes], linewidth=0, antialiased=False)

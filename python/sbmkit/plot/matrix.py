@@ -9,21 +9,25 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis
 from matplotlib.colors import CenteredNorm, Colormap, Normalize, PowerNorm, SymLogNorm
-from matplotlib.ticker import MaxNLocator
+from matplotlib.image import AxesImage
+from matplotlib.ticker import LogLocator, MaxNLocator
+from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import shortened
 from sbmkit.graph import Graph
-from sbmkit.inference.outline import Level, levels_of
+from sbmkit.inference.outline import Level, levels_of, matrix_order
 from sbmkit.inference.result import Result
+from sbmkit.inference.ties import is_dense, ordered_pairs
 from sbmkit.model import SBM, pair_counts, require_sbm
 from sbmkit.partition import LabelsLike
-from sbmkit.plot import _style
+from sbmkit.plot import _style, _unobserved
 from sbmkit.plot._colours import ink_on
-from sbmkit.plot._legend import Colouring
+from sbmkit.plot._legend import Colouring, Key
 from sbmkit.plot._lettering import Inscription, RoomyTicks, as_text
 from sbmkit.plot._marks import boxes
 
+_SIGNED = "RdBu_r"
 _MOST_BLOCKS_WRITTEN = 8
 _MOST_RULED = 16
 _MOST_OUTLINED = 200
@@ -35,20 +39,32 @@ _STRIP = 0.022  # The width of a band of colour, as a share of the matrix's.
 def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
     """The edge probability of each two blocks; blank where they hold no pair of nodes.
 
-    Given a result, it draws the result's model, with the borders of its levels.
+    Given a result, it draws the result's model, with the borders of its levels. If that has
+    weights it draws the mean weight of a pair, and `result.model` gives the probabilities.
     """
-    levels = []
+    levels, result = [], None
     if isinstance(model, Result):
-        levels = levels_of(model)
-        model = model.model
+        levels, result, model = levels_of(model), model, model.model
     require_sbm(model, may_be_directed=True)
     ax = _style.axes_or_new(ax, (5.2, 4.2))
-    shown = np.ma.masked_where(pair_counts(model.sizes) == 0, model.probabilities)
+    values, meaning = model.probabilities, "edge probability $p_{rs}$"
+    blank = pair_counts(model.sizes) == 0
+    unseen = np.zeros_like(blank)
+    if result is not None and (result.graph.weights is not None or result.graph._unobserved):
+        labels = np.stack([result.labels] * 2)
+        means, unseen, empty = _means(result.graph, labels, blank.shape, not result.graph.directed)
+        if result.graph.weights is not None:
+            values, meaning, blank = means, "mean weight of a pair", empty
+    shown = np.ma.masked_where(blank | unseen, values)
     written = model.n_blocks <= _MOST_BLOCKS_WRITTEN
     # Without numbers in the cells, small probabilities need a scale that tells them from zero.
-    norm = PowerNorm(1 if written else 0.5, 0, shown.filled(0).max() or 1)
-    picture = ax.imshow(shown, cmap=_style.SEQUENTIAL, norm=norm)
-    _style.add_colour_bar(ax, picture, "edge probability $p_{rs}$")
+    linear = written or (result is not None and is_dense(result.graph))
+    norm: Normalize = PowerNorm(1 if linear else 0.5, 0, shown.filled(0).max() or 1)
+    if signed := shown.filled(0).min() < 0:
+        norm = CenteredNorm(0, np.abs(shown).max())
+    picture = ax.imshow(shown, cmap=_SIGNED if signed else _style.SEQUENTIAL, norm=norm)
+    _style.add_colour_bar(ax, picture, meaning)
+    Key().draw(ax, marks=_unobserved.fill_cells(ax, unseen, among_colours=True), below=0.12)
     if written:
         texts = {(r, s): f"{shown[r, s]:.3g}" for r, s in np.argwhere(~np.ma.getmaskarray(shown))}
         room = 0.9 / max(map(len, texts.values()), default=1)
@@ -69,7 +85,7 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
 def adjacency(
     result: Result, *, colour_by: str | LabelsLike | None = None, ax: Axes | None = None
 ) -> Axes:
-    """The adjacency matrix with nodes sorted by block, then by degree; binned if it is large.
+    """The adjacency matrix with nodes sorted by block, then by strength; binned if it is large.
 
     Arcs go from row to column, and weights give the shade. A bipartite network has a row for each
     node of its first side, and a column for each of its second. Bands along the edges show the
@@ -78,19 +94,18 @@ def adjacency(
     return draw_matrix(Colouring.of(result, colour_by), ax=ax)
 
 
-def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
+def draw_matrix(colouring: Colouring, *, ax: Axes | None, with_key: bool = True) -> Axes:
+    """Without the key of colours, the legend has only the mark of unobserved pairs."""
     result = colouring.levels[0].result
     graph, levels, attribute = result.graph, colouring.levels, colouring.attribute
     ax = _style.axes_or_new(ax, (6.4, 5.8))
-    rows = columns = np.lexsort(
-        (-graph.degrees, *([attribute.codes] if attribute else []), result.labels)
-    )
+    rows = columns = matrix_order(graph, *([attribute.codes] if attribute else []), result.labels)
     if two_sides := graph.sides is not None and bool(np.ptp(graph.sides)):
         rows, columns = (rows[np.asarray(graph.sides)[rows] == side] for side in (0, 1))
     height, width = len(rows), len(columns)
-    means = _binned(graph, rows, columns, both_ways=two_sides or not graph.directed)
+    means, unseen = _binned(graph, rows, columns, both_ways=two_sides or not graph.directed)
     binned, named = means.shape != (height, width), max(height, width) <= _MOST_NAMED
-    shades, norm = _shading(means, weighted=graph.weights is not None)
+    shades, norm = _shading(means, graph)
     picture = ax.imshow(
         means,
         cmap=shades,
@@ -99,10 +114,9 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
         interpolation="none",
         aspect=1 if named and 4 * min(height, width) > max(height, width) else width / height,
     )
+    marks = _unobserved.fill_cells(ax, unseen, among_colours=bool(means.min() < 0))
     if graph.weights is not None:
-        _style.add_colour_bar(
-            ax, picture, "mean weight of a pair" if binned else "weight", format="{x:,g}"
-        )
+        _weight_bar(ax, picture, means, "mean weight of a pair" if binned else "weight")
     elif binned:
         _style.add_colour_bar(ax, picture, "share of pairs joined")
 
@@ -122,14 +136,16 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
             _number_blocks(axis, _borders(levels[0], nodes))
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set(color="#999999", linewidth=0.6)
-    sorting = "by block and degree" if named else "by block"
+    sorting = "by block"
+    if named:
+        sorting += " and degree" if graph.weights is None else " and strength"
     across_title, down_title = "", f"nodes, {sorting}"
     if two_sides:
         across_title, down_title = "side 1", f"side 0, {sorting}"
     elif graph.directed:
         across_title, down_title = "targets", f"sources, {sorting}"
     ax.set_ylabel(down_title)
-    colouring.attribute_key.draw(ax)
+    (colouring.attribute_key if with_key else Key()).draw(ax, marks=marks)
     ax.set_xlabel(across_title)
     ax.xaxis.set_label_position("top")
     return ax
@@ -204,12 +220,28 @@ def _number_blocks(axis: Axis, borders: Integers) -> None:
     axis.set_tick_params(labelsize="small")
 
 
-def _shading(means: Floats, *, weighted: bool) -> tuple[Colormap, Normalize]:
+def _weight_bar(ax: Axes, picture: AxesImage, means: Floats, label: str) -> None:
+    """A pointed end says that heavier weights have the darkest shade too."""
+    least, most = picture.get_clim()
+    extend = ("neither", "min", "max", "both")[
+        int(means.min() < least) + 2 * int(means.max() > most)
+    ]
+    bar = _style.add_colour_bar(ax, picture, label, format="{x:,g}", extend=extend)
+    if isinstance(norm := picture.norm, SymLogNorm):
+        steps = (1, 2, 5) if most < 300 * norm.linthresh else (1,)
+        ticks = np.asarray(LogLocator(subs=steps, numticks=12).tick_values(norm.linthresh, most))
+        if len(ticks := ticks[(ticks >= norm.linthresh) & (ticks <= most)]) > 1:
+            bar.set_ticks([0, *ticks])
+
+
+def _shading(means: Floats, graph: Graph) -> tuple[Colormap, Normalize]:
     sizes = np.abs(means[means != 0]) if means.any() else [1]
     lightest, darkest = np.quantile(sizes, [0.01, 0.99])
     if means.min() < 0:
-        return colormaps["RdBu_r"], CenteredNorm(0, darkest)
-    if not weighted or lightest == darkest:
+        return colormaps[_SIGNED], CenteredNorm(0, darkest)
+    if is_dense(graph) and darkest < 10 * np.median(sizes):
+        return colormaps["Greys"], Normalize(0, darkest)
+    if graph.weights is None or lightest == darkest:
         return colormaps["Greys"], PowerNorm(0.5, 0, darkest)
     # Weights may span many orders of magnitude, and the lightest edge must still show.
     return colormaps["Greys"], SymLogNorm(
@@ -217,21 +249,37 @@ def _shading(means: Floats, *, weighted: bool) -> tuple[Colormap, Normalize]:
     )
 
 
-def _binned(graph: Graph, rows: Integers, columns: Integers, *, both_ways: bool) -> Floats:
-    """The mean weight of the pairs of nodes in each cell of a grid, where no edge counts as 0."""
+def _binned(
+    graph: Graph, rows: Integers, columns: Integers, *, both_ways: bool
+) -> tuple[Floats, NDArray[np.bool_]]:
+    """The mean weight in each cell of a grid, and the cells in which no pair was observed."""
     shape = min(len(rows), _MOST_CELLS), min(len(columns), _MOST_CELLS)
     bins = np.full((2, graph.n_nodes), -1)
     for axis, nodes in enumerate((rows, columns)):
         bins[axis, nodes] = np.arange(len(nodes)) * shape[axis] // len(nodes)
+    return _means(graph, bins, shape, both_ways)[:2]
+
+
+def _means(
+    graph: Graph, bins: Integers, shape: tuple[int, ...], both_ways: bool
+) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
+    """The mean weight of each cell's observed pairs, where no edge counts as 0; whether all its
+    pairs are unobserved; and whether it has none. `bins` has each node's row and column, or -1."""
     weights = np.ones(graph.n_edges) if graph.weights is None else graph.weights
     sums = np.zeros(shape[0] * shape[1])
     for sources, targets in (graph.edges.T, graph.edges.T[::-1])[: 1 + both_ways]:
         shown = bins[0, sources] >= 0
         cells = bins[0, sources[shown]] * shape[1] + bins[1, targets[shown]]
         sums += np.bincount(cells, weights[shown], len(sums))
-    heights, widths = np.bincount(bins[0, rows]), np.bincount(bins[1, columns])
-    pairs = np.outer(heights, widths) - (np.diag(heights) if rows is columns else 0)
-    return sums.reshape(shape) / np.maximum(pairs, 1)
+    # Where rows and columns are two sides, the columns are groups of their own.
+    shift = 0 if np.array_equal(*bins) else shape[0]
+    groups = np.where(bins[0] >= 0, bins[0], bins[1] + shift)
+    cell = np.arange(shape[0])[:, None], np.arange(shape[1]) + shift
+    unobserved = graph._unobserved.joined() if both_ways else graph._unobserved
+    possible = ordered_pairs(graph, groups, *cell)[0]
+    observed = possible - unobserved.between(groups, *cell)
+    means = sums.reshape(shape) / np.maximum(observed, 1)
+    return means, (observed == 0) & (possible > 0), possible == 0
 
 
 def _block_at(ends: Integers, place: float, _tick: int) -> str:

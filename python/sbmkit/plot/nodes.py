@@ -11,6 +11,7 @@ from sbmkit._arguments import Floats, Integers
 from sbmkit._text import listing, shortened
 from sbmkit.graph import Graph
 from sbmkit.inference.result import Result
+from sbmkit.inference.ties import Links, is_dense
 from sbmkit.partition import (
     LabelsLike,
     block_indices,
@@ -19,7 +20,7 @@ from sbmkit.partition import (
     named_labels,
     unlabelled,
 )
-from sbmkit.plot import _layout, _marks
+from sbmkit.plot import _layout, _marks, _unobserved
 from sbmkit.plot._colours import PALETTE, block_colours, greys, ink_on, paler
 from sbmkit.plot._groups import group_names
 from sbmkit.plot._layout import Places, Positions
@@ -32,6 +33,7 @@ _MOST_NODES_NAMED = 80
 _MOST_DISCS_TITLED = 80
 _MOST_DRAWN = 20_000
 _MOST_ARROWS = 1000
+_EDGES_FOR_EACH = 4
 
 
 def network(
@@ -50,7 +52,7 @@ def network(
     `colour_by`, a node attribute or labels, changes the colours and leaves the layout.
     `pos` gives each node's place, in node order or by name, as networkx's layouts do.
     `names` is True, False or the nodes to name. By default a small network gets as many names as
-    fit without overlap, those of the highest degree first.
+    fit without overlap, those of the highest degree or strength first.
     """
     return draw_nodes(Colouring.of(result, colour_by), labels=labels, pos=pos, names=names, ax=ax)
 
@@ -78,6 +80,8 @@ def draw_nodes(
     named = _named_nodes(graph, names)
     small, unit = graph.n_nodes <= MOST_NODES_ON_SPRINGS, 1.0
     in_columns = in_discs = False
+    random = np.random.default_rng(0)
+    edges, left_out = _edges_to_draw(graph, random)
     if pos is not None:
         places = _layout.given(pos, graph.names, "node")
         unit = 0.6 * _layout.spacing(places)
@@ -88,14 +92,12 @@ def draw_nodes(
             graph, blocks, groupings, attribute.codes if attribute else -certainty
         )
         in_discs = not small or len(titles) > len(PALETTE) or attribute is not None
-        places = places if in_discs else _layout.springs(graph, blocks, places)
+        if not in_discs:
+            pulling = edges if graph.weights is None else edges[graph.weights[edges] > 0]
+            places = _layout.springs(graph.edges[pulling], blocks, places)
 
     ax = axes_or_new(ax, (6, 6))
-    random = np.random.default_rng(0)
-    edges, nodes = (
-        np.arange(count) if count <= _MOST_DRAWN else random.choice(count, _MOST_DRAWN, False)
-        for count in (graph.n_edges, graph.n_nodes)
-    )
+    nodes = _at_most(graph.n_nodes, _MOST_DRAWN, random)
     centres = np.zeros(len(titles), dtype=complex)
     np.add.at(centres, blocks, places / np.bincount(blocks)[blocks])
     notes = _draw_edges(
@@ -123,11 +125,37 @@ def draw_nodes(
         Names(ax, named, points, radius, required=names is not None, avoiding=headings)
 
     notes += ["Paler nodes are less certain."] * bool(certainty.min() < 0.95 and not attribute)
-    for shown, count, what in (nodes, graph.n_nodes, "nodes"), (edges, graph.n_edges, "edges"):
-        notes += [f"{len(shown):,} of {count:,} {what} are drawn."] * (len(shown) < count)
-    key.draw(ax, notes + _marks.side_notes(sides))
+    notes += [f"{len(nodes):,} of {graph.n_nodes:,} nodes are drawn."] * (
+        len(nodes) < graph.n_nodes
+    )
+    silent = np.intersect1d(nodes, graph.nonrespondents)
+    marks = _unobserved.draw_rings(ax, places[silent], np.full(len(silent), 1.3 * radius), rim)
+    pairs = graph._unobserved.pairs
+    if len(pairs) > _unobserved.MOST_LINES:
+        notes.append(f"{graph.n_unobserved:,} pairs are unobserved, and not drawn.")
+    else:
+        marks += _unobserved.draw_lines(ax, places[pairs], "unobserved pair")
+    key.draw(ax, notes + left_out + _marks.side_notes(sides), marks)
     _marks.frame(ax, places, max(unit, 0.04 * np.ptp(points, axis=0).max()))
     return ax
+
+
+def _at_most(count: int, most: int, random: np.random.Generator) -> Integers:
+    return np.arange(count) if count <= most else random.choice(count, most, False)
+
+
+def _edges_to_draw(graph: Graph, random: np.random.Generator) -> tuple[Integers, list[str]]:
+    """Their places in `graph.edges`, and a note if they are not all."""
+    edges, which = np.arange(graph.n_edges), ""
+    if graph.weights is not None and (is_dense(graph) or graph.n_edges > _MOST_DRAWN):
+        # Shuffled, so that equal weights favour no node.
+        edges = random.permutation(edges)
+        sources, targets = graph.edges[edges].astype(np.int64).T
+        edges = edges[Links(sources, targets, graph.weights[edges]).heaviest(_EDGES_FOR_EACH)]
+        which = f", from each node's {_EDGES_FOR_EACH} heaviest"
+    edges = edges[_at_most(len(edges), _MOST_DRAWN, random)]
+    note = f"{len(edges):,} of {graph.n_edges:,} edges are drawn{which}."
+    return edges, [note] * (len(edges) < graph.n_edges)
 
 
 def _titles(graph: Graph, labels: LabelsLike, blocks: Integers) -> list[str]:
@@ -141,7 +169,7 @@ def _titles(graph: Graph, labels: LabelsLike, blocks: Integers) -> list[str]:
 def _named_nodes(graph: Graph, names: bool | Collection[Hashable] | None) -> dict[int, str]:
     if names is None:
         small = graph.n_nodes <= _MOST_NODES_NAMED
-        nodes = np.argsort(-graph.degrees, kind="stable").tolist() if small else []
+        nodes = np.argsort(-graph._prominence, kind="stable").tolist() if small else []
     elif isinstance(names, bool | np.bool_):
         nodes = list(range(graph.n_nodes * bool(names)))
     else:
@@ -165,7 +193,7 @@ def _draw_edges(
     paths[straight] = np.linspace(starts, ends, paths.shape[1], axis=1)[straight]
     many = len(edges) > 3000
     widths, notes = np.full(len(edges), 0.3 if many else 0.7), []
-    if graph.weights is not None and graph.n_edges and np.ptp(graph.weights):
+    if graph.weights is not None and graph.n_edges and np.ptp(np.abs(graph.weights)):
         sizes = np.abs(graph.weights[edges])
         widths *= 0.4 + 2.4 * (np.searchsorted(np.sort(sizes), sizes) / len(sizes)) ** 3
         notes.append("Wider edges are heavier.")
@@ -173,6 +201,8 @@ def _draw_edges(
     tints[:, 3] = np.clip(8 / np.sqrt(len(edges) + 1), 0.05, 0.5)
     lines = LineCollection(list(_marks.rows(paths)), colors=tints, linewidths=widths)
     lines.set(zorder=1, rasterized=many)
+    if graph.weights is not None:
+        notes += _marks.dash_negative(lines, graph.weights[edges])
     ax.add_collection(lines, autolim=False)
     if graph.directed and len(edges) <= _MOST_ARROWS:
         head = 2 * paths.shape[1] // 3

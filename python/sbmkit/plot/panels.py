@@ -1,5 +1,8 @@
 """The pictures that suit a result, side by side."""
 
+from collections.abc import Callable
+from functools import partial
+
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -33,7 +36,8 @@ def overview(
     if has_groups := isinstance(groups := first.levels[0], Groups):
         by_group = Categories("group", groups.labels, group_names(groups), first.colours[0])
         rest = Colouring.by(levels_of(result), first.attribute or by_group)
-    panels = [(draw_network, first), (draw_matrix, rest)]
+    panels: list[tuple[Callable[..., Axes], Colouring]]
+    panels = [(draw_network, first), (partial(draw_matrix, with_key=False), rest)]
     panels += [(draw_levels, rest)] * bool(rest.levels[1:])
     if figure is None:
         import matplotlib.pyplot as plt
@@ -44,7 +48,7 @@ def overview(
     axes = figure.subplots(1, len(panels))
     for ax, (draw, colouring) in zip(axes, panels, strict=True):
         draw(colouring, ax=ax)
-        if ax is not axes[0] and (repeated := ax.get_legend()):
+        if draw is draw_levels and (repeated := ax.get_legend()):
             repeated.remove()
     if has_groups:
         titles = (

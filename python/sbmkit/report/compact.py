@@ -7,7 +7,7 @@ import numpy as np
 from sbmkit._text import counted
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import MEMBERS, Summary
+from sbmkit.inference.summary import Summary
 from sbmkit.plot._groups import full_noun, group_titles
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.palette import Palette
@@ -42,7 +42,9 @@ def top_table(
     for group, (number, *rest), names in zip(summary.rows, cells, summary.members, strict=True):
         first = joined([swatch(colours[group]), link(group) if link else number])
         rows.append([first, *rest, _literal(", ".join(names))])
-    return joined([table([*summary.columns, MEMBERS], rows), tag("p", summary.omitted)])
+    return joined(
+        [table([*summary.columns, summary.members_title], rows), tag("p", summary.omitted)]
+    )
 
 
 def facts(summary: Summary) -> Markup:

@@ -1,6 +1,6 @@
 """What the script of a report reads, packed to fit its size limit.
 
-Nodes are sorted by block and then by degree, so every block and group is one range of them.
+Nodes are sorted by block and then by strength, so every block and group is one range of them.
 """
 
 import base64
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import shortened
@@ -17,15 +18,17 @@ from sbmkit._values import missing
 from sbmkit.files.names import as_fields
 from sbmkit.files.writing import label_table
 from sbmkit.graph import Graph
-from sbmkit.inference.outline import Level
+from sbmkit.inference.outline import Level, matrix_order
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import has_certainties
+from sbmkit.inference.summary import has_certainties, ties_title
 from sbmkit.inference.tables import group_values
+from sbmkit.inference.ties import is_dense
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import from_hex, ink_on, to_hex
 from sbmkit.plot._groups import full_noun, group_names, group_titles
 from sbmkit.report.palette import Palette
+from sbmkit.unobserved import pair_keys
 
 # Of ten million, the plotting library takes two.
 _MOST_BYTES = 7_500_000
@@ -55,7 +58,7 @@ class Parts:
 def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) -> Parts:
     result: Any = palette.levels[0].result
     graph = result.graph
-    order = np.lexsort((-graph.degrees, result.labels))
+    order = matrix_order(graph, result.labels)
     if graph.sides is not None:
         order = order[np.argsort(graph.sides[order], kind="stable")]
     places = np.argsort(order)
@@ -63,6 +66,10 @@ def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) ->
     nodes = {
         "names": names,
         "degrees": graph.degrees[order].tolist(),
+        "strengths": None if graph.weights is None else _rounded(graph.strengths[order]),
+        "silent": places[graph.nonrespondents].tolist(),
+        "complete": graph.weights is not None and graph.density == 1,
+        "tiesTitle": ties_title(graph).capitalize(),
         "percent": _certainties(result, order),
         "levels": [_level(level, palette.colours[level], places) for level in palette.levels],
         "groups": None,
@@ -116,6 +123,10 @@ def _packed_json(value: Any) -> str:
     return packed(json.dumps(value, separators=(",", ":"), allow_nan=False))
 
 
+def _rounded(values: Floats) -> list[float]:
+    return [float(f"{x:.3g}") for x in values.tolist()]
+
+
 def _percent(shares: Floats) -> list[int]:
     return np.round(100 * shares).astype(int).tolist()
 
@@ -134,32 +145,39 @@ def _level(level: Level, colours: list[str], places: Integers) -> dict[str, Any]
         "inks": list(map(ink_on, from_hex(colours))),
         "percent": _percent(sums / np.maximum(level.sizes, 1)),
         "leaders": [places[nodes].tolist() for nodes in level.leaders(_LEADERS)],
-        "partners": [
-            [(word, other, round(100 * share)) for word, other, share in partners]
-            for partners in level.partners(_PARTNERS)
-        ],
+        "partners": level.partners(_PARTNERS),
     }
 
 
 def _matrix(graph: Graph, places: Integers) -> dict[str, Any]:
     """The occupied cells, as the gaps between them. A cell is a pair of nodes if there is room."""
-    ends = places[graph.edges]
-    ends = ends if graph.directed and graph.sides is None else np.sort(ends, axis=1)
+    ordered = graph.directed and graph.sides is None
+    unobserved = graph._unobserved if ordered else graph._unobserved.joined()
     weighted = graph.weights is not None
     step = 1
+
+    def cells_of(pairs: NDArray[np.int32]) -> tuple[Integers, Integers]:
+        keys = pair_keys(places[pairs] // step, -(-graph.n_nodes // step), ordered)
+        return np.unique(keys, return_inverse=True)
+
     while True:
-        width = -(-graph.n_nodes // step)
-        cells, which = np.unique(ends // step @ np.array([width, 1]), return_inverse=True)
+        (cells, which), (unseen, which_unseen) = cells_of(graph.edges), cells_of(unobserved.pairs)
         # Weights take about as much room as the cells do.
-        if len(cells) * (1 + weighted) <= _MOST_CELLS:
+        if len(cells) * (1 + weighted) + len(unseen) <= _MOST_CELLS:
             break
         step *= 4
     sums = np.bincount(which, graph.weights)
     return {
         "step": step,
         "gaps": np.diff(cells, prepend=0).tolist(),
-        "sums": [float(f"{x:.3g}") for x in sums.tolist()] if weighted else sums.tolist(),
+        "sums": _rounded(sums.astype(np.float64)) if weighted else sums.tolist(),
+        "unobserved": {
+            "gaps": np.diff(unseen, prepend=0).tolist(),
+            "sums": np.bincount(which_unseen).tolist(),
+        },
+        "nonrespondents": places[unobserved.nonrespondents].tolist(),
         "weighted": weighted,
+        "dense": is_dense(graph),
         "directed": graph.directed,
         "firstSide": None if graph.sides is None else int(np.sum(graph.sides == 0)),
     }

@@ -207,7 +207,7 @@ def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
     ]
     # The verdict has the warning of a continuum already.
     findings = [text for text in outcome.misses if text != WARNING]
-    findings = findings or ["The model reproduces all of these."]
+    findings = findings or [outcome._all_clear]
     return [
         tag(
             "p",

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas
-from numpy.typing import NDArray
 
-from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit._text import preformatted
-from sbmkit.graph import Graph
 from sbmkit.inference.fitting.continuum import WARNING, tiles_a_continuum
 from sbmkit.inference.fitting.generating import simulate
 from sbmkit.inference.fitting.kinds import joined_pairs
 from sbmkit.inference.fitting.posterior import Posterior
+from sbmkit.inference.statistics import IN_UNITS_OF_WEIGHT, statistics
 
 _EDGES_IN_ALL_COPIES = 2e6
 # For a statistic above and below those of the simulated networks.
@@ -33,13 +31,46 @@ _MEANINGS = {
         "Edges between blocks join nodes with common neighbours, so borders are soft.",
         "Edges between blocks join nodes with few common neighbours.",
     ),
+    "reciprocity": (
+        "Its arcs are returned more often than blocks explain.",
+        "Its arcs are returned less often than blocks explain.",
+    ),
+    "spread of out-shares": (
+        "Its nodes differ more in how much they send and receive.",
+        "Its nodes send and receive more evenly.",
+    ),
+    "largest strength": (
+        "Its strongest node has more weight than the model's.",
+        "Its strongest node has less weight than the model's.",
+    ),
+    "spread of strengths": ("Its strengths are more uneven.", "Its strengths are more even."),
+    "spread of weights": ("Its weights are more uneven.", "Its weights are more even."),
+    "weight against degree": (
+        "Edges between hubs are heavier than the model's.",
+        "Edges between hubs are lighter than the model's.",
+    ),
+    "weight against overlap": (
+        "Edges whose ends have many common neighbours are heavier than blocks explain.",
+        "Edges whose ends have many common neighbours are lighter than blocks explain.",
+    ),
+    "weighted triangles": (
+        "Heavy edges close triangles more often than blocks explain.",
+        "Heavy edges close triangles less often than blocks explain.",
+    ),
+    "reciprocity of weights": (
+        "The weights of a pair's two arcs are more alike than blocks explain.",
+        "The weights of a pair's two arcs are less alike than blocks explain.",
+    ),
 }
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelCheck:
     table: pandas.DataFrame
-    """For each statistic: observed; the mean, low and high of the simulated; and `missed`."""
+    """For each statistic: observed; the mean, low and high of the simulated; and `missed`.
+
+    Those that every simulated network shares with the observed one are left out.
+    """
     continuum: bool
     """Whether the blocks look like tiles of a continuum, and not like separate groups."""
     n_simulated: int
@@ -54,41 +85,40 @@ class ModelCheck:
         ]
         return findings + [WARNING] * self.continuum
 
+    @property
+    def _all_clear(self) -> str:
+        if self.table.empty:
+            return "No statistic can vary under the model, so none was checked."
+        return "The model reproduces all of these."
+
     def __repr__(self) -> str:
-        table = self.table.to_string(float_format=lambda value: f"{value:,.6g}")
-        findings = self.misses or ["The model reproduces all of these."]
+        table = self.table.to_string(float_format=lambda value: f"{value:z,.6g}")
+        findings = self.misses or [self._all_clear]
         lines = (textwrap.fill(f"- {text}", 96, subsequent_indent="  ") for text in findings)
         title = f"The network beside {self.n_simulated} simulated from the fit"
-        return "\n\n".join([title, table, "\n".join(lines)])
+        return "\n\n".join([title, *[table] * (not self.table.empty), "\n".join(lines)])
 
     def _repr_html_(self) -> str:
         return preformatted(repr(self))
 
 
 def check(posterior: Posterior, labels: Integers, seed: int) -> ModelCheck:
-    graph = joined_pairs(posterior.problem.graph)
-    count = int(np.clip(_EDGES_IN_ALL_COPIES / (graph.n_edges + graph.n_nodes), 8, 100))
-    observed = _statistics(graph, labels)
-    simulated = np.array([_statistics(*drawn) for drawn in simulate(posterior, count, seed)])
+    graph = posterior.problem.graph
+    joined = joined_pairs(graph)
+    count = int(np.clip(_EDGES_IN_ALL_COPIES / (joined.n_edges + graph.n_nodes), 8, 100))
+    found = statistics(graph, labels, graph)
+    observed = np.array(list(found.values()))
+    draws = simulate(posterior, count, seed)
+    simulated = np.array([list(statistics(*drawn, graph).values()) for drawn in draws])
     mean, spread = simulated.mean(axis=0), simulated.std(axis=0, ddof=1)
     # Three standard deviations, and more when those come from few networks.
     reach = (3 + 16 / count) * spread
     columns = {"observed": observed, "simulated": mean, "low": mean - reach, "high": mean + reach}
-    table = pandas.DataFrame(columns, index=list(_MEANINGS)).round(3)
+    table = pandas.DataFrame(columns, index=list(found))
+    unitless = ~table.index.isin(IN_UNITS_OF_WEIGHT)
+    table.loc[unitless] = table.loc[unitless].round(3)
     table["missed"] = (table["observed"] < table["low"]) | (table["observed"] > table["high"])
-    return ModelCheck(table, tiles_a_continuum(graph, labels, posterior.problem.seed), count)
-
-
-def _statistics(graph: Graph, labels: NDArray[np.integer]) -> list[float]:
-    graph = joined_pairs(graph)
-    degrees, triangles = graph.degrees, _core.fit.triangles(graph._core)
-    ends = degrees[graph.edges].astype(float)
-    # The share of an edge's possible common neighbours that it has.
-    overlap = triangles / np.maximum(ends.sum(axis=1) - 2 - triangles, 1)
-    across = np.not_equal(*labels[graph.edges].T)
-    ratio = assortativity = 0.0
-    if across.any() and overlap[~across].any():
-        ratio = overlap[across].mean() / overlap[~across].mean()
-    if graph.n_edges and ends.var() > 0:
-        assortativity = (ends - ends.mean()).prod(axis=1).mean() / ends.var()
-    return [int(degrees.max()), degrees.std(), int(triangles.sum()) // 3, assortativity, ratio]
+    fixed = np.isclose(simulated, observed, rtol=1e-9, atol=0).all(axis=0)
+    return ModelCheck(
+        table[~fixed], tiles_a_continuum(joined, labels, posterior.problem.seed), count
+    )

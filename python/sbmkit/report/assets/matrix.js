@@ -4,22 +4,34 @@ const MOST_BINS = 300;
 const MOST_BORDERS = 80;
 const MOST_NAMED = 45;
 const MOST_TICKS = 24;
+const UNOBSERVED_KEY = {
+  text: "unobserved", showarrow: false, xref: "paper", yref: "paper", x: 0.5, y: 0, yanchor: "top", yshift: -5,
+};
 
 class Matrix {
   constructor(cells, tree) {
     Object.assign(this, cells, { tree, nNodes: tree.names.length });
-    const width = Math.ceil(this.nNodes / this.step);
-    this.rows = new Uint32Array(this.gaps.length);
-    this.columns = new Uint32Array(this.gaps.length);
-    let cell = 0;
-    this.gaps.forEach((gap, index) => {
-      cell += gap;
-      this.rows[index] = Math.floor(cell / width);
-      this.columns[index] = cell % width;
-    });
+    this.edges = this.unpacked(cells);
+    this.unobserved = this.unpacked(cells.unobserved);
+    // The number of nonrespondents before each node.
+    this.silentBefore = new Uint32Array(this.nNodes + 1);
+    for (const node of this.nonrespondents) this.silentBefore[node + 1] = 1;
+    for (let node = 0; node < this.nNodes; node++) this.silentBefore[node + 1] += this.silentBefore[node];
     this.twoSides = this.firstSide > 0 && this.firstSide < this.nNodes;
     this.allRows = [0, this.twoSides ? this.firstSide : this.nNodes];
     this.allColumns = [this.twoSides ? this.firstSide : 0, this.nNodes];
+  }
+
+  unpacked({ gaps, sums }) {
+    const width = Math.ceil(this.nNodes / this.step);
+    const [rows, columns] = [new Uint32Array(gaps.length), new Uint32Array(gaps.length)];
+    let cell = 0;
+    gaps.forEach((gap, index) => {
+      cell += gap;
+      rows[index] = Math.floor(cell / width);
+      columns[index] = cell % width;
+    });
+    return { rows, columns, sums };
   }
 
   // An item's own edges; in a bipartite network, its edges to the whole other side.
@@ -57,24 +69,34 @@ class Matrix {
     return { count, edges, of, single: size * this.step === 1 };
   }
 
-  means(down, across) {
-    const sums = range(0, down.count).map(() => new Float64Array(across.count));
+  totals({ rows, columns, sums }, down, across) {
+    const totals = range(0, down.count).map(() => new Float64Array(across.count));
     const add = (row, column, value) => {
-      if (row >= 0 && column >= 0) sums[row][column] += value;
+      if (row >= 0 && column >= 0) totals[row][column] += value;
     };
     const mirrored = !this.directed && !this.twoSides;
-    for (let index = 0; index < this.sums.length; index++) {
-      const row = this.rows[index];
-      const column = this.columns[index];
-      add(down.of(row), across.of(column), this.sums[index]);
-      if (mirrored) add(down.of(column), across.of(row), this.sums[index]);
+    for (let index = 0; index < sums.length; index++) {
+      add(down.of(rows[index]), across.of(columns[index]), sums[index]);
+      if (mirrored) add(down.of(columns[index]), across.of(rows[index]), sums[index]);
     }
-    return sums.map((line, row) =>
+    return totals;
+  }
+
+  // Of the observed pairs in each bin; null if it has pairs and none was observed.
+  means(down, across) {
+    const listed = this.totals(this.unobserved, down, across);
+    const all = (start, stop) => Math.max(0, stop - start);
+    const silent = (start, stop) => Math.max(0, this.silentBefore[stop] - this.silentBefore[start]);
+    const unasked = this.directed && !this.twoSides ? all : silent;
+    return this.totals(this.edges, down, across).map((line, row) =>
       Array.from(line, (sum, column) => {
-        const [top, bottom] = down.edges.slice(row, row + 2);
+        const [top, bottom] = [down.edges[row], down.edges[row + 1]];
         const [left, right] = [across.edges[column], across.edges[column + 1]];
-        const selves = Math.max(0, Math.min(bottom, right) - Math.max(top, left));
-        return sum / Math.max(1, (bottom - top) * (right - left) - selves);
+        const pairs = (sources, targets) =>
+          sources(top, bottom) * targets(left, right) - sources(Math.max(top, left), Math.min(bottom, right));
+        const possible = pairs(all, all);
+        const observed = possible - pairs(silent, unasked) - listed[row][column];
+        return possible > 0 && observed <= 0 ? null : sum / Math.max(1, observed);
       }),
     );
   }
@@ -129,6 +151,9 @@ class Matrix {
     const sizes = Float64Array.from(values, Math.abs).sort();
     const darkest = sizes[Math.floor(0.98 * sizes.length)] ?? 1;
     const signed = values.some((value) => value < 0);
+    const even = this.dense && darkest < 10 * sizes[sizes.length >> 1];
+    // The background shows through the unobserved cells, in a colour that the scale lacks.
+    const unseen = z.some((line) => line.includes(null)) && (signed ? "#a9a9a9" : "#ecd9a0");
     const single = down.single && across.single;
     const unweighted = single ? "edge" : "share of pairs joined";
     const meaning = this.weighted ? (single ? "weight" : "mean weight of a pair") : unweighted;
@@ -145,17 +170,22 @@ class Matrix {
       y: down.edges,
       text: titles(down).map((row) => acrossTitles.map((column) => row + joint + column)),
       hovertemplate: `%{text}<br>${meaning}: %{z:.3~r}<extra></extra>`,
+      hoverongaps: false,
       zmin: signed ? -darkest : 0,
       zmax: darkest,
       // The steep start keeps the lightest edges visible.
       colorscale: signed
         ? [[0, "#2166ac"], [0.5, "white"], [1, "#b2182b"]]
-        : [[0, "white"], [0.01, "#dcdcdc"], [0.25, "#808080"], [1, "#111111"]],
+        : even
+          ? [[0, "white"], [1, "#111111"]]
+          : [[0, "white"], [0.01, "#dcdcdc"], [0.25, "#808080"], [1, "#111111"]],
       showscale: this.weighted || !single,
       colorbar: { thickness: 10, outlinewidth: 0.5, title: { text: meaning, side: "right" } },
     };
     const layout = {
-      margin: { l: 10, r: 10, t: 10, b: 4 },
+      margin: { l: 10, r: 10, t: 10, b: unseen ? 26 : 4 },
+      plot_bgcolor: unseen || "white",
+      annotations: unseen ? [{ ...UNOBSERVED_KEY, bgcolor: unseen }] : [],
       font: PLOT_FONT,
       xaxis: { ...this.axis(columns), range: [...columns], side: "top" },
       yaxis: { ...this.axis(rows), range: [rows[1], rows[0]] },

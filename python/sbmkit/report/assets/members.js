@@ -2,7 +2,7 @@
 
 class Members {
   constructor(nodes, attributes, tree, select) {
-    Object.assign(this, nodes, { attributes, tree, select });
+    Object.assign(this, nodes, { attributes, tree, select, silent: new Set(nodes.silent) });
     // The groups of the consensus, if they lead. Unlike blocks, they are no ranges of nodes.
     const level = (this.consensus = nodes.groups);
     this.groups = level?.titles.map((title, group) => (
@@ -26,7 +26,9 @@ class Members {
       ["node", (node) => this.names[node]],
       ...(this.groups ? partition("group", (node) => this.groups[codes[node]], nodePercent) : []),
       ...partition("block", (node) => this.tree.blockOf[node], this.percent),
-      ["degree", (node) => number(this.degrees[node])],
+      ...(this.complete ? [] : [["degree", (node) => number(this.degrees[node])]]),
+      ...(this.strengths ? [["strength", (node) => this.strengths[node].toLocaleString("en", { maximumSignificantDigits: 3 })]] : []),
+      ...(this.silent.size ? [["responded", (node) => (this.silent.has(node) ? "no" : "yes")]] : []),
       ...this.attributes.map(({ title, values }) => [title, (node) => values[node]]),
     ];
   }
@@ -72,7 +74,8 @@ class Members {
     if (this.groups && !item.isGroup) {
       classified.unshift({ ...this.consensus, title: "group", classes: this.consensus.names });
     }
-    nodes.sort((a, b) => (b === chosen) - (a === chosen) || this.degrees[b] - this.degrees[a]);
+    const sizes = this.strengths ?? this.degrees;
+    nodes.sort((a, b) => (b === chosen) - (a === chosen) || sizes[b] - sizes[a]);
     return [
       element("h3", {}, ...path),
       element("p", {}, ...this.facts(item, nodes.length)),
@@ -84,8 +87,8 @@ class Members {
   facts({ level, height, group, isGroup }, size) {
     const parts = [counted(size, "node")];
     if (level && this.percent) parts.push(`, with a mean certainty of ${level.percent[group]}%`);
-    for (const [place, [word, other, percent]] of (level?.partners[group] ?? []).entries()) {
-      parts.push(place ? ", " : ". Its edges: ", `${percent}% ${word}`);
+    for (const [place, [word, other, amount]] of (level?.partners[group] ?? []).entries()) {
+      parts.push(place ? ", " : `. ${this.tiesTitle}: `, `${amount} ${word}`);
       if (word === "inside") continue;
       const peers = isGroup ? this.groups : this.tree.groups[height];
       parts.push(" ", this.link(peers[other], `${level.noun} ${other}`));
