@@ -178,7 +178,7 @@ def test_the_command_reports_on_a_bipartite_network(browser, tmp_path):
     with opened(browser, report) as page:
         assert page.inner_text("h1") == "Blocks of <b>&visits.csv"
         assert page.inner_text(".verdict").startswith("No blocks found")
-        assert sorted(cells(page).tolist()) == [[2, 1, 0], [5, 0, 3]]
+        assert sorted(cells(page).tolist()) == [[2, 0, 1], [5, 3, 0]]
         assert "largest degree" in page.inner_text("#model-check")
         for part in f"sbmkit {sk.__version__}", "seed 7", "weighted, bipartite network", "(2017)":
             assert part in page.inner_text("#methods")

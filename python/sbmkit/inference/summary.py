@@ -194,11 +194,9 @@ def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, 
         columns["degree"] = column(observed["mean_degree"], ".1f")
     else:
         columns["strength"] = weights("mean_strength")
-        inside, outside = weights("mean_weight_inside"), weights("mean_weight_out")
         if top.sides is None:
-            columns["weight in/out"] = list(map("{}/{}".format, inside, outside, strict=False))
-        else:
-            columns["weight"] = outside
+            means = weights("mean_weight_inside"), weights("mean_weight_out")
+            columns["weight in/out"] = list(map("{}/{}".format, *means, strict=False))
     title, partners = ties_title(graph), top.partners(2)
     if is_by_pair(graph):  # The column before has the weight inside.
         title = "heaviest tie"

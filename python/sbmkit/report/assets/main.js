@@ -11,7 +11,7 @@ async function unpacked(holder) {
 document.head.append(element("script", {}, await unpacked(byId("library"))));
 const texts = await Promise.all([...document.querySelectorAll("script.data")].map(unpacked));
 const [nodes, cells, ...attributes] = texts.map((text) => JSON.parse(text));
-const tree = new Tree(nodes);
+const tree = new Tree(nodes, cells.firstSide);
 const matrix = new Matrix(cells, tree);
 const members = new Members(nodes, attributes, tree, select);
 

@@ -3,8 +3,9 @@
 const MOST_CHILDREN = 100;
 
 class Tree {
-  constructor({ levels, names }) {
+  constructor({ levels, names }, firstSide) {
     this.names = names;
+    this.firstSide = firstSide ?? 0;
     this.items = [];
     this.root = this.add({ title: "All nodes", start: 0, stop: names.length, colour: "#e4e8ec" });
     this.groups = levels.map(() => []);
@@ -66,6 +67,13 @@ class Tree {
     }
   }
 
+  // The two sides of a bipartite network get equal heights. Whole numbers add up exactly.
+  height({ start, stop }) {
+    const [first, second] = [this.firstSide, this.names.length - this.firstSide];
+    const onFirst = Math.max(0, Math.min(stop, first) - start);
+    return onFirst * (second || 1) + (stop - start - onFirst) * (first || 1);
+  }
+
   leaders(item) {
     return (item.level?.leaders[item.group] ?? []).map((node) => this.names[node]);
   }
@@ -81,13 +89,13 @@ class Tree {
       ids: items.map((item) => item.id),
       parents: items.map((item) => (item === top ? "" : item.parent.id)),
       labels: items.map((item) => item.title),
-      values: items.map((item) => item.stop - item.start),
+      values: items.map((item) => this.height(item)),
       text: items.map((item) => members(item).slice(0, 2).join("<br>")),
       hovertext: items.map((item) =>
         [`<b>${item.title}</b>`, counted(item.stop - item.start, "node"), ...members(item)].join("<br>"),
       ),
       texttemplate: items.map((item) =>
-        8 * (item.stop - item.start) > top.stop - top.start ? "<b>%{label}</b><br>%{text}" : "%{label}",
+        8 * this.height(item) > this.height(top) ? "<b>%{label}</b><br>%{text}" : "%{label}",
       ),
       textfont: { color: items.map((item) => item.ink ?? "black") },
       hoverinfo: "text",
