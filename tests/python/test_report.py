@@ -170,6 +170,23 @@ def test_a_hundred_thousand_nodes_in_thousands_of_blocks(browser, tmp_path):
         page.wait_for_function("() => document.getElementById('matrix').data[0].x[0] > 5000")
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_matrix_leaves_unobserved_pairs_open(browser, tmp_path, directed):
+    graph = sk.Graph(
+        [(0, 1), (0, 2), (1, 3), (1, 4)],
+        directed=directed,
+        weights=[5, 4, 2, 1],
+        unobserved=[(0, 3)],
+        nonrespondents=[2, 3, 4],
+    )
+    result = sk.fit(graph, n_blocks=1, runs=1, seed=1)
+    sk.save_report(result, tmp_path / "report.html", check=False)
+    with opened(browser, tmp_path / "report.html") as page:
+        np.testing.assert_array_equal(cells(page).astype(float), graph.to_numpy())
+        expect(page.locator("#matrix")).to_contain_text("unobserved")
+        expect(page.locator("#selection")).to_contain_text("strength")
+
+
 def test_the_command_reports_on_a_bipartite_network(browser, tmp_path):
     network, report = tmp_path / "<b>&visits.csv", tmp_path / "report.html"
     network.write_text("plant,insect,weight\nrose,bee,2\nrose,fly,1\niris,bee,5\niris,moth,3\n")
@@ -179,7 +196,7 @@ def test_the_command_reports_on_a_bipartite_network(browser, tmp_path):
         assert page.inner_text("h1") == "Blocks of <b>&visits.csv"
         assert page.inner_text(".verdict").startswith("No blocks found")
         assert sorted(cells(page).tolist()) == [[2, 0, 1], [5, 3, 0]]
-        assert "largest degree" in page.inner_text("#model-check")
+        assert "simulated from the fit" in page.inner_text("#model-check")
         for part in f"sbmkit {sk.__version__}", "seed 7", "weighted, bipartite network", "(2017)":
             assert part in page.inner_text("#methods")
 

@@ -291,7 +291,10 @@ def _small_square_is_matrix(table: Table, shape: Shape) -> bool:
     rows = table.rows[shape.skipped_rows :]
     texts = [[row.at(column) for column in columns] for row in rows]
     if any(_is_na(cell) for row in texts for cell in row[:2]):  # Where a list has its nodes.
-        return len(texts) == shape.size > 2
+        diagonal = (row[place] for place, row in enumerate(texts))
+        return len(texts) == shape.size > 2 and (
+            shape.size > 3 or all(_ZERO.fullmatch(cell) or _is_na(cell) for cell in diagonal)
+        )
     try:
         cells = np.array([[float(cell.replace(",", ".")) for cell in row] for row in texts])
     except ValueError:

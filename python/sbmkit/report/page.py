@@ -214,7 +214,7 @@ def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
             f"The network beside {outcome.n_simulated} that were simulated from the fit. "
             "What the blocks do not reproduce is a pattern that they leave out.",
         ),
-        table(["statistic", "observed", "simulated", "expected range", ""], rows),
+        table(["statistic", "observed", "simulated", "expected range", ""], rows) if rows else "",
         tag("ul", *(tag("li", text) for text in findings)),
     ]
 
