@@ -207,14 +207,14 @@ def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
     ]
     # The verdict has the warning of a continuum already.
     findings = [text for text in outcome.misses if text != WARNING]
-    findings = findings or ["The model reproduces all of these."]
+    findings = findings or [outcome._all_clear]
     return [
         tag(
             "p",
             f"The network beside {outcome.n_simulated} that were simulated from the fit. "
             "What the blocks do not reproduce is a pattern that they leave out.",
         ),
-        table(["statistic", "observed", "simulated", "expected range", ""], rows),
+        table(["statistic", "observed", "simulated", "expected range", ""], rows) if rows else "",
         tag("ul", *(tag("li", text) for text in findings)),
     ]
 
