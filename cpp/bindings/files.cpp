@@ -196,6 +196,8 @@ void bind_files(py::module_& module) {
       .def("ids", [](const ListedEdges& listed) { return to_array(listed.ids); })
       .def("names", [](const ListedEdges& listed) { return to_list(listed.names, to_str); })
       .def("weights", &view_weights)
+      .def("not_available",
+           [](const ListedEdges& listed) { return to_array(listed.not_available); })
       .def_readonly("grouped", &ListedEdges::grouped)
       .def_readonly("unfilled_line", &ListedEdges::unfilled_line)
       .def_readonly("is_triangle", &ListedEdges::is_triangle)

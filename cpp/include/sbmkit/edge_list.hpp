@@ -36,9 +36,10 @@ struct ListedEdges {
   Buffer<Edge> edges;
   std::vector<Node> ids;
   std::vector<std::string> names;
-  Buffer<double> weights;    ///< Empty if there are none. NaN for a row that has none.
-  bool grouped = false;      ///< Whether a weight marks its thousands.
-  bool is_triangle = false;  ///< Whether a matrix is blank on one side of its diagonal.
+  std::vector<Count> not_available;  ///< The rows of a list whose weight is NA.
+  Buffer<double> weights;            ///< Empty if there are none. NaN for a row that has none.
+  bool grouped = false;              ///< Whether a weight marks its thousands.
+  bool is_triangle = false;          ///< Whether a matrix is blank on one side of its diagonal.
   /// The last line that suits only an adjacency matrix, or 0: it has a mark on the diagonal,
   /// or no cells although zeros are written out.
   Count unfilled_line = 0;
@@ -50,9 +51,9 @@ struct ListedEdges {
 ListedEdges parse_edge_list(std::string_view text, const Dialect& dialect, const EdgeLayout& layout,
                             Control& control);
 
-/// Edges from row to column for the cells that are neither empty nor zero. Each row has up to
-/// `n_columns` cells from `first_column` on; `names` holds each row's field before them. Throws
-/// BadRow.
+/// Edges from row to column for the cells that are neither empty nor zero; NA gives NaN. Each row
+/// has up to `n_columns` cells from `first_column` on; `names` holds each row's field before them.
+/// Throws BadRow.
 ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count skipped_rows,
                          std::size_t first_column, Node n_columns, Control& control);
 

@@ -136,7 +136,10 @@ class EdgeRows {
     if (field.empty()) return;
     const double weight = number_of(field, decimal_, grouped_);
     if (std::isnan(weight)) {
-      if (is_missing(field)) return;
+      if (is_missing(field)) {
+        not_available_.push_back(index);
+        return;
+      }
       rows.fail<NotANumber>("the weight " + excerpt(field) + " is not a number");
     }
     weights_.resize(index, std::nan(""));
@@ -146,6 +149,7 @@ class EdgeRows {
   void finish(ListedEdges& listed) {
     if (!weights_.empty()) weights_.resize(listed.edges.size(), std::nan(""));
     listed.weights = std::move(weights_);
+    listed.not_available = std::move(not_available_);
     listed.grouped = grouped_;
     listed.doubtful_comment = rows.doubtful_comment();
   }
@@ -157,6 +161,7 @@ class EdgeRows {
   std::vector<std::string_view> header_;
   char decimal_;
   Buffer<double> weights_;
+  std::vector<Count> not_available_;
   bool grouped_ = false;
 };
 
@@ -266,9 +271,9 @@ ListedEdges parse_matrix(std::string_view text, const Dialect& dialect, Count sk
       const bool is_bit = cell == "0" || cell == "1";
       const double weight =
           is_bit ? cell[0] - '0' : number_of(cell, dialect.decimal, listed.grouped);
-      if (std::isnan(weight)) {
+      if (std::isnan(weight) && !is_missing(cell)) {
         listed.unfilled_line = rows.line();
-        // People fill the diagonal with "-", "x" or "NA".
+        // People fill the diagonal with "-" or "x".
         if (row == column && sign_of(cell) == Sign::not_a_number) continue;
         rows.fail<NotANumber>("the cell " + excerpt(cell) + " is not a number");
       }

@@ -52,6 +52,7 @@ def fit(
     directed: bool | None = None,
     bipartite: bool | None = None,
     weight: str | int | None = None,
+    nonrespondents: Any = None,
     weight_model: str = "auto",
     init: LabelsLike | None = None,
     fixed: Mapping[Any, Hashable] | None = None,
@@ -80,6 +81,7 @@ def fit(
         nested: Look for levels of groups above the blocks, and keep those that the data support.
         directed: With `bipartite` and `weight`, as for `read_graph`: None takes what the source
             declares. The methods "auto" and "greedy" use all three; the rest simplify the graph.
+        nonrespondents: The names of nodes whose own ties are unobserved, as for `read_graph`.
         weight_model: How strengths and blocks make a weight: as "counts", as a product
             ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
             "auto" chooses from the weights.
@@ -126,7 +128,9 @@ def fit(
     corrected = not of_paper if degree_corrected is None else bool(degree_corrected)
     score = Score.stated(corrected, alpha=alpha, beta1=beta1, beta2=beta2)
 
-    graph = as_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
+    graph = as_graph(
+        graph, directed=directed, bipartite=bipartite, weight=weight, nonrespondents=nonrespondents
+    )
     if method not in ("auto", "greedy") or given["objective"]:
         if constraints.is_for_each_side(n_blocks, graph):
             raise ValueError("a number of blocks for each side needs the method 'auto' or 'greedy'")
