@@ -34,7 +34,9 @@ gravity, quiet_gravity, gamma_gravity, rounded_gravity, sums, poisson, one_more,
         "gravity": lambda levels, random: levels * random.lognormal(0, 0.5, len(levels)),
         "quiet gravity": lambda levels, random: levels * random.lognormal(0, 0.1, len(levels)),
         "gravity, Gamma noise": lambda levels, random: levels * random.gamma(3, size=len(levels)),
-        "gravity, rounded up": lambda levels, random: np.ceil(random.lognormal(np.log(levels), 0.5)),
+        "gravity, rounded up": lambda levels, random: np.ceil(
+            random.lognormal(np.log(levels), 0.5)
+        ),
         "signed sums": lambda levels, random: random.normal(np.log(levels), 0.5),
         "Poisson": lambda levels, random: random.poisson(3 * levels),
         "1 + Poisson": lambda levels, random: 1 + random.poisson(3 * levels),

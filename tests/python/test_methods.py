@@ -39,7 +39,7 @@ def test_the_model_and_the_users_choices_are_named(options, said, unsaid):
 
 @pytest.mark.parametrize(
     ("weight_model", "scale"),
-    [("ranks", "normal scores of the weights' ranks"), ("lognormal", "logarithms of the weights")],
+    [("ranks", "normal score of each weight's rank"), ("lognormal", "Each weight is a product")],
 )
 def test_the_summary_and_the_paragraph_tell_one_story(weight_model, scale):
     edges = np.vstack([EDGES, EDGES[:2], [[3, 3]]])
@@ -47,6 +47,6 @@ def test_the_summary_and_the_paragraph_tell_one_story(weight_model, scale):
     result = sk.fit(sk.Graph(edges, weights=weights), weight_model=weight_model, seed=1)
     summary, paragraph = " ".join(result.summary().split()), methods(result)[0]
     assert len(result.graph.notes) == 2
-    for text in scale, "shuffled weights", result._account.certainty, *result.graph.notes:
+    for text in scale, "only the nodes' strengths", result._account.certainty, *result.graph.notes:
         assert text.lower() in summary.lower()
         assert text in paragraph

@@ -1,5 +1,6 @@
 // A linear mixed model of a number on each arc: an effect of each of its nodes, one of their pair
-// of blocks, and noise. The variances of all three are learnt.
+// of blocks, and noise. The variances of all three are learnt. The nodes' effects come from Gaussian belief
+// propagation, whose messages predict each arc from all others.
 #pragma once
 
 #include <array>
@@ -35,20 +36,27 @@ class Strengths {
   std::vector<float> effects() const;
 
  private:
+  /// What an arc, or all arcs, say of an effect: a precision, and the mean times that.
+  template <class Number>
+  struct Evidence {
+    Number precision = 0;
+    Number pull = 0;
+  };
   struct Arc {
     std::array<std::uint32_t, 2> effects;
     std::int32_t cell;
     float value = 0;
     float precision = 0;
-    /// The precision that the arc adds to each of its effects, by Gaussian belief propagation.
-    std::array<float, 2> messages{};
+    std::array<Evidence<float>, 2> messages{};
   };
+  /// A node's effect, less the mean of its group: its block, as a sender or as a receiver.
   struct Effect {
-    float value = 0;
-    float precision = 0;  // from all its arcs
-    BlockId group = 0;    // a block as a sender or as a receiver
-    std::int32_t kind = 0;
+    Evidence<double> evidence;
+    float mean;
+    BlockId group;
+    std::int32_t kind;
   };
+  /// Its effect includes the means of its two groups.
   struct Cell {
     std::array<BlockId, 2> groups;
     bool inside;
@@ -56,33 +64,35 @@ class Strengths {
     double precision = 0;
     double residual = 0;  // summed with the arcs' precisions
   };
+  struct Normal {
+    float mean;
+    float variance;
+  };
 
-  void link_arcs();
   void start_variances(double least_noise);
-  double sweep_arcs();
+  double sum_residuals();
+  void fit_group_means();
   double fit_cells();
-  void shift_main_effects();
-  double fit_nodes();
+  double pass_messages();
   void learn_spreads();
 
-  double residual(const Arc& arc) const;
-  float cavity_variance(const Arc& arc, int end) const;
+  Normal without(const Arc& arc, int end) const;
+  double of_groups(const Cell& cell) const {
+    return group_means_[cell.groups[0]] + group_means_[cell.groups[1]];
+  }
+  /// 1 over the variance of the cell's plain mean.
   double trust(const Cell& cell) const { return 1 / (cell_spread_ + noise_ / cell.precision); }
 
   bool by_node_;
-  std::uint32_t first_receiver_;
   std::vector<Arc> arcs_;
   std::vector<Effect> effects_;
   std::vector<Cell> cells_;
-  /// Each effect's arcs, as twice the arc's number plus the effect's end.
-  std::vector<std::uint32_t> offsets_;
-  std::vector<std::uint32_t> ends_;
-  /// Effects vary about the mean of their group, and cells about that inside or between blocks.
   std::vector<double> group_means_;
-  std::array<double, 2> cell_means_{};
+  /// The variances of the effects of each kind, and of cells about their like inside or between blocks.
   std::array<float, 4> spreads_{};
   double cell_spread_ = 0;
   double noise_ = 0;
+  double freedom_ = 0;  // that the nodes' effects leave to the residuals
 };
 
 }  // namespace sbmkit::blockmodel

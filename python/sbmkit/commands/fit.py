@@ -111,7 +111,8 @@ def fit(
     no_weight: reading.NoWeightOption = False,
     nonrespondents: reading.NonrespondentsOption = None,
     weight_model: Annotated[
-        str | None, _option("--weight-model", "ranks, lognormal or normal.", "NAME")
+        str | None,
+        _option("--weight-model", "auto, counts, lognormal, normal, ranks or correlation.", "NAME"),
     ] = None,
     format: reading.FormatOption = None,
     header: reading.HeaderOption = None,

@@ -204,23 +204,34 @@ class Weights : public Family<directed ? 8 : 4> {
     double cost = 0;
     double scatter = 1;
     double freedom = 1;
-    const double step = spread_ / 8;
+    const double step = spread_ / 6;
+    std::array<double, 2> precisions{1e-9, 1e-9};
     for (int kind = 0; kind < 2; ++kind) {
-      double means = 0;
       double votes = 1e-9;
       for (const Moments& scores : parts[kind]) {
         if (scores.n == 0) continue;
-        means += scores.sum / (scores.precision + 4);
+        prior.means[kind] += scores.sum / (scores.precision + 4);
         votes += scores.precision / (scores.precision + 4);
+        precisions[kind] += scores.precision;
         scatter += scores.scatter(0, 1e-9);
         freedom += std::max(scores.n - 1, 0.0);
       }
-      const double steps = std::round(means / votes / step);
-      prior.means[kind] = steps * step;
-      cost += parts[kind].empty() ? 0 : cost_of_steps(steps);
+      prior.means[kind] /= votes;
     }
-    const double steps = std::round(4 * std::log2(scatter / freedom));
-    prior.variance = std::exp2(steps / 4);
+    // The mean of all scores is 0, so the difference between the two is stated first.
+    const auto stated = [&](double value) {
+      cost += cost_of_steps(std::round(value / step));
+      return step * std::round(value / step);
+    };
+    const bool both = !parts[0].empty() && !parts[1].empty();
+    const double contrast = both ? stated(prior.means[1] - prior.means[0]) : 0;
+    const double inside = precisions[1] / (precisions[0] + precisions[1]);
+    const double between = -contrast * inside + stated(prior.means[0] + contrast * inside);
+    prior.means = {between, between + contrast};
+    // So is their variance known, of which that difference explains a part.
+    const double left = std::max(spread_ * spread_ - contrast * contrast * inside * (1 - inside), 0.1);
+    const double steps = std::round(4 * std::log2(scatter / freedom / left));
+    prior.variance = left * std::exp2(steps / 4);
     return {prior, cost + cost_of_steps(steps)};
   }
 

@@ -355,7 +355,7 @@ class Fit(Result):
         return Account(
             graph=self.graph,
             score=problem.score,
-            weights=problem.weights and problem.weights.sentence,
+            weights=problem.weights.sentence if problem.weights else None,
             nested=problem.nested,
             choices=self._choices,
             method=self.method,

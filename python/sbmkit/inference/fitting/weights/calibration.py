@@ -19,6 +19,8 @@ _MOST_RANKED = 24_000
 # Quantiles are squeezed into this length, so that all strata fit on one line.
 _LENGTH = 4.0
 _LARGEST_RESIDUAL = 4
+_BLUR = 0.1
+_BANDS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +34,18 @@ class Scores:
 
 
 def scores_of(residuals: Residuals) -> Scores:
-    strata = _strata(residuals.level)
+    # Levels that hardly differ may be in the order of their own weights, by errors of rounding.
+    blur = _BLUR / math.sqrt(np.mean(residuals.deviation**-2.0))
+    level = residuals.level + (blur * _spread_evenly(len(residuals.level))).astype(np.float32)
+    strata = _strata(level, residuals.noise_share)
     sizes = np.maximum(np.bincount(strata), 1)
 
     def in_stratum(values: Numbers) -> Numbers:
         return (np.bincount(strata, values) / sizes).astype(np.float32)[strata]
 
     mean, square = _moments_by_rank(residuals, strata)
-    along = residuals.level - in_stratum(residuals.level)
-    centre = in_stratum(mean) + along * in_stratum(along * mean) / (in_stratum(along**2) + 1e-6)
+    along = level - in_stratum(level)
+    centre = in_stratum(mean) + along * in_stratum(along * mean) / (in_stratum(along**2) + blur**2)
     mean, square = mean - centre, square - centre * (2 * mean - centre)
     variance = in_stratum(square)
     mean, square = mean / np.sqrt(variance), square / variance
@@ -50,10 +55,27 @@ def scores_of(residuals: Residuals) -> Scores:
     return Scores(mean, square, np.maximum(slope, 0.01) / residuals.deviation)
 
 
-def _strata(level: Numbers) -> NDArray[np.intp]:
-    count = int(np.clip(len(level) // _WEIGHTS_A_STRATUM, 1, _MOST_STRATA))
-    borders = np.quantile(level[:: 1 + len(level) // _MOST_RANKED], np.arange(1, count) / count)
-    return np.searchsorted(np.unique(borders).astype(level.dtype), level)
+def _spread_evenly(count: int) -> Numbers:
+    """Numbers between 0 and 1 that are even in any stretch, by the golden ratio, with no seed."""
+    return (np.arange(count, dtype=np.uint32) * np.uint32(2654435769) + np.uint32(2**31)) / 2**32
+
+
+def _strata(level: Numbers, noise_share: Numbers) -> NDArray[np.intp]:
+    """By how well a weight's level is known, which follows its nodes' degrees, and then by level."""
+    bands = (noise_share * (_BANDS - 1) + 0.5).astype(np.intp)
+    sizes = np.bincount(bands)
+    large = np.flatnonzero(sizes >= min(_WEIGHTS_A_STRATUM / 2, sizes.max()))
+    nearest = np.abs(np.arange(len(sizes))[:, None] - large).argmin(axis=1)
+    bands, strata, first = nearest[bands], np.empty_like(bands), 0
+    for band in range(len(large)):
+        own = level[inside := bands == band]
+        most = math.ceil(_MOST_STRATA * len(own) / len(level))
+        count = int(np.clip(len(own) // _WEIGHTS_A_STRATUM, 1, most))
+        ranked = np.sort(own[:: 1 + len(own) // _MOST_RANKED])
+        borders = np.unique(ranked[np.arange(1, count) * len(ranked) // count])
+        strata[inside] = first + borders.searchsorted(own)
+        first += len(borders) + 1
+    return strata
 
 
 def _moments_by_rank(residuals: Residuals, strata: NDArray[np.intp]) -> tuple[Numbers, Numbers]:
@@ -63,12 +85,12 @@ def _moments_by_rank(residuals: Residuals, strata: NDArray[np.intp]) -> tuple[Nu
     def on_line(quantiles: Numbers, own: NDArray[np.intp]) -> Numbers:
         return own * _LENGTH + np.arctan(quantiles)
 
-    # One point in each range, from a sequence that is as even as any and needs no seed.
+    # The ranks are among one point from each range.
     ranked = slice(None, None, 1 + len(strata) // _MOST_RANKED)
     low, high = (each[ranked].astype(float) for each in (residuals.low, residuals.high))
     order = np.lexsort((low, high, strata[ranked]))
     low, high, own = low[order], high[order], strata[ranked][order]
-    shares = (0.5 + np.arange(len(own)) * (math.sqrt(5) - 1) / 2) % 1
+    shares = _spread_evenly(len(own))
     points = np.clip(ndtri(ndtr(low) + shares * (ndtr(high) - ndtr(low))), low, high)
     line = np.sort(on_line(points.astype(np.float32), own))
 

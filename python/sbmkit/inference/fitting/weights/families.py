@@ -95,7 +95,9 @@ class FittedReals:
         own, low, high = (
             (each - level) / deviation for each in (weights.values, weights.low, weights.high)
         )
-        return Residuals(level, of_blocks, deviation, self.strengths.noise / deviation**2, own, low, high)
+        return Residuals(
+            level, of_blocks, deviation, self.strengths.noise / deviation**2, own, low, high
+        )
 
     def log_likelihood(self) -> float:
         left, noise = self.weights.values - self.strengths.predictions()[0], self.strengths.noise
@@ -123,7 +125,10 @@ class Counts:
             at_rest = strengths.fit(level + np.minimum(step, _LARGEST_STEP), precision, 1e-4, 1)
             fitted, _, _, variance = strengths.predictions()
             left, level = level + step - fitted, np.clip(fitted, -15, 40)
-            before, dispersion = dispersion, _next_dispersion(dispersion, level, left, precision, variance)
+            before, dispersion = (
+                dispersion,
+                _next_dispersion(dispersion, level, left, precision, variance),
+            )
             at_rest &= abs(dispersion - before) < 0.1 * before + 1e-3
             if at_rest:
                 break
@@ -173,7 +178,9 @@ class FittedCounts:
         own = np.exp(_log_chances(self.counts, shape, odds))
         low = np.where(self.counts > 1, -ndtri(np.minimum(above + own, 1)), -np.inf)
         high = -ndtri(np.minimum(above, 1))
-        return Residuals(level, of_blocks, deviation, noise / deviation**2, step / deviation, low, high)
+        return Residuals(
+            level, of_blocks, deviation, noise / deviation**2, step / deviation, low, high
+        )
 
     def log_likelihood(self) -> float:
         odds = np.exp(self.strengths.predictions()[0], dtype=float) * self.dispersion

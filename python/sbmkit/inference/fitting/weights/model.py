@@ -93,16 +93,14 @@ class WeightsWithStrengths:
         for _ in range(_MOST_CORRECTIONS):
             residuals = family.residuals()
             scores = scores_of(residuals)
-            value = residuals.level + scores.mean / scores.slope
             if not self.by_node:
-                return strengths, family, scores, value
-            noise = strengths.noise
-            strengths.fit(value, noise * scores.slope**2 / residuals.noise_share, noise, 1)
-            _, of_blocks, level, _ = strengths.predictions()
-            moved = (level - residuals.level) * scores.slope
-            if moved.var() * len(moved) < _NEGLIGIBLE * self.graph.n_nodes:
                 break
-        return strengths, family, scores, value - level + of_blocks
+            noise, value = strengths.noise, residuals.level + scores.mean / scores.slope
+            strengths.fit(value, noise * scores.slope**2 / residuals.noise_share, noise, 1)
+            moved = (strengths.predictions()[2] - residuals.level) * scores.slope
+            if np.minimum(moved**2, 1).sum() < _NEGLIGIBLE * self.graph.n_nodes:
+                break
+        return strengths, family, scores, residuals.of_blocks + scores.mean / scores.slope
 
     def dealt(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Floats:
         """Weights for new edges: the graph's own between the same blocks, in a drawn order."""
