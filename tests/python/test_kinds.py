@@ -192,7 +192,7 @@ def test_the_matrix_of_a_bipartite_fit_has_a_side_on_each_axis():
 
     graph = sk.Graph([(0, 2), (1, 2), (1, 3), (1, 4)], weights=[1, -2, 3, 4], sides=[0, 0, 1, 1, 1])
     ax = sk.plot.adjacency(sk.fit(graph, seed=1), ax=Figure().subplots())
-    assert ax.images[0].get_array().tolist() == [[-2, 3, 4], [1, 0, 0]]
+    assert ax.images[0].get_array().tolist() == [[4, -2, 3], [0, 1, 0]]
 
 
 def test_the_command_reports_the_kind(tmp_path):

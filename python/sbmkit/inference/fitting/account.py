@@ -66,6 +66,11 @@ class Account:
         return f"random {'bipartite ' * has_sides(graph)}networks with the same {kept}{shuffled}"
 
     @property
+    def test_is_exact(self) -> bool:
+        """Copies get their weights by what was fitted to the network's, and so by a bootstrap."""
+        return self.weights is None
+
+    @property
     def kinds(self) -> list[str]:
         """A sentence for each of directions, weights and sides that the model used."""
         sentences = {

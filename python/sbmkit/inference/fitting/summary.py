@@ -48,7 +48,7 @@ def describe(fit: Result, account: Account) -> Summary:
 
 def _verdict(account: Account) -> str:
     evidence, null = account.evidence, account.null
-    test = f"exact Monte Carlo test, {evidence.n_copies} rewired cop"
+    test = f"{'exact ' * account.test_is_exact}Monte Carlo test, {evidence.n_copies} rewired cop"
     test += "y" if evidence.n_copies == 1 else "ies"
     if not evidence.structured:
         text = f"No blocks found: none stand out clearly from those of {null}"

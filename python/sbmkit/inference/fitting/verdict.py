@@ -26,7 +26,7 @@ class Evidence:
     given_degrees: bool
     """Whether the null model keeps the degrees; if not, it keeps only the density."""
     p_value: float | None = None
-    """Of the exact test against rewired copies; None where there was no such test."""
+    """Of the test against rewired copies; None where there was no such test."""
     n_copies: int | None = None
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from sbmkit.inference.fitting.weights.families import Numbers, Residuals
 
-_WEIGHTS_A_STRATUM = 300
+_FEWEST_IN_A_BAND = 150
 _MOST_STRATA = 24
 # More would hardly change a rank.
 _MOST_RANKED = 24_000
@@ -35,7 +35,7 @@ class Scores:
 
 def scores_of(residuals: Residuals) -> Scores:
     # Levels that hardly differ may be in the order of their own weights, by errors of rounding.
-    blur = _BLUR / math.sqrt(np.mean(residuals.deviation**-2.0))
+    blur = _BLUR * residuals.typical_deviation
     level = residuals.level + (blur * _spread_evenly(len(residuals.level))).astype(np.float32)
     strata = _strata(level, residuals.noise_share)
     sizes = np.maximum(np.bincount(strata), 1)
@@ -64,13 +64,13 @@ def _strata(level: Numbers, noise_share: Numbers) -> NDArray[np.intp]:
     """By how well a weight's level is known, which follows its nodes' degrees, and then by level."""
     bands = (noise_share * (_BANDS - 1) + 0.5).astype(np.intp)
     sizes = np.bincount(bands)
-    large = np.flatnonzero(sizes >= min(_WEIGHTS_A_STRATUM / 2, sizes.max()))
+    large = np.flatnonzero(sizes >= min(_FEWEST_IN_A_BAND, sizes.max()))
     nearest = np.abs(np.arange(len(sizes))[:, None] - large).argmin(axis=1)
     bands, strata, first = nearest[bands], np.empty_like(bands), 0
     for band in range(len(large)):
         own = level[inside := bands == band]
         most = math.ceil(_MOST_STRATA * len(own) / len(level))
-        count = int(np.clip(len(own) // _WEIGHTS_A_STRATUM, 1, most))
+        count = int(np.clip(math.sqrt(len(own)) / 4, 1, most))
         ranked = np.sort(own[:: 1 + len(own) // _MOST_RANKED])
         borders = np.unique(ranked[np.arange(1, count) * len(ranked) // count])
         strata[inside] = first + borders.searchsorted(own)

@@ -14,8 +14,8 @@ type Numbers = NDArray[np.floating]
 
 _MOST_SWEEPS = 60
 _QUANTILES = 200
-# Real weights are taken as known to this share of their spread. Otherwise an exact product of
-# strengths would leave only errors of rounding, which ranks would turn into blocks.
+# Real weights get noise of this share of their spread. Otherwise an exact product of strengths
+# would leave only errors of rounding, which ranks would turn into blocks.
 _RESOLUTION = 0.01
 # Counts are linearised again after each sweep. Their dispersion stays within these bounds.
 _MOST_LINEARISATIONS = 20
@@ -42,6 +42,11 @@ class Residuals:
     high: Numbers
     """The normal quantiles between which the weight lies."""
 
+    @property
+    def typical_deviation(self) -> float:
+        """Of the weights that tell the most."""
+        return 1 / math.sqrt(np.mean(self.deviation**-2.0))
+
 
 class Fitted(Protocol):
     """A family, once the strengths have been fitted under it."""
@@ -49,9 +54,6 @@ class Fitted(Protocol):
     def residuals(self) -> Residuals: ...
 
     def log_likelihood(self) -> float: ...
-
-    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
-        """Numbers that are in the order of new weights at these levels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +63,7 @@ class Reals:
     values: Numbers
     low: Numbers
     high: Numbers
-    """Each stands for the values that are nearer to it than to any other."""
+    """A tied weight stands for the values that are nearer to it than to any other."""
     log_stretch: float
     """The log Jacobian of this scale, up to a constant, by the gaps between quantiles."""
 
@@ -71,16 +73,16 @@ class Reals:
         distinct = distinct - distinct[which].mean()
         distinct = distinct / (distinct[which].std() or 1)
         places = np.linspace(0, len(distinct) - 1, min(len(distinct), _QUANTILES)).astype(int)
-        shares = np.add.reduceat(np.bincount(which), places[:-1])
+        shares = np.add.reduceat(times := np.bincount(which), places[:-1])
         log_stretch = float(shares @ np.log(np.diff(distinct[places]) + 1e-300))
         distinct = distinct.astype(np.float32)
         borders = np.pad((distinct[1:] + distinct[:-1]) / 2, 1, constant_values=(-np.inf, np.inf))
-        low = np.minimum(borders[:-1], distinct - _RESOLUTION)
-        high = np.maximum(borders[1:], distinct + _RESOLUTION)
-        return cls(distinct[which], low[which], high[which], log_stretch)
+        low, high = (np.where(times > 1, ends, distinct) for ends in (borders[:-1], borders[1:]))
+        noise = _RESOLUTION * np.random.default_rng(0).standard_normal(len(which), np.float32)
+        return cls(distinct[which] + noise, low[which] + noise, high[which] + noise, log_stretch)
 
     def fit(self, strengths: Strengths) -> FittedReals:
-        strengths.fit(self.values, np.ones_like(self.values), _RESOLUTION**2, _MOST_SWEEPS)
+        strengths.fit(self.values, np.ones_like(self.values), _RESOLUTION**2 / 2, _MOST_SWEEPS)
         return FittedReals(self, strengths)
 
 
@@ -103,10 +105,6 @@ class FittedReals:
         left, noise = self.weights.values - self.strengths.predictions()[0], self.strengths.noise
         squares = float(np.sum(left**2, dtype=float))
         return -(squares / noise + len(left) * math.log(2 * math.pi * noise)) / 2
-
-    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
-        noise = random.choice(self.residuals().standardised, len(levels))
-        return levels + math.sqrt(self.strengths.noise) * noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,14 +183,6 @@ class FittedCounts:
     def log_likelihood(self) -> float:
         odds = np.exp(self.strengths.predictions()[0], dtype=float) * self.dispersion
         return float(_log_chances(self.counts, 1 / self.dispersion, odds).sum())
-
-    def draw(self, levels: Numbers, random: np.random.Generator) -> Numbers:
-        shape = 1 / self.dispersion
-        odds = np.exp(np.clip(levels, -15, 40), dtype=float) / shape
-        # The events form a Poisson process at a Gamma rate. Given one, this is when the first came.
-        first = np.expm1(-np.log1p(-random.random(len(odds)) * _chance_of_any(shape, odds)) / shape)
-        rates = random.gamma(shape + 1, np.maximum(odds - first, 0) / (1 + first))
-        return random.poisson(np.minimum(rates, 1e18)) + random.random(len(odds))
 
 
 def _chance_of_any(shape: Floats | float, odds: Floats) -> Floats:

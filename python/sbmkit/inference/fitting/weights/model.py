@@ -14,11 +14,13 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting.kinds import sides_of
 from sbmkit.inference.fitting.paths import keys_of
 from sbmkit.inference.fitting.weights.calibration import Scores, scores_of
-from sbmkit.inference.fitting.weights.families import Counts, Fitted, Numbers, Reals
+from sbmkit.inference.fitting.weights.families import Counts, Fitted, Numbers, Reals, Residuals
 
 _MOST_CORRECTIONS = 8
 # In squared standard errors, for each node.
 _NEGLIGIBLE = 0.1
+# In standard deviations of the noise. Weights trade places among levels about so far apart.
+_BLUR_OF_A_DRAW = 0.25
 _WORDS = {
     "counts": "The weights are negative binomial counts, whose mean is a product of {}.",
     "lognormal": "Each weight is a product of {}, and of noise.",
@@ -72,7 +74,8 @@ class WeightsWithStrengths:
 
     def column(self) -> _core.network.Column:
         """Each weight as a normal observation of its blocks' effect."""
-        *_, scores, value = self._by_scores
+        _, residuals, scores = self._by_scores
+        value = residuals.of_blocks + scores.mean / scores.slope
         precision, doubt = scores.slope**2, np.maximum(scores.square - scores.mean**2, 0)
         value = value - np.average(value, weights=precision)
         if self.graph.directed:
@@ -86,7 +89,7 @@ class WeightsWithStrengths:
         return _core.network.weights(graph._core, graph.edges, graph.directed, table, constant)
 
     @cached_property
-    def _by_scores(self) -> tuple[Strengths, Fitted, Scores, Numbers]:
+    def _by_scores(self) -> tuple[Numbers, Residuals, Scores]:
         """Where the family fits badly, the scores show strengths that it has missed. Those move the
         levels, and so the ranks, until little is left of them (local scoring)."""
         strengths, family, _ = self._by_family
@@ -100,32 +103,33 @@ class WeightsWithStrengths:
             moved = (strengths.predictions()[2] - residuals.level) * scores.slope
             if np.minimum(moved**2, 1).sum() < _NEGLIGIBLE * self.graph.n_nodes:
                 break
-        return strengths, family, scores, residuals.of_blocks + scores.mean / scores.slope
+        return strengths.effects(), residuals, scores
 
     def dealt(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Floats:
-        """Weights for new edges: the graph's own between the same blocks, in a drawn order."""
+        """Weights for new edges: each gets that of an edge between the same blocks whose nodes are
+        about as strong."""
         graph, random = self.graph, np.random.default_rng(seed)
         assert graph.weights is not None
-        strengths, family, *_ = self._by_scores
-        width, receivers = int(labels.max()) + 1, graph.n_nodes * graph.directed
+        effects, residuals, _ = self._by_scores
+        width, blur = int(labels.max()) + 1, _BLUR_OF_A_DRAW * residuals.typical_deviation
 
-        def cells_of(ends: NDArray[np.integer]) -> Integers:
+        def in_order(ends: NDArray[np.integer], levels: Numbers) -> tuple[Integers, Integers]:
             blocks = labels[ends] if graph.directed else np.sort(labels[ends], axis=1)
-            return blocks @ np.array([width, 1])
+            cells = blocks @ np.array([width, 1])
+            order = np.lexsort((random.normal(levels, blur), cells))
+            return order, cells[order]
 
-        old_cells, cells = cells_of(graph.edges), cells_of(edges)
-        old = np.lexsort((graph.weights, old_cells))
-        first, last = (old_cells[old].searchsorted(cells, side) for side in ("left", "right"))
-        # An edge in a cell that had none may get any weight.
-        anywhere, is_new = random.integers(len(old), size=len(cells)), first == last
-        first, last = np.where(is_new, anywhere, first), np.where(is_new, anywhere + 1, last)
-        levels = strengths.effects()[edges + np.array([0, receivers])].sum(axis=1)
-        drawn = family.draw(levels + strengths.predictions()[1][old[first]], random)
-        new = np.lexsort((random.random(len(cells)), drawn, cells))
-        start, end = (cells[new].searchsorted(cells[new], side) for side in ("left", "right"))
-        share = (np.arange(len(new)) - start + 0.5) / (end - start)
-        weights = np.empty(len(new))
-        weights[new] = graph.weights[old[first[new] + (share * (last - first)[new]).astype(int)]]
+        old, old_cells = in_order(graph.edges, residuals.level - residuals.of_blocks)
+        receivers = np.array([0, graph.n_nodes * graph.directed])
+        new, cells = in_order(edges, effects[edges + receivers].sum(axis=1))
+        first, last = (old_cells.searchsorted(cells, side) for side in ("left", "right"))
+        start, end = (cells.searchsorted(cells, side) for side in ("left", "right"))
+        share = (np.arange(len(cells)) - start + random.random(len(cells))) / (end - start)
+        places = first + (share * (last - first)).astype(int)
+        # An edge between blocks that had none may get any weight.
+        places = np.where(first < last, places, random.integers(len(old), size=len(cells)))
+        weights = np.empty(len(cells))
+        weights[new] = graph.weights[old[np.minimum(places, len(old) - 1)]]
         return weights
 
 
