@@ -125,7 +125,7 @@ TABLES = {
         strength_rows,
     ),
     "idle": ("Nodes | AMI | Lost to directions (at most) | To real weights | To counts", idle_rows),
-    "surveys": ("AMI, 10 seeds | Directed | Undirected", survey_rows),
+    "directions": ("AMI, 10 seeds | Directed | Undirected", survey_rows),
     "kinds": ("Blocks, 5 graphs | Nodes | Degree | Contrast | Right K | AMI", weak_rows),
     "kind-alarms": (
         " | ".join(["False alarms in 100", *(f"n = {n}, degree {k}" for n, k in RANDOM)]),

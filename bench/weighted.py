@@ -61,7 +61,9 @@ def table(n, degree, n_blocks, ratio, random):
     truth = [random.integers(n_blocks, size=size) for size in shape]
     means = np.outer(rows, columns) * np.where(np.equal.outer(*truth), ratio, 1)
     counts = random.poisson(means * n * degree / means.sum())
-    return sk.as_graph(counts, bipartite=True), np.concatenate([truth[0], truth[1] + n_blocks])
+    edges, sides = np.argwhere(counts) + np.array([0, shape[0]]), np.repeat([0, 1], shape)
+    graph = sk.Graph(edges, weights=counts[counts > 0], sides=sides)
+    return graph, np.concatenate(truth) + n_blocks * sides
 
 
 DRAWS = (

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "blockmodel/diagnostics.hpp"
+#include "moves/cut.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/model.hpp"
@@ -409,6 +410,53 @@ TEST_CASE("gains are exact for every combination of directions, weights and side
       }
     }
   }
+}
+
+TEST_CASE("a cut's gain in the columns equals the recomputed change") {
+  Control control;
+  const Model model = Model::planted({20, 30, 40, 50}, 0.4, 0.15);
+  for (unsigned which = 1; which < 8; ++which) {
+    CAPTURE(which);
+    const Decorated decorated(draw(model, 1), planted(model), which, control);
+    State state(decorated.network(), bayesian, control);
+    state.assign(planted(model));
+    const std::vector<Node> members = state.counts().members()[1];
+    std::vector<Node> places(140);
+    Halves halves;
+    for (const Node node : members) {
+      places[node] = static_cast<Node>(halves.size());
+      halves.push_back(node % 2);
+    }
+    std::vector<BlockId> scratch(4);
+    const BlockGraph graph(state, {{1, 1}, members, places}, scratch);
+    Cut cut(graph, halves, false);
+    cut.sweep(1);
+    const double predicted = state.value() + state.separation(cut.division(1));
+    Partition split = state.counts().partition();
+    for (const Node node : members) split[node] = cut.parts()[places[node]] == 0 ? 1 : 4;
+    CHECK(std::abs(predicted - value_of(state, split)) < 1e-6);
+  }
+}
+
+TEST_CASE("blocks that only a second relation shows are found and sampled") {
+  Control control;
+  const Model model = Model::planted({40, 40, 40}, 0.3, 0.3);
+  const Partition truth = planted(model);
+  const Graph first = draw(model, 1);
+  const Graph second = draw(model, 2);
+  const std::vector<Edge> edges(second.edges().begin(), second.edges().end());
+  Random random(3);
+  std::vector<WeightScore> scores;
+  for (const auto [a, b] : edges) {
+    const auto score = static_cast<float>(random.uniform() + (truth[a] == truth[b] ? 0.9 : -1.2));
+    scores.push_back({1, score, score * score});
+  }
+  const Adjacency& pairs = second.adjacency(control);
+  const Network network(
+      {{&first.adjacency(control)}, {&pairs, {weight_column(pairs, edges, false, scores, 0)}}}, {});
+  const Embedding embedding = embed_network(network, true, 1, control);
+  CHECK(search(network, learnt, &embedding, {}, control).partition == truth);
+  CHECK(sample(network, learnt, truth, truth, {{1, 9}, false, 10, 1, 1, {}}, control).last == truth);
 }
 
 TEST_CASE("a chain matches enumeration for every combination of directions, weights and sides") {

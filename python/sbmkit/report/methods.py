@@ -109,7 +109,8 @@ def _verdict(account: Account) -> list[str]:
     evidence = account.evidence
     if evidence.basis == "rewiring":
         test = (
-            f"{'an exact' if account.test_is_exact else 'a'} sequential Monte Carlo test (Besag and Clifford, 1991; "
+            f"{'an exact' if account.test_is_exact else 'a'} sequential Monte Carlo test "
+            "(Besag and Clifford, 1991; "
             f"p = {evidence.p_value:.2g}, rewired copies: {evidence.n_copies})"
         )
     elif evidence.basis == "all partitions":

@@ -61,10 +61,10 @@ def _spread_evenly(count: int) -> Numbers:
 
 
 def _strata(level: Numbers, noise_share: Numbers) -> NDArray[np.intp]:
-    """By how well a weight's level is known, which follows its nodes' degrees, and then by level."""
+    """By how well a weight's level is known, which follows the degrees, and then by level."""
     bands = (noise_share * (_BANDS - 1) + 0.5).astype(np.intp)
     sizes = np.bincount(bands)
-    large = np.flatnonzero(sizes >= min(_FEWEST_IN_A_BAND, sizes.max()))
+    large = np.flatnonzero(sizes >= min(_FEWEST_IN_A_BAND, int(sizes.max())))
     nearest = np.abs(np.arange(len(sizes))[:, None] - large).argmin(axis=1)
     bands, strata, first = nearest[bands], np.empty_like(bands), 0
     for band in range(len(large)):
