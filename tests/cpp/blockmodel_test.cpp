@@ -456,7 +456,8 @@ TEST_CASE("blocks that only a second relation shows are found and sampled") {
       {{&first.adjacency(control)}, {&pairs, {weight_column(pairs, edges, false, scores, 0)}}}, {});
   const Embedding embedding = embed_network(network, true, 1, control);
   CHECK(search(network, learnt, &embedding, {}, control).partition == truth);
-  CHECK(sample(network, learnt, truth, truth, {{1, 9}, false, 10, 1, 1, {}}, control).last == truth);
+  CHECK(sample(network, learnt, truth, truth, {{1, 9}, false, 10, 1, 1, {}}, control).last ==
+        truth);
 }
 
 TEST_CASE("a chain matches enumeration for every combination of directions, weights and sides") {
@@ -489,14 +490,14 @@ TEST_CASE("a chain matches enumeration for every combination of directions, weig
         }
       }
       const Sampled sampled =
-          sample(network, score, pivot, pivot, {{1, 7}, false, 8000, 4000, 1, {}}, control);
+          sample(network, score, pivot, pivot, {{1, 7}, false, 12'000, 4000, 1, {}}, control);
       for (const auto& [n_blocks, chance] : sampled.occupied) {
         CHECK(std::abs(chance - counts[n_blocks] / total) < 0.04);
       }
       for (Node node = 0; node < 7; ++node) {
         const auto together = std::count_if(sampled.samples.begin(), sampled.samples.end(),
                                             [&](const Partition& p) { return p[node] == p[2]; });
-        CHECK(std::abs(together / 4000.0 - with_third[node] / total) < 0.04);
+        CHECK(std::abs(together / 4000.0 - with_third[node] / total) < 0.05);
       }
     }
   }

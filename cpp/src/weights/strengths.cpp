@@ -65,7 +65,9 @@ Strengths::Strengths(const std::vector<Edge>& arcs, bool directed, const Partiti
       cells_.push_back({{r, directed ? n_blocks + s : s}, r == s});
       places[r].add(s, static_cast<std::int32_t>(cells_.size()));
     }
-    arcs_.push_back({{static_cast<std::uint32_t>(from), static_cast<std::uint32_t>(to) + (directed ? n_nodes : 0)}, places[r][s] - 1});
+    arcs_.push_back({{static_cast<std::uint32_t>(from),
+                      static_cast<std::uint32_t>(to) + (directed ? n_nodes : 0)},
+                     places[r][s] - 1});
   }
 }
 
@@ -114,8 +116,10 @@ void Strengths::start_variances(double least_noise) {
 
 SBMKIT_INLINE Strengths::Normal Strengths::without(const Arc& arc, int end) const {
   const Effect& effect = effects_[arc.effects[end]];
-  const auto precision = static_cast<float>(effect.evidence.precision - arc.messages[end].precision);
-  const float variance = spreads_[effect.kind] / (1 + spreads_[effect.kind] * std::max(precision, 0.0F));
+  const auto precision =
+      static_cast<float>(effect.evidence.precision - arc.messages[end].precision);
+  const float variance =
+      spreads_[effect.kind] / (1 + spreads_[effect.kind] * std::max(precision, 0.0F));
   return {variance * static_cast<float>(effect.evidence.pull - arc.messages[end].pull), variance};
 }
 
@@ -237,8 +241,9 @@ void Strengths::learn_spreads() {
     if (effect.evidence.precision <= 0) continue;
     const double own = shrinkage(effect) * effect.evidence.precision;
     const double share = own / groups[effect.group].precision;
-    scorings[effect.kind].add(shrinkage(effect) * effect.evidence.pull - share * groups[effect.group].pull,
-                              own * (1 - share));
+    scorings[effect.kind].add(
+        shrinkage(effect) * effect.evidence.pull - share * groups[effect.group].pull,
+        own * (1 - share));
   }
   for (int kind = 0; kind < 4; ++kind) {
     if (precisions[kind] <= 0) continue;

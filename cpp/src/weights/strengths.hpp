@@ -1,6 +1,6 @@
 // A linear mixed model of a number on each arc: an effect of each of its nodes, one of their pair
-// of blocks, and noise. The variances of all three are learnt. The nodes' effects come from Gaussian belief
-// propagation, whose messages predict each arc from all others.
+// of blocks, and noise. The variances of all three are learnt. The nodes' effects come from
+// Gaussian belief propagation, whose messages predict each arc from all others.
 #pragma once
 
 #include <array>
@@ -88,7 +88,8 @@ class Strengths {
   std::vector<Effect> effects_;
   std::vector<Cell> cells_;
   std::vector<double> group_means_;
-  /// The variances of the effects of each kind, and of cells about their like inside or between blocks.
+  /// The variances of the effects of each kind, and of cells about their like inside or between
+  /// blocks.
   std::array<float, 4> spreads_{};
   double cell_spread_ = 0;
   double noise_ = 0;

@@ -187,8 +187,10 @@ double separation_of(const F& family, const std::array<typename F::Sums, 2>& inn
     gain += family.of_cell(first, false, vague) + family.of_cell(second, false, vague) -
             family.of_cell(Sums(first).add(second), false, vague);
   });
-  return gain + family.of_block(ends[0]) + family.of_block(ends[1]) -
-         family.of_block(Sums(ends[0]).add(ends[1]));
+  const auto of_block = [&](const Sums& sums) {
+    return family.of_block(sums) + (vague ? family.of_vague_block(sums) : 0);
+  };
+  return gain + of_block(ends[0]) + of_block(ends[1]) - of_block(Sums(ends[0]).add(ends[1]));
 }
 
 }  // namespace sbmkit::blockmodel

@@ -120,6 +120,8 @@ struct Family {
   /// A further part of the value for each block, from all its edge ends, and its slope.
   static double of_block(const Sums& /*ends*/) { return 0; }
   static Values lift_of_block(const Sums& /*ends*/) { return {}; }
+  /// What is added to that under vague priors.
+  static double of_vague_block(const Sums& /*ends*/) { return 0; }
 
   /// For each of a cell's edges: its arcs out of the first block, and how much they carry.
   static double arcs_an_edge(const Sums& /*cell*/) { return 1; }

@@ -56,20 +56,17 @@ BlockTotals::BlockTotals(const std::vector<MarkedCell>& cells, BlockId n_blocks,
   struct Ends {
     double yes = 0;
     double all = 0;
-    double inner = 0;
   };
   std::vector<Ends> blocks(n_blocks);
   for (const auto [r, s, yes, all] : cells) {
     for (const auto& [block, own] : {std::pair(r, yes), {s, opposite ? all - yes : yes}}) {
       blocks[block].yes += own;
       blocks[block].all += all;
-      blocks[block].inner += r == s ? all : 0;
     }
   }
-  for (const auto [yes, all, inner] : blocks) {
+  for (const auto [yes, all] : blocks) {
     if (yes > 0) of_ends += yes * std::log(yes / all / share);
     if (yes < all) of_ends += (all - yes) * std::log((all - yes) / all / (1 - share));
-    if (opposite) cancelled += (1 - 1.0 / n_blocks) * std::log((all + 1) / (all - inner + 1)) / 2;
   }
 }
 

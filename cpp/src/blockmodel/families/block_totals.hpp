@@ -24,8 +24,6 @@ struct BlockTotals {
   double of_cells = 0;
   /// The gain if each edge end has the share of its block.
   double of_ends = 0;
-  /// Opposite marks inside a block cancel, so its total is easier to hit than its ends suggest.
-  double cancelled = 0;
 };
 
 }  // namespace sbmkit::blockmodel

@@ -83,7 +83,7 @@ class Mark {
   /// If not, all edges have the same mark, and the blocks have nothing to explain.
   bool varies() const { return all_.yes > 0 && all_.no > 0; }
   bool tight() const { return varies() && priors_[0].weight > vague_weight; }
-  double constant() const { return constant_ + of_repeats_ - cost_; }
+  double constant() const { return constant_ - cost_; }
 
   SBMKIT_INLINE void grow(const Sums& before, const Sums& after, bool inside, bool vague,
                           LogSum& gain) const {
@@ -97,13 +97,20 @@ class Mark {
     }
   }
   SBMKIT_INLINE double of_block(const Sums& ends) const {
-    return by_node_ && varies() ? (1 + stiffness_) * answers(ends, false).entropy() : 0;
+    return by_node_ && varies() ? stiffness_ * answers(ends, false).entropy() : 0;
+  }
+
+  // Vague cells gain from the blocks' totals, which the whole entropy must take back.
+  double of_vague_block(const Sums& ends) const {
+    return by_node_ && varies() ? std::max(1 - stiffness_, 0.0) * answers(ends, false).entropy()
+                                : 0;
   }
 
   // Matching ends at random spends probability on repeated edges, the more so if nodes differ, and
-  // tiers of senders and receivers would win that back. To second order they win p X, where p is the
-  // density and X the square of the gain of the ends over twice the edges. The additive odds show
-  // (2p - 1) X of it. They show all that tiers win if nodes meet whatever their leanings, as in a league.
+  // tiers of senders and receivers would win that back. To second order they win p X, where p is
+  // the density and X the square of the gain of the ends over twice the edges. The additive odds
+  // show (2p - 1) X of it. They show all that tiers win if nodes meet whatever their leanings, as
+  // in a league.
   template <class ForEach>
   void look_over(const BlockCounts& counts, ForEach for_each) {
     if (!by_node_ || !varies()) return;
@@ -113,7 +120,8 @@ class Mark {
     double density = 0;
     for_each([&](BlockId r, BlockId s, const Sums& sums) {
       const Answers own = answers(sums, r == s);
-      const double joined = (sums.of[only_out] + sums.of[only_in] + sums.of[both_ways]) / (r == s ? 2 : 1);
+      const double joined =
+          (sums.of[only_out] + sums.of[only_in] + sums.of[both_ways]) / (r == s ? 2 : 1);
       const Count pairs = r == s ? pairs_within(counts.size(r)) : counts.size(r) * counts.size(s);
       edges += joined;
       density += joined * std::min(1.0, joined / std::max(static_cast<double>(pairs), 1.0));
@@ -127,15 +135,13 @@ class Mark {
     const BlockTotals sides(of_sides, counts.network().n_sides(), all_.share(), outward);
     const double of_ends = std::max(blocks.of_ends - sides.of_ends, 0.0);
     const double shown = blocks.of_cells - sides.of_cells - of_ends;
-    const double won = std::max({0.0, shown, density * (shown + (1 - density) * of_ends * of_ends / edges)});
-    of_totals_ = blocks.of_cells - blocks.cancelled;
-    // Until it learns again, that follows the gain of the ends as a square would.
-    stiffness_ = std::min(2 * won / (of_ends + 1), 4.0);
-    of_repeats_ = stiffness_ * (blocks.of_ends - all_.entropy()) - won;
+    const double expected = density * (shown + (1 - density) * of_ends * of_ends / edges);
+    tiers_ = {blocks.of_cells, of_ends, shown, std::max({0.0, shown, expected}),
+              all_.entropy() - blocks.of_ends};
   }
 
-  // Half of the prior is that cells differ. A quarter is that they are alike, and a quarter that
-  // they differ only as the blocks' totals make them. Moves take that for alike.
+  // Half of the prior is that cells differ only as the blocks' totals make them. Moves take such
+  // cells as alike.
   void learn(const std::vector<Family<4>::SampledCell>& cells, double stride) {
     if (!varies()) return;
     std::vector<std::pair<Answers, int>> seen;
@@ -156,13 +162,16 @@ class Mark {
                       [&, means = means](double tried) { return with(means, tried); });
     const double if_alike = with({alike().mean, alike().mean}, alike().weight);
     const double if_learnt = weight.log_probability - cost_of_means;
-    const bool learnt = if_learnt > if_alike;
+    const bool learnt = if_learnt > if_alike + tiers_.of_cells;
     for (int kind = 0; kind < 2; ++kind) {
       priors_[kind] = learnt ? Beta{means[kind], weight.value} : alike();
     }
     const double held = learnt ? weight.log_probability + weight.cost : if_alike;
-    cost_ =
-        held - log_sum(if_alike + log_sum(0, of_totals_) - std::log(2), if_learnt) + std::log(2);
+    cost_ = held - log_sum(if_alike + tiers_.of_cells, if_learnt) + std::log(2);
+    // Until it learns again, what tiers cost follows the gain of the ends as a square would.
+    const double slope = 2 * (tiers_.won - (learnt ? 0 : tiers_.shown)) / (tiers_.of_ends + 1);
+    stiffness_ = (learnt ? 1 : 0) + std::min(slope, 4.0);
+    cost_ += tiers_.won + (stiffness_ - 1) * tiers_.entropy;
   }
 
   // A firmer prior keeps a node from being held in place by its own edges.
@@ -170,7 +179,8 @@ class Mark {
     if (varies()) add_logs(chance(cell, inside, vague, 4), 1, lifts);
   }
   void lift_of_block(const Sums& ends, Values& lifts) const {
-    if (by_node_ && varies()) add_logs(answers(ends, false).share(), -1 - static_cast<float>(stiffness_), lifts);
+    if (by_node_ && varies())
+      add_logs(answers(ends, false).share(), -static_cast<float>(stiffness_), lifts);
   }
 
   /// That an edge between two nodes has a yes, as seen from the first.
@@ -238,9 +248,15 @@ class Mark {
   Answers all_;
   std::array<Beta, 2> priors_{};  // between blocks, and inside them
   double node_weight_ = 1;
-  double of_totals_ = 0;
-  double of_repeats_ = 0;
-  double stiffness_ = 0;
+  // In nats, when it last looked over the cells.
+  struct Tiers {
+    double of_cells = 0;
+    double of_ends = 0;
+    double shown = 0;
+    double won = 0;
+    double entropy = 0;  // of all blocks' ends
+  } tiers_;
+  double stiffness_ = 1;  // by which the entropy of a block's ends is multiplied
   double constant_ = 0;
   double cost_ = 0;
 };
@@ -277,6 +293,10 @@ class Directions : public Family<4> {
   }
   SBMKIT_INLINE double of_block(const Sums& ends) const {
     return two_way_.of_block(ends) + outward_.of_block(ends);
+  }
+
+  double of_vague_block(const Sums& ends) const {
+    return two_way_.of_vague_block(ends) + outward_.of_vague_block(ends);
   }
 
   template <class ForEach>

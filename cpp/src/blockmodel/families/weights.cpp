@@ -229,7 +229,8 @@ class Weights : public Family<directed ? 8 : 4> {
     const double between = -contrast * inside + stated(prior.means[0] + contrast * inside);
     prior.means = {between, between + contrast};
     // So is their variance known, of which that difference explains a part.
-    const double left = std::max(spread_ * spread_ - contrast * contrast * inside * (1 - inside), 0.1);
+    const double left =
+        std::max(spread_ * spread_ - contrast * contrast * inside * (1 - inside), 0.1);
     const double steps = std::round(4 * std::log2(scatter / freedom / left));
     prior.variance = left * std::exp2(steps / 4);
     return {prior, cost + cost_of_steps(steps)};
