@@ -2,6 +2,7 @@
 // point is x_i = a_i u_r plus standard normal noise, where the length a_i is given and the
 // direction u_r of its block is normal with a mean square length of 1. With u_r integrated out, a
 // block's likelihood depends on the sums of a_i x_i and of a_i^2.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 #include <stdexcept>
@@ -78,7 +79,8 @@ class LoadingRanking final : public Ranking {
  private:
   void add(const Moments& part, BlockId own, Ranked* first, Ranked* last) const {
     for (; first != last; ++first) {
-      first->score += static_cast<float>(blocks_[first->block].gain_from(part, first->block == own));
+      first->score +=
+          static_cast<float>(blocks_[first->block].gain_from(part, first->block == own));
     }
   }
 
@@ -187,6 +189,10 @@ class LoadingTerm final : public CountingTerm {
     if (division.is_split()) return 0;
     return blocks_[division.first_block].separation_from(blocks_[division.second_block]);
   }
+  // Every pair is joined.
+  double rate(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const override {
+    return 1e30;
+  }
 
   std::unique_ptr<Ranking> ranking(const BlockCounts& counts) const override {
     return std::make_unique<LoadingRanking>(nodes_, blocks_, counts.partition());
@@ -227,6 +233,24 @@ class LoadingColumn final : public Column {
   }
 
   const Adjacency& pairs() const override { return pairs_; }
+  bool implies_pairs() const override { return true; }
+  // Each node's direction. Of d factors, d - 1 contrasts are beyond doubt.
+  Embedding embedding() const override {
+    const auto dimensions = static_cast<int>(nodes_.front().weighted.size());
+    Embedding found;
+    found.informative = dimensions > 1 ? std::min(dimensions, Embedding::width) : 0;
+    found.growth.assign(Embedding::width, 0);
+    std::fill_n(found.growth.begin(), std::min(dimensions - 1, Embedding::width), certain_growth);
+    found.coordinates.assign(nodes_.size() * Embedding::width, 0);
+    for (std::size_t node = 0; node < nodes_.size(); ++node) {
+      const Vector& point = nodes_[node].weighted;
+      const double length = std::sqrt(dot(point, point) + 1e-30);
+      for (int at = 0; at < found.informative; ++at) {
+        found.coordinates[node * Embedding::width + at] = static_cast<float>(point[at] / length);
+      }
+    }
+    return found;
+  }
   std::unique_ptr<CountingTerm> term(bool /*degree_corrected*/) const override {
     return std::make_unique<LoadingTerm>(nodes_, log_density_);
   }
@@ -249,6 +273,8 @@ class LoadingColumn final : public Column {
   }
 
  private:
+  static constexpr double certain_growth = 100;
+
   const Adjacency& pairs_;
   Rows nodes_;
   double log_density_ = 0;

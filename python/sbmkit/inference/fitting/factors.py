@@ -14,6 +14,7 @@ _LEVEL, _TRACY_WIDOM = 0.1, 0.45
 MOST_SAMPLES = 100_000
 _LEAST_UNIQUENESS = 0.005
 _MOST_ROUNDS, _FIRST_STEPS, _MOST_STEPS, _TOLERANCE = 8, 4, 100, 1e-3
+_CLEAR_GAP = 1.2
 _ZERO = 1e-9
 
 
@@ -36,7 +37,7 @@ class Factors:
         values, vectors = _spectrum(matrix, uniqueness)
         if values[-1] > _ZERO:
             # Unequal uniquenesses look like noise. With samples to spare, a generous fit evens them.
-            count = len(_possible_counts(values))
+            count = int(_possible_counts(values).max(initial=0))
             uniqueness = _uniqueness(matrix, uniqueness, vectors[:, :count], _FIRST_STEPS)
             values, vectors = _spectrum(matrix, uniqueness)
         while (wanted := _count_above_noise(values)) not in tried and len(tried) < _MOST_ROUNDS:
@@ -86,11 +87,13 @@ def _freedom(n_variables: int, counts: Integers) -> Integers:
 
 def _possible_counts(values: Floats) -> Integers:
     """A factor explains more than one variable's noise, and half of the rank is left to measure
-    that noise. The loadings' covariance is to be learnt from the variables, so it may have about
-    two entries for each."""
-    rank, n = np.count_nonzero(values > _ZERO), len(values)
-    counts = np.arange(1, min(np.count_nonzero(values > 1), (rank + 1) // 2, math.isqrt(4 * n)) + 1)
-    return counts[_freedom(n, counts) > 0]
+    that noise. A spectrum that falls smoothly is cut where the loadings' covariance has two entries
+    for each variable, since it is to be learnt from them."""
+    # Rounding moves eigenvalues of 0 about as far up as down.
+    rank, n = np.count_nonzero(values > _ZERO - 2 * min(values[-1], 0)), len(values)
+    counts = np.arange(1, min(np.count_nonzero(values > 1), (rank + 1) // 2) + 1)
+    counts = counts[_freedom(n, counts) > 0]
+    return counts[(counts**2 <= 4 * n) | (values[counts - 1] > _CLEAR_GAP * values[counts])]
 
 
 def _count_above_noise(values: Floats) -> int:

@@ -12,13 +12,15 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, Integers
 
 # A variable follows its line, opposes it, or has no part in any factor: the mean of its loading
 # in each case, and whether that varies. Arrays below run over these cases, variables and lines.
 _CENTRES = np.array([1.0, -1.0, 0.0])[:, None, None]
 _VARIES = np.abs(_CENTRES)
 _DEGREES_OF_FREEDOM = tuple(2.0**power for power in range(1, 10))
+# With heavier tails, the scatter would shrink to the few points that lines pass through.
+_LEAST_FREEDOM_OF_BLOCKS = 8
 _MOST_STEPS, _LEAST_GAIN = 60, 0.05
 _MOST_SEEDS, _SEEDING_STEPS = 500, 8
 _TINY = 1e-12
@@ -140,6 +142,14 @@ class Lines:
         (Biernacki, Celeux and Govaert, 2000)."""
         return self.evidence + float(np.sum(self.memberships * np.log(self.memberships)))
 
+    def drawn(self, labels: Integers, random: np.random.Generator) -> Floats:
+        """Rows without sampling errors, scattered anew about the lines of these blocks."""
+        members = np.eye(labels.max() + 1)[labels] * self.loadings[:, None]
+        weighted = members.T * self.precisions
+        lines = weighted @ self.points / (np.sum(weighted * members.T, axis=1)[:, None] + _TINY)
+        excess = np.maximum(self.scatter.variances / self.precisions[:, None] - 1, 0)
+        return members @ lines + random.normal(0, np.sqrt(excess)) @ self.scatter.axes.T
+
     def settled(self) -> Lines:
         """By expectation and maximisation."""
         now = self._improved()
@@ -158,6 +168,7 @@ class Lines:
         members = np.sum(now.precisions * _VARIES, axis=(0, 1)) + _TINY
         scales = np.abs(np.sum(weighted * _CENTRES, axis=(0, 1)) + _TINY) / members
         distances = np.sum(now.chances * now.distances, axis=(0, 2))
+        choices = [x for x in _DEGREES_OF_FREEDOM if self.any_shape or x >= _LEAST_FREEDOM_OF_BLOCKS]
         return Lines(
             self.points,
             lines * scales[:, None],
@@ -166,7 +177,7 @@ class Lines:
             max(float(np.sum(self._information / scales**2) / members.sum()) - 1, 0),
             Scatter.of(squares / precisions.mean(), self.points, count, self.any_shape),
             self.any_shape,
-            max(_DEGREES_OF_FREEDOM, key=lambda tails: _log_student(distances, tails, size).sum()),
+            max(choices, key=lambda tails: _log_student(distances, tails, size).sum()),
         )
 
 
@@ -207,14 +218,14 @@ def log_odds(blocks: Lines, single: Lines) -> float:
 def _start(points: Floats, view: Floats, count: int) -> Lines:
     """Lines through the points that explain the most, then moved as in k-means."""
     n = len(points)
-    seeds = _directions(view[:: 1 + n // _MOST_SEEDS])
+    seeds = directions(view[:: 1 + n // _MOST_SEEDS])
     explained, best, chosen = (view @ seeds.T) ** 2, np.zeros(n), []
     for _ in range(count):
         chosen.append(np.maximum(explained, best[:, None]).sum(axis=0).argmax())
         best = np.maximum(best, explained[:, chosen[-1]])
     lines = seeds[chosen]
     for _ in range(_SEEDING_STEPS):
-        along = view @ _directions(lines).T
+        along = view @ directions(lines).T
         members = np.eye(count)[np.abs(along).argmax(axis=1)]
         along *= members
         lines = along.T @ view
@@ -227,7 +238,7 @@ def _start(points: Floats, view: Floats, count: int) -> Lines:
     return Lines(points, lines, _shares(sizes), _shares(cases), 0.1, scatter, count == 1)
 
 
-def _directions(rows: Floats) -> Floats:
+def directions(rows: Floats) -> Floats:
     return rows / (np.linalg.norm(rows, axis=1, keepdims=True) + _TINY)
 
 
