@@ -11,7 +11,7 @@ from sbmkit._arguments import Floats, Integers
 # little harm, since its loadings show no blocks, while one too few is counted as noise.
 _LEVEL, _TRACY_WIDOM = 0.1, 0.45
 # A matrix without noise still has the error of the iterations below.
-MOST_SAMPLES = 100_000
+_MOST_SAMPLES = 100_000
 _LEAST_UNIQUENESS = 0.005
 _MOST_ROUNDS, _FIRST_STEPS, _MOST_STEPS, _TOLERANCE = 8, 4, 100, 1e-3
 _CLEAR_GAP = 1.2
@@ -51,16 +51,20 @@ class Factors:
         return len(self.values)
 
     @property
-    def n_samples(self) -> float:
-        """As many independent normal samples would leave this much noise."""
-        freedom = max(float(_freedom(len(self.uniqueness), np.array(self.count))), 1)
-        squares = max(float(np.sum((self.rest / self.rest.mean() - 1) ** 2)), _ZERO)
-        return min(self.count + 2 * freedom / squares, MOST_SAMPLES)
+    def noise(self) -> Floats:
+        """By what share each of the other eigenvalues differs from their mean."""
+        return self.rest / max(self.rest.mean(), _ZERO) - 1
 
     @property
     def error(self) -> float:
         """The standard error of a loading, and of a correlation that the factors leave."""
-        return (self.n_samples - self.count) ** -0.5
+        freedom = max(float(_freedom(len(self.uniqueness), np.array(self.count))), 1)
+        return math.sqrt(np.clip(self.noise @ self.noise / (2 * freedom), 1 / _MOST_SAMPLES, 1))
+
+    @property
+    def n_samples(self) -> float:
+        """As many independent normal samples would leave this much noise."""
+        return self.count + self.error**-2
 
     @property
     def loadings(self) -> Floats:
@@ -106,7 +110,7 @@ def _count_above_noise(values: Floats) -> int:
     spread = squares[counts] * (left / np.maximum(sums[counts], _ZERO)) ** 2 - left
     # The fewest samples that could have left so little spread.
     samples = 2 * chdtri(_freedom(len(values), counts), 1 - _LEVEL) / np.maximum(spread, _ZERO)
-    samples = np.minimum(samples, MOST_SAMPLES) + 1
+    samples = np.minimum(samples, _MOST_SAMPLES) + 1
     # The largest eigenvalue of a Wishart matrix (Johnstone, 2001).
     height, width = np.sqrt(samples - 0.5), np.sqrt(left + 0.5)
     edge = (height + width) * (height + width + _TRACY_WIDOM * np.cbrt(1 / height + 1 / width))

@@ -78,6 +78,8 @@ class Lines:
     any_shape: bool
     """Whether the scatter may have more free directions than a shared factor's."""
     degrees_of_freedom: float = 32
+    tiers: bool = False
+    """Whether the lines differ only in length, and so are one line with uneven loadings."""
 
     @cached_property
     def _expected(self) -> _Expectations:
@@ -121,7 +123,8 @@ class Lines:
     @property
     def loadings(self) -> Floats:
         """How far each variable lies along its line, in units of the scatter."""
-        lengths = np.linalg.norm(self.scatter.whiten(self.lines), axis=1)
+        lines = self.scatter.whiten(self.lines)
+        lengths = lines @ directions(lines)[0] if self.tiers else np.linalg.norm(lines, axis=1)
         return np.sum(self._expected.chances * self._expected.loadings, axis=0) @ lengths
 
     @cached_property
@@ -132,8 +135,11 @@ class Lines:
         points = self.scatter.whiten(self.points)
         moments, axes = np.linalg.eigh(points.T @ points / n)
         lines = self.scatter.whiten(self.lines) @ axes
-        cost = np.sum(np.log1p(np.outer(self._information, moments)) + lines**2 / (moments + _TINY))
-        cost += (count - 1) * math.log(n / count)
+        costs = np.log1p(np.outer(self._information, moments)) + lines**2 / (moments + _TINY)
+        if self.tiers:
+            # Each further tier states only its length, on the widest axis.
+            costs[np.argsort(self._information)[:-1], :-1] = 0
+        cost = costs.sum() + (count - 1) * math.log(n / count)
         return float(self._expected.log_likelihood - cost / 2 - self.scatter.cost)
 
     @property
@@ -163,12 +169,16 @@ class Lines:
         size, count, now = self.points.shape[1], len(self.lines), self._expected
         weighted, precisions = now.precisions * now.loadings, self.precisions
         lines = weighted.sum(axis=0).T @ self.points / self._information[:, None]
+        if self.tiers:
+            lines = self._collinear(lines)
         squares = (self.points.T * precisions) @ self.points - (lines.T * self._information) @ lines
         # Each line is scaled to give its loadings a mean size of 1.
         members = np.sum(now.precisions * _VARIES, axis=(0, 1)) + _TINY
         scales = np.abs(np.sum(weighted * _CENTRES, axis=(0, 1)) + _TINY) / members
         distances = np.sum(now.chances * now.distances, axis=(0, 2))
-        choices = [x for x in _DEGREES_OF_FREEDOM if self.any_shape or x >= _LEAST_FREEDOM_OF_BLOCKS]
+        choices = [
+            x for x in _DEGREES_OF_FREEDOM if self.any_shape or x >= _LEAST_FREEDOM_OF_BLOCKS
+        ]
         return Lines(
             self.points,
             lines * scales[:, None],
@@ -178,15 +188,24 @@ class Lines:
             Scatter.of(squares / precisions.mean(), self.points, count, self.any_shape),
             self.any_shape,
             max(choices, key=lambda tails: _log_student(distances, tails, size).sum()),
+            self.tiers,
         )
 
+    def _collinear(self, lines: Floats) -> Floats:
+        """The nearest multiples of one line, in units of the scatter."""
+        roots = np.sqrt(self._information)[:, None]
+        lengths = np.linalg.svd(roots * self.scatter.whiten(lines))[0][:, :1]
+        return np.asarray(lengths / roots @ (lengths.T @ (roots * lines)))
 
-def without_blocks(points: Floats) -> Lines:
-    """The best single line. It may be the points' mean, with all else left to the scatter."""
+
+def without_blocks(blocks: Lines) -> Lines:
+    """The best single line. It may be the points' mean, with all else left to the scatter. Or it
+    has a tier for each block, since blocks could otherwise win by following skewed loadings."""
+    points = blocks.points
     mean, n = points.mean(axis=0, keepdims=True), len(points)
     scatter = Scatter.of((points - mean).T @ (points - mean), points, 1, True)
     cloud = Lines(points, mean, np.ones(1), _shares(np.array([n, 0, 0])), 0, scatter, True)
-    starts = cloud, _start(points, points, 1)
+    starts = cloud, _start(points, points, 1), replace(blocks, any_shape=True, tiers=True)
     return max((start.settled() for start in starts), key=lambda lines: lines.evidence)
 
 

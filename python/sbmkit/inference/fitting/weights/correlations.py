@@ -9,14 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit._network import refuse_edges
+from sbmkit._text import counted
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import lines
-from sbmkit.inference.fitting.factors import Factors
-from sbmkit.inference.fitting.lines import Lines
+from sbmkit.inference.fitting.weights import lines
+from sbmkit.inference.fitting.weights.factors import Factors
+from sbmkit.inference.fitting.weights.lines import Lines
 
 # The error of single precision, in which a correlation may have been computed.
 _SLACK = 1e-6
@@ -32,7 +34,11 @@ _LEAST_POSITIVE_MEDIAN = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Correlations:
+    graph: Graph
     matrix: Floats
+
+    name = "correlation"
+    depends_on_blocks = False
 
     @classmethod
     def of(cls, graph: Graph) -> Correlations:
@@ -44,23 +50,24 @@ class Correlations:
         _core.graphs.require_memory(80.0 * graph.n_nodes**2, "the correlation matrix")
         matrix = np.eye(graph.n_nodes)
         matrix[*graph.edges.T] = matrix[*graph.edges.T[::-1]] = graph.weights
-        return cls(matrix)
+        return cls(graph, matrix)
 
     @classmethod
     def recognised(cls, graph: Graph) -> Correlations | None:
         """None unless the weights look like the correlations of all pairs."""
         weights, n = graph.weights, graph.n_nodes
-        if weights is None or graph.directed or graph.sides is not None or not len(weights):
+        if weights is None or graph.directed or graph.sides is not None or n * n > 8 * len(weights):
             return None
         if np.abs(weights).max() > 1 + _SLACK:
             return None
         if weights.min() > 0 and np.median(weights) < _LEAST_POSITIVE_MEDIAN:
             return None
-        # Correlations that were rounded to 0 are no edges. They are about as many as those that
-        # were rounded to the step above and to that below, together or fewer.
-        step = _rounding_step(weights)
-        near_zero = np.count_nonzero(np.abs(weights) < 1.5 * step)
-        if n * (n - 1) // 2 - len(weights) > 2 * near_zero + 3 * (step > _SLACK):
+        # Correlations that were rounded to 0 are no edges. They are about half as many as those
+        # that were rounded to the two steps beside 0, and seldom twice as many.
+        digits = _digits(weights)
+        step = _SLACK if digits is None else 10.0**-digits
+        zeros = n * (n - 1) // 2 - len(weights) - graph._unobserved.count
+        if zeros > 2 * np.count_nonzero(np.abs(weights) < 1.5 * step) + 3 * (digits is not None):
             return None
         found = cls.of(graph)
         values = np.linalg.eigvalsh(found.matrix)
@@ -78,18 +85,39 @@ class Correlations:
     @cached_property
     def _rivals(self) -> tuple[Lines, Lines] | None:
         """The models with blocks and without. It takes two factors to tell variables apart."""
-        points = self.factors.loadings
         if self.factors.count < 2:
             return None
-        return lines.with_blocks(points), lines.without_blocks(points)
+        blocks = lines.with_blocks(self.factors.loadings)
+        return blocks, lines.without_blocks(blocks)
 
     @cached_property
     def log_odds(self) -> float:
         """For blocks against one, summed over all partitions."""
         return -math.inf if self._rivals is None else lines.log_odds(*self._rivals)
 
-    def column(self, graph: Graph) -> _core.network.Column:
+    @property
+    def sentence(self) -> str:
+        count, samples = self.factors.count, self.factors.n_samples
+        noise = f"about {round(samples, 1 - int(math.log10(samples))):,.0f}"
+        factors = f"{counted(count, 'factor')} above" if count else "no factor above"
+        return (
+            "The weights are taken as correlations of variables that each follow their block's "
+            f"factor, with a loading of their own. They show {factors} a noise like that of "
+            f"{noise} independent samples."
+        )
+
+    @property
+    def has_loose_blocks(self) -> bool:
+        """Whether variables differ from their blocks by more than sampling makes them. The blocks
+        are then one of many ways to tile them, however well the runs agree."""
+        return self._rivals is not None and self._rivals[0].scatter.variances[-1] > 2
+
+    def given(self, blocks: Integers) -> Correlations:
+        return self
+
+    def column(self) -> _core.network.Column:
         """The loadings, in units of their scatter under the likelier of the two models."""
+        graph = self.graph
         if self._rivals is None:
             nothing = np.zeros(graph.n_nodes)
             return _core.network.loadings(graph._core, nothing, nothing)
@@ -100,8 +128,9 @@ class Correlations:
         points = points @ np.linalg.svd(lines.directions(points), full_matrices=False)[2].T
         return _core.network.loadings(graph._core, points.ravel(), model.loadings * roots)
 
-    def drawn(self, labels: Integers, seed: int) -> Correlations:
-        """Those of as many new samples, from factors with these blocks."""
+    def dealt(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Floats:
+        """The correlations of as many new samples, from factors with these blocks, rounded as
+        the matrix is."""
         random, factors = np.random.default_rng(seed), self.factors
         loadings = factors.loadings
         if self._rivals is not None:
@@ -110,21 +139,23 @@ class Correlations:
         sources = _wishart_root(len(labels) + factors.count, round(factors.n_samples), random)
         series = loadings @ sources[: factors.count] + sources[factors.count :]
         series /= np.linalg.norm(series, axis=1, keepdims=True)
-        return Correlations(series @ series.T)
+        drawn: Floats = (series @ series.T)[*edges.T]
+        digits = _digits(self.matrix)
+        return drawn if digits is None else drawn.round(digits)
 
-    def as_graph(self, nodes: Graph) -> Graph:
-        """With an edge for every pair, even where the correlation is 0."""
-        pairs = np.column_stack(np.triu_indices(nodes.n_nodes, 1))
-        core = Graph(pairs, nodes.n_nodes)._core
-        graph = Graph._wrap(core, nodes._names, None, self.matrix[*core.edges().T])
-        graph._attributes = nodes._attributes
-        return graph
+    def nearest_neighbours(self) -> Graph:
+        """Joins each of the n variables to the √n that it is most correlated with."""
+        n = len(self.matrix)
+        order = np.argsort(2 * np.eye(n) - np.abs(self.matrix), axis=1, kind="stable")
+        chosen = np.zeros((n, n), dtype=bool)
+        np.put_along_axis(chosen, order[:, : math.isqrt(n)], True, axis=1)
+        return Graph(np.argwhere(np.triu(chosen | chosen.T)), n)
 
 
-def _rounding_step(weights: Floats) -> float:
-    steps = (10.0**-digits for digits in range(1, 6))
-    fitting = (x for x in steps if np.abs(weights - np.round(weights / x) * x).max() < _SLACK / 10)
-    return next(fitting, _SLACK)
+def _digits(values: Floats) -> int | None:
+    """To which the values were rounded, if that is coarser than single precision."""
+    fitting = (k for k in range(1, 6) if np.abs(values - values.round(k)).max() < _SLACK / 10)
+    return next(fitting, None)
 
 
 def _log_odds_of_sampling(factors: Factors, step: float) -> float:
@@ -134,7 +165,7 @@ def _log_odds_of_sampling(factors: Factors, step: float) -> float:
     of i with j and of j with k bring one of i with k, so only theirs have a third moment, of r^2.
     Sampling also spreads the loadings on the first factor, by no less than their standard error.
     """
-    deviations = factors.rest / factors.rest.mean() - 1
+    deviations = factors.noise
     n, variance = len(deviations), float(np.mean(deviations**2))
     of_rounding = n * step**2 / 12 * float(np.mean(1 / factors.uniqueness)) ** 2
     expected = n * max(variance - of_rounding, 0) ** 2
@@ -145,7 +176,7 @@ def _log_odds_of_sampling(factors: Factors, step: float) -> float:
 
 def _wishart_root(size: int, n_samples: int, random: np.random.Generator) -> Floats:
     """Rows with the products of standard normal series, but at most `size` long (Bartlett)."""
-    width = max(min(size, n_samples), 1)
+    width = min(size, n_samples)
     root = np.tril(random.normal(size=(size, width)))
-    np.fill_diagonal(root, np.sqrt(random.chisquare(max(n_samples, 1) - np.arange(width))))
+    np.fill_diagonal(root, np.sqrt(random.chisquare(n_samples - np.arange(width))))
     return root
