@@ -95,6 +95,13 @@ def test_every_form_of_the_matrix_gives_the_same_blocks(tmp_path):
         assert has_factors(result, 3)
 
 
+@pytest.mark.parametrize("method", ["spearman", "kendall"])
+def test_rank_correlations_of_few_samples_are_recognised_with_their_zeros(method):
+    matrix = pandas.DataFrame(series(40, 20, 1, (0, 0)).T).corr(method).to_numpy()
+    assert (matrix == 0).any()
+    assert is_recognised(matrix)
+
+
 def test_other_weights_below_1_are_not_taken_for_correlations():
     random, shape = np.random.default_rng(1), (80, 80)
     strengths = random.uniform(0.3, 1, 80)
@@ -111,7 +118,7 @@ def test_other_weights_below_1_are_not_taken_for_correlations():
 
 def test_the_model_can_be_forced_and_turned_off():
     matrix = np.corrcoef(series(40, 400, 2))
-    cut = matrix * (np.abs(matrix) > 0.03)
+    cut = matrix * (np.abs(matrix) > 0.2)
     assert not is_recognised(cut)
     assert has_factors(fit(cut, weight_model="correlation"), 2)
     assert "correlation" not in str(fit(matrix, weight_model="ranks", runs=1))

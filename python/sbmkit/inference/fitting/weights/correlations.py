@@ -22,14 +22,14 @@ from sbmkit.inference.fitting.weights.lines import Lines
 
 # The error of single precision, in which a correlation may have been computed.
 _SLACK = 1e-6
-# Few weights are a valid correlation matrix by chance, and few correlations are not one. So the
-# noise must say otherwise by odds of 1,000 to 1.
+# A valid matrix is taken for correlations, and an invalid one is not, unless its noise says
+# otherwise by odds of 1,000 to 1.
 _LOG_PRIOR_ODDS = math.log(1000)
 # Correlations over the samples that each pair has may have negative eigenvalues, but small ones.
 # Only their noise then shows them, and that takes a few eigenvalues.
 _MOST_NEGATIVE_SHARE, _FEWEST_OF_INVALID = 0.25, 20
 # Any small weights are a valid matrix. Correlations that small would come in both signs.
-_LEAST_POSITIVE_MEDIAN = 0.1
+_NEAR_ZERO = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,19 +56,16 @@ class Correlations:
     def recognised(cls, graph: Graph) -> Correlations | None:
         """None unless the weights look like the correlations of all pairs."""
         weights, n = graph.weights, graph.n_nodes
-        if weights is None or graph.directed or graph.sides is not None or n * n > 8 * len(weights):
+        if weights is None or graph.directed or graph.sides is not None:
             return None
-        if np.abs(weights).max() > 1 + _SLACK:
+        absent = n * (n - 1) // 2 - len(weights)
+        if absent >= len(weights) or np.abs(weights).max() > 1 + _SLACK:
             return None
-        if weights.min() > 0 and np.median(weights) < _LEAST_POSITIVE_MEDIAN:
+        if weights.min() > 0 and np.median(weights) < _NEAR_ZERO:
             return None
-        # Correlations that were rounded to 0 are no edges. They are about half as many as those
-        # that were rounded to the two steps beside 0, and seldom twice as many.
-        digits = _digits(weights)
-        step = _SLACK if digits is None else 10.0**-digits
-        zeros = n * (n - 1) // 2 - len(weights) - graph._unobserved.count
-        if zeros > 2 * np.count_nonzero(np.abs(weights) < 1.5 * step) + 3 * (digits is not None):
+        if absent - graph._unobserved.count > _most_zeros(weights):
             return None
+        step = _SLACK if (digits := _digits(weights)) is None else 10.0**-digits
         found = cls.of(graph)
         values = np.linalg.eigvalsh(found.matrix)
         is_valid = values[0] > -step * math.sqrt(n)
@@ -150,6 +147,16 @@ class Correlations:
         chosen = np.zeros((n, n), dtype=bool)
         np.put_along_axis(chosen, order[:, : math.isqrt(n)], True, axis=1)
         return Graph(np.argwhere(np.triu(chosen | chosen.T)), n)
+
+
+def _most_zeros(weights: Floats) -> int:
+    """Correlations of ranks, and rounded ones, lie on a grid and may be 0, which is no edge. Those
+    are about half as many as at the two nearest points of the grid, and seldom twice as many."""
+    if weights.min() > _NEAR_ZERO:
+        return 0
+    sizes = np.abs(weights)
+    nearest = int(np.count_nonzero(sizes < 1.5 * min(sizes.min(), _NEAR_ZERO)))
+    return 2 * nearest + min(3, len(weights) // 10)
 
 
 def _digits(values: Floats) -> int | None:

@@ -33,10 +33,10 @@ class Factors:
     @classmethod
     def of(cls, matrix: Floats) -> Factors:
         """The number of factors and the uniquenesses depend on each other, so they take turns."""
-        uniqueness, count, tried = np.ones(len(matrix)), 0, set()
+        uniqueness, count, tried = np.ones(len(matrix)), 0, set[int]()
         values, vectors = _spectrum(matrix, uniqueness)
         if values[-1] > _ZERO:
-            # Unequal uniquenesses look like noise. With samples to spare, a generous fit evens them.
+            # Unequal uniquenesses look like noise. At full rank, a generous fit evens them out.
             count = int(_possible_counts(values).max(initial=0))
             uniqueness = _uniqueness(matrix, uniqueness, vectors[:, :count], _FIRST_STEPS)
             values, vectors = _spectrum(matrix, uniqueness)

@@ -204,7 +204,7 @@ def without_blocks(blocks: Lines) -> Lines:
     points = blocks.points
     mean, n = points.mean(axis=0, keepdims=True), len(points)
     scatter = Scatter.of((points - mean).T @ (points - mean), points, 1, True)
-    cloud = Lines(points, mean, np.ones(1), _shares(np.array([n, 0, 0])), 0, scatter, True)
+    cloud = Lines(points, mean, np.ones(1), _shares(np.array([n, 0.0, 0.0])), 0, scatter, True)
     starts = cloud, _start(points, points, 1), replace(blocks, any_shape=True, tiers=True)
     return max((start.settled() for start in starts), key=lambda lines: lines.evidence)
 
