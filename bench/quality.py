@@ -3,6 +3,7 @@
 import quality_blocks
 import quality_certainty
 import quality_consensus
+import quality_correlations
 import quality_kinds
 import quality_levels
 import quality_links
@@ -12,7 +13,7 @@ from harness import parse_arguments, print_table
 
 TABLES = quality_blocks.TABLES | quality_verdict.TABLES | quality_certainty.TABLES
 TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
-TABLES |= quality_consensus.TABLES | quality_links.TABLES
+TABLES |= quality_consensus.TABLES | quality_links.TABLES | quality_correlations.TABLES
 
 
 def main():

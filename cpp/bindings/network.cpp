@@ -38,6 +38,13 @@ HeldColumn weights(const Graph& graph, const Array<Node>& ends, bool directed,
   });
 }
 
+HeldColumn loadings(const Graph& graph, const Array<double>& rows, const Array<double>& lengths) {
+  const std::vector<double> points = to_vector(rows);
+  const std::vector<double> of_nodes = to_vector(lengths);
+  return column_on(graph,
+                   [&](const Adjacency& pairs) { return loading_column(pairs, points, of_nodes); });
+}
+
 Network network_of(const Graph& graph, const std::vector<HeldColumn>& columns,
                    const Array<std::uint8_t>& sides) {
   const std::vector<std::uint8_t> of_nodes = to_vector(sides);
@@ -52,6 +59,7 @@ void bind_network(py::module_& module) {
   const py::class_<Column, HeldColumn> column(module, "Column");
   module.def("directions", &directions, py::keep_alive<0, 1>());
   module.def("weights", &weights, py::keep_alive<0, 1>());
+  module.def("loadings", &loadings, py::keep_alive<0, 1>());
   py::class_<Network>(module, "Network").def(py::init(&network_of), py::keep_alive<1, 2>());
 }
 

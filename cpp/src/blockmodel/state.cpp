@@ -25,27 +25,34 @@ State::State(const Network& network, const Score& score, Control& control)
     : counts_(network, sides_of(network), network.n_sides(), control), control_(control) {
   const Adjacency& graph = *network.graph;
   if (graph.n_nodes() == 0) throw std::invalid_argument("the graph has no nodes");
-  switch (score.kind) {
-    case Score::Kind::learnt:
-      terms_.push_back(simple_graph_condition(graph));
-      [[fallthrough]];
-    case Score::Kind::multigraph:
-      if (!network.bipartite()) terms_.push_back(inner_edge_prior());
-      terms_.push_back(outer_edge_prior(score.nested));
-      for (int side = 0; side < network.n_sides(); ++side) {
-        terms_.push_back(uniform_size_prior(network, side));
-        terms_.push_back(pairing_likelihood(network, side));
-      }
-      break;
-    case Score::Kind::bayesian:
-      terms_.push_back(beta_bernoulli_likelihood(graph, checked(score.beta1, "beta1"),
-                                                 checked(score.beta2, "beta2")));
-      for (int side = 0; side < network.n_sides(); ++side) {
-        terms_.push_back(dirichlet_label_prior(network, side, checked(score.alpha, "alpha")));
-      }
-      break;
-    case Score::Kind::likelihood:
-      terms_.push_back(profile_likelihood(graph));
+  const Columns& columns = network.columns();
+  if (std::none_of(columns.begin(), columns.end(), std::mem_fn(&Column::implies_pairs))) {
+    switch (score.kind) {
+      case Score::Kind::learnt:
+        terms_.push_back(simple_graph_condition(graph));
+        [[fallthrough]];
+      case Score::Kind::multigraph:
+        if (!network.bipartite()) terms_.push_back(inner_edge_prior());
+        terms_.push_back(outer_edge_prior(score.nested));
+        for (int side = 0; side < network.n_sides(); ++side) {
+          terms_.push_back(uniform_size_prior(network, side));
+          terms_.push_back(pairing_likelihood(network, side));
+        }
+        break;
+      case Score::Kind::bayesian:
+        terms_.push_back(beta_bernoulli_likelihood(graph, checked(score.beta1, "beta1"),
+                                                   checked(score.beta2, "beta2")));
+        for (int side = 0; side < network.n_sides(); ++side) {
+          terms_.push_back(dirichlet_label_prior(network, side, checked(score.alpha, "alpha")));
+        }
+        break;
+      case Score::Kind::likelihood:
+        terms_.push_back(profile_likelihood(graph));
+    }
+  } else if (score.degree_corrected()) {
+    terms_.push_back(uniform_size_prior(network, 0));
+  } else {
+    terms_.push_back(dirichlet_label_prior(network, 0, checked(score.alpha, "alpha")));
   }
   for (const auto& column : network.columns()) add_counting(column->term(score.degree_corrected()));
   learn();

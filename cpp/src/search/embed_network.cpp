@@ -33,6 +33,9 @@ Embedding embed_signal(const Adjacency& pairs, const Signal& signal, bool strong
 
 Embedding embed_network(const Network& network, bool degree_corrected, std::uint64_t seed,
                         Control& control) {
+  for (const auto& column : network.columns()) {
+    if (column->implies_pairs()) return column->embedding();
+  }
   const Adjacency& graph = *network.graph;
   Embedding embedding = embed(graph, degree_corrected, seed, control);
   if (network.columns().empty()) return embedding;

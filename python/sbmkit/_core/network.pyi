@@ -18,6 +18,9 @@ def weights(
     log_probability: float,
     /,
 ) -> Column: ...
+def loadings(
+    graph: Graph, points: NDArray[np.floating], lengths: NDArray[np.floating], /
+) -> Column: ...
 
 class Network:
     def __init__(self, graph: Graph, columns: Sequence[Column], sides: _Given, /) -> None: ...

@@ -76,6 +76,8 @@ def _network(graph: Graph, run: str) -> list[str]:
 
 def _model(account: Account) -> list[str]:
     score = account.score
+    if account.of_correlations:
+        return account.kinds
     if score.degree_corrected:
         model = (
             "the degree-corrected microcanonical stochastic block model (Peixoto, 2017), "
@@ -107,7 +109,15 @@ def _blocks(account: Account) -> list[str]:
 
 def _verdict(account: Account) -> list[str]:
     evidence = account.evidence
-    if evidence.basis == "rewiring":
+    if account.of_correlations:
+        test = "Laplace's estimate of the log odds, summed over partitions"
+        test += f", which is {evidence.log_odds:,.1f}" * evidence.structured
+        if evidence.basis == "rewiring":
+            test = (
+                "a sequential Monte Carlo test (Besag and Clifford, 1991; "
+                f"p = {evidence.p_value:.2g}, simulated copies: {evidence.n_copies})"
+            )
+    elif evidence.basis == "rewiring":
         test = (
             f"{'an exact' if account.test_is_exact else 'a'} sequential Monte Carlo test "
             "(Besag and Clifford, 1991; "

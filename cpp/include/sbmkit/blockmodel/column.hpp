@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sbmkit/blockmodel/counting_term.hpp"
+#include "sbmkit/embedding.hpp"
 
 namespace sbmkit::blockmodel {
 
@@ -41,6 +42,10 @@ class Column {
   virtual ~Column() = default;
 
   virtual const Adjacency& pairs() const = 0;
+  /// Whether every pair has a value by design, so that the joined pairs are not data.
+  virtual bool implies_pairs() const { return false; }
+  /// Of such a column, which takes the place of the pairs' own.
+  virtual Embedding embedding() const { return {}; }
   /// The column must outlive its terms and factors.
   virtual std::unique_ptr<CountingTerm> term(bool degree_corrected) const = 0;
   /// Whether the edges are independent given the blocks. If not, the factors are null.
@@ -71,5 +76,11 @@ struct WeightScore {
 std::shared_ptr<const Column> weight_column(const Adjacency& pairs, const std::vector<Edge>& arcs,
                                             bool directed, const std::vector<WeightScore>& scores,
                                             double log_probability);
+
+/// The correlations of all pairs, through their factors. `points` has a row of loadings for each
+/// node, with noise of variance 1, and `lengths` how far it lies along its block's direction.
+std::shared_ptr<const Column> loading_column(const Adjacency& pairs,
+                                             const std::vector<double>& points,
+                                             const std::vector<double>& lengths);
 
 }  // namespace sbmkit::blockmodel

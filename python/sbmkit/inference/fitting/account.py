@@ -22,6 +22,7 @@ class Account:
     score: Score
     weights: str | None
     """Their model, in a sentence."""
+    of_correlations: bool
     nested: bool
     method: str
     choices: tuple[str, ...]
@@ -55,6 +56,8 @@ class Account:
     @property
     def null(self) -> str:
         """What the verdict holds the network against."""
+        if self.of_correlations:
+            return "correlation matrices of as many samples, whose factors follow no blocks"
         graph, kept = self.graph, "number of edges"
         if self.evidence.given_degrees:
             kept = "number of neighbours for each node"

@@ -12,7 +12,7 @@ from sbmkit._progress import Progress
 from sbmkit.inference.fitting import grouping
 from sbmkit.inference.fitting.modes import in_order
 from sbmkit.inference.fitting.posterior import Posterior
-from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.fitting.tree import Tree, along_tree
 from sbmkit.inference.result import Beliefs
@@ -53,6 +53,20 @@ def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
     as_many = len(runs) > 1 and min(counts) >= _SAME_COUNT * max(counts)
     if as_many and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
         return None
+    return _grouped(problem, runs)
+
+
+def of_correlations(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
+    """None if the blocks are true factors. Nearly all pairs are somewhat correlated, so only each
+    variable's strongest correlations show which blocks are close."""
+    if problem.correlations is None or not problem.correlations.has_loose_blocks:
+        return None
+    neighbours = problem.correlations.nearest_neighbours()
+    plain = Problem(neighbours, Score("learnt"), problem.seed, problem.threads)
+    return _grouped(plain, [in_order(labels) for labels in runs])
+
+
+def _grouped(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
     if 2 * sum(grouping.has_kinship(problem.graph, labels) for labels in runs) < len(runs):
         return None
     runs = [_few_enough(problem, labels) for labels in runs]

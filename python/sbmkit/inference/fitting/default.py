@@ -21,8 +21,8 @@ def find_blocks(problem: Problem, runner: Runner) -> Answer:
     evidence = verdict.test(problem, best, weak)
     if not evidence.structured:
         return Answer.without_blocks(problem.judge, best, evidence)
-    if evidence.basis == "rewiring":
-        # The test has ruled out one block, which the score alone cannot.
+    if evidence.basis == "rewiring" or (problem.correlations and best.n_blocks == 1):
+        # The verdict has ruled out one block, which the score alone cannot.
         span = span[0] + 1, span[1]
         found = runner.search(problem, span)
         evidence = verdict.naming(evidence, problem, modes.best_of(found))

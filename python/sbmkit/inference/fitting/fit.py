@@ -84,7 +84,7 @@ def fit(
         nonrespondents: The names of nodes whose own ties are unobserved, as for `read_graph`.
         weight_model: How strengths and blocks make a weight: as "counts", as a product
             ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
-            "auto" chooses from the weights.
+            "correlation" is for a matrix of those. "auto" chooses from the weights.
         init: Labels of any type to start from, in node order or by node name.
         fixed: A group for some nodes, by name. Each group stays together, in a block of its own.
         runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 12.

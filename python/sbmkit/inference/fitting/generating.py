@@ -22,7 +22,7 @@ def simulate(
     for index, labels in enumerate(posterior.draw(count, seed)):
         own_seed = problem.stream("simulate", index)
         blocks = labels.astype(np.int64)
-        if problem.score.degree_corrected:
+        if problem.score.degree_corrected or problem.correlations:
             yield problem.rewired(blocks, own_seed), labels
         else:
             sizes = np.bincount(labels)

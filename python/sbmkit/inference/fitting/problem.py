@@ -14,6 +14,7 @@ from sbmkit._progress import Progress
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 from sbmkit.inference.fitting.weights.choice import WeightModel, model_of
+from sbmkit.inference.fitting.weights.correlations import Correlations
 
 NO_LABELS: Integers = np.empty(0, dtype=np.int64)
 type Span = tuple[int, int]
@@ -81,6 +82,10 @@ class Problem:
             return model_of(self.graph, self.weight_model, self.score.degree_corrected)
         assert self.judge.weights is not None
         return self.judge.weights.given(self.strengths_given)
+
+    @property
+    def correlations(self) -> Correlations | None:
+        return self.weights if isinstance(self.weights, Correlations) else None
 
     @cached_property
     def network(self) -> _core.network.Network:
@@ -158,7 +163,13 @@ class Problem:
         return self.judge.log_joint(labels) - self.judge.without_blocks
 
     def rewired(self, labels: Integers, seed: int) -> Graph:
-        """A draw that keeps all degrees, and the edges and weights of each pair of blocks."""
+        """A draw that keeps all degrees, and the edges and weights of each pair of blocks.
+
+        Correlations are drawn anew, for all pairs.
+        """
+        if self.correlations:
+            pairs = np.column_stack(np.triu_indices(self.graph.n_nodes, 1))
+            return self.like_graph(pairs, labels, seed)
         if self.graph.directed:
             return self.like_graph(
                 self.core.rewire_arcs(self.graph.edges, labels, seed), labels, seed

@@ -160,7 +160,9 @@ class Fit(Result):
         runs = [x.astype(np.int64) for x in fine.starts[: None if fine.independent else 1]]
         groups = None
         are_clear = fine.independent and len(runs) == 1
-        if not (self.converged or are_clear or self._propagated or len(problem.held)):
+        if problem.correlations and not len(problem.held):
+            groups = consensus.of_correlations(problem.among(linked), [x[linked] for x in runs])
+        elif not (self.converged or are_clear or self._propagated or len(problem.held)):
             groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])
         if len(linked) < self.graph.n_nodes and not len(problem.held):
             blocks = Groups(None, self.beliefs, self._tree, runs)
@@ -356,6 +358,7 @@ class Fit(Result):
             graph=self.graph,
             score=problem.score,
             weights=problem.weights.sentence if problem.weights else None,
+            of_correlations=problem.correlations is not None,
             nested=problem.nested,
             choices=self._choices,
             method=self.method,

@@ -17,7 +17,13 @@ def describe(fit: Result, account: Account) -> Summary:
     shown = account.groups or account
     grouped = shown.source == "consensus" and shown.resolution is not None
     leading, last = {}, {}
-    if not account.evidence.structured:
+    if not account.evidence.structured and account.of_correlations:
+        leading["Limit"] = (
+            "It takes two factors above the noise to show blocks, and a few variables on each. "
+            "Variables that follow one factor, strongly or weakly or with either sign, are one "
+            "block; weight_model='ranks' takes the matrix as any other weights."
+        )
+    elif not account.evidence.structured:
         leading["Limit"] = unseen.describe(fit.graph, account.score.degree_corrected)
     if grouped:
         leading["Groups"] = (
@@ -49,6 +55,8 @@ def describe(fit: Result, account: Account) -> Summary:
 def _verdict(account: Account) -> str:
     evidence, null = account.evidence, account.null
     test = f"{'exact ' * account.test_is_exact}Monte Carlo test, {evidence.n_copies} rewired cop"
+    if account.of_correlations:
+        test = f"Monte Carlo test, {evidence.n_copies} simulated cop"
     test += "y" if evidence.n_copies == 1 else "ies"
     if not evidence.structured:
         text = f"No blocks found: none stand out clearly from those of {null}"
@@ -65,6 +73,8 @@ def _verdict(account: Account) -> str:
     elif account.merged_from or account.groups:
         blocks = f"the {counted(evidence.n_blocks, 'block')} of the fit"
     odds = f"{_odds(evidence.log_odds)} for {blocks}, against {null}"
+    if account.of_correlations:
+        return f"Structured: the odds are estimated at {odds}."
     if evidence.basis == "all partitions":
         return (
             f"Structured: the odds are estimated at {odds}. The blocks are weak, so this is belief "
@@ -106,4 +116,6 @@ def _model(account: Account) -> str:
         "the space that the network takes when written down with the help of the "
         f"{account.noun}s. Under one model, shorter is better."
     )
+    if account.of_correlations:
+        return " ".join(account.kinds)
     return " ".join([model, *account.kinds, length])

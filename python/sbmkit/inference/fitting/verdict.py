@@ -19,7 +19,7 @@ class Evidence:
     """What the verdict rests on."""
 
     basis: Literal["partition", "all partitions", "rewiring"]
-    """The code of one partition, belief propagation's estimate, or a Monte Carlo test."""
+    """The code of one partition, an estimate summed over all, or a Monte Carlo test."""
     n_blocks: int
     log_odds: float
     """In nats, for these blocks against one. Under "rewiring" it is the code's, and no verdict."""
@@ -51,6 +51,8 @@ def without_rewiring(problem: Problem, best: Mode, weak: WeakBlocks | None) -> E
     """The code's gain, unless only belief propagation has found these blocks."""
     given_degrees = problem.score.degree_corrected
     by_code = naming(Evidence("partition", 0, 0, given_degrees), problem, best)
+    if problem.correlations:
+        return replace(by_code, basis="all partitions")
     if weak is None or (by_code.structured and weak.n_blocks == best.n_blocks):
         return by_code
     return Evidence("all partitions", weak.n_blocks, weak.log_odds, given_degrees)
@@ -58,7 +60,9 @@ def without_rewiring(problem: Problem, best: Mode, weak: WeakBlocks | None) -> E
 
 def naming(evidence: Evidence, problem: Problem, best: Mode) -> Evidence:
     """The evidence, with the blocks of this partition and its gain over one block."""
-    return replace(evidence, n_blocks=best.n_blocks, log_odds=problem.gain(best.labels))
+    # The code of correlations takes their loadings as given, though they were fitted to blocks.
+    gain = problem.correlations.log_odds if problem.correlations else problem.gain(best.labels)
+    return replace(evidence, n_blocks=best.n_blocks, log_odds=gain)
 
 
 def _by_rewiring(problem: Problem) -> tuple[float, int]:
@@ -67,13 +71,18 @@ def _by_rewiring(problem: Problem) -> tuple[float, int]:
     It stops at the first copy that does as well as the network. The copies are rewired from one
     rewiring of the network, by a reversible chain, so that under the null the network is one more
     copy however slowly that chain mixes (Besag and Clifford, 1989).
+
+    Correlations are drawn from their fit without blocks, which makes it a parametric bootstrap.
     """
+    if problem.correlations:
+        problem = problem.changed(weight_model="correlation")
 
     def rewired(source: Problem, index: int) -> Problem:
         seed = problem.stream("rewiring", index)
         return replace(problem, graph=source.rewired(problem.one_block, seed), seed=seed)
 
-    observed, source, most = _statistic(problem), rewired(problem, 0), round(1 / LEVEL) - 1
+    observed, most = _statistic(problem), round(1 / LEVEL) - 1
+    source = problem if problem.correlations else rewired(problem, 0)
     with Progress("Rewiring") as progress:
         for count in range(1, most + 1):
             progress(count / most)
@@ -84,6 +93,8 @@ def _by_rewiring(problem: Problem) -> tuple[float, int]:
 
 def _statistic(problem: Problem) -> float:
     """What the best blocks that a short search finds gain over one block."""
+    if problem.correlations:
+        return max(problem.correlations.log_odds, 0)
     span = problem.fewest_blocks + 1, problem.graph.n_nodes
     best = modes.best_of(modes.search(problem, span, effort=0, runs=range(2)))
     # Copies with the same degrees score alike as one block, unless their strengths differ.

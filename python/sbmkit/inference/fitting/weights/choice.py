@@ -10,10 +10,11 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit._network import refuse_edges
 from sbmkit.graph import Graph
+from sbmkit.inference.fitting.weights.correlations import Correlations
 from sbmkit.inference.fitting.weights.families import Counts, Reals
 from sbmkit.inference.fitting.weights.model import WeightsWithStrengths
 
-WEIGHT_MODELS = ("auto", "counts", "lognormal", "normal", "ranks")
+WEIGHT_MODELS = ("auto", "correlation", "counts", "lognormal", "normal", "ranks")
 # Past this, a count is as good as a real number.
 _LARGEST_COUNT = 1e6
 
@@ -40,9 +41,13 @@ class WeightModel(Protocol):
 
 
 def model_of(graph: Graph, name: str, degree_corrected: bool) -> WeightModel:
-    """ "auto" takes whole multiples of one unit as counts, and other weights on the scale on which
-    strengths explain the most."""
+    """ "auto" recognises correlations, takes whole multiples of one unit as counts, and other
+    weights on the scale on which strengths explain the most."""
     assert graph.weights is not None
+    if name == "correlation":
+        return Correlations.of(graph)
+    if name == "auto" and (correlations := Correlations.recognised(graph)):
+        return correlations
     if name == "counts":
         wrong = (graph.weights < 1) | (graph.weights % 1 != 0) | (graph.weights > 2**53)
         refuse_edges(graph.names, graph.edges, wrong, "has a weight that is not a count")
