@@ -15,7 +15,7 @@ LAYERS = [
     {"inference"},
     {"theory", "metrics"},
     {"model"},
-    {"convert", "node_data", "_objects"},
+    {"convert", "node_data", "_objects", "_nonrespondents"},
     {"graph", "partition"},
     {"files"},
 ]

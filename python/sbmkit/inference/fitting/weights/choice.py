@@ -41,8 +41,8 @@ class WeightModel(Protocol):
 
 
 def model_of(graph: Graph, name: str, degree_corrected: bool) -> WeightModel:
-    """ "auto" recognises correlations, takes whole multiples of one unit as counts, and other
-    weights on the scale on which strengths explain the most."""
+    """By default correlations are recognised, whole multiples of one unit are counts, and other
+    weights are taken on the scale on which they are likeliest."""
     assert graph.weights is not None
     if name == "correlation":
         return Correlations.of(graph)
