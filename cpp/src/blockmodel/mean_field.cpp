@@ -1,5 +1,6 @@
 #include "mean_field.hpp"
 
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -18,36 +19,111 @@ constexpr double tolerance = 0.003;
 
 }  // namespace
 
-MeanField::MeanField(const Adjacency& graph, bool degree_corrected)
-    : graph_(graph), base_(degree_corrected ? 0 : 1), most_pull_(std::sqrt(2.0 * graph.n_edges())) {
-  const std::vector<Count> histogram = Network(graph).degree_histogram(0);
-  double misfit = degree_corrected ? least_misfit : std::numeric_limits<double>::infinity();
-  for (make_classes(histogram, misfit); nodes_.size() > most_classes; misfit *= 2) {
-    make_classes(histogram, 2 * misfit);
+MeanField::MeanField(const Adjacency& graph, bool degree_corrected, const Unobserved* mask,
+                     bool with_listed)
+    : graph_(graph),
+      mask_(mask),
+      has_listed_(mask != nullptr && with_listed && mask->has_listed()),
+      base_(degree_corrected ? 0 : 1),
+      most_pull_(std::sqrt(2.0 * graph.n_edges())) {
+  const double misfit = degree_corrected ? least_misfit : std::numeric_limits<double>::infinity();
+  if (mask == nullptr) {
+    make_classes(misfit);
+  } else {
+    make_classes_of_cohorts(misfit);
   }
-  nodes_[0] += base_ * histogram[0];
   const double all_ends = 2.0 * graph.n_edges();
   for (std::size_t c = 0; c < nodes_.size(); ++c) {
-    per_end_.push_back(degree_corrected ? nodes_[c] / (ends_[c] + 1e-9) : 0);
-    propensities_.push_back((mean_degree(c) + 1e-9) / std::sqrt(all_ends + 1));
+    const double degree = degree_corrected || mask == nullptr ? mean_degree(c) : 1;
+    propensities_.push_back((degree + 1e-9) / std::sqrt(all_ends + 1));
   }
-  Members members(n_classes(), 1);
-  for (Node node = 0; node < graph.n_nodes(); ++node) members.add(class_of(node), weight(node), 0);
-  fit(members, {all_ends});
+  const Members all = members(1, [](Node) { return 0; });
+  fit(all, {all_ends});
   plain_rate_ = rates_[0];
+  double on_listed = 0;
+  for (std::size_t at = 0; at < all.listed.size(); ++at)
+    on_listed += all.listed[at] * probability(at / n_classes(), at % n_classes());
+  unlisted_share_ = 1 - on_listed / (on_listed + all_ends + 1e-9);
+}
+
+void MeanField::make_classes(double tolerance) {
+  const std::vector<Count> histogram = Network(graph_).degree_histogram(0);
+  double all_squares = 0;
+  for (std::size_t degree = 0; degree < histogram.size(); ++degree)
+    all_squares += std::pow(degree, 2) * histogram[degree];
+  const double per_degree = all_squares / std::pow(2.0 * graph_.n_edges() + 1, 2);
+  for (; nodes_.empty() || nodes_.size() > most_classes; tolerance *= 2) {
+    nodes_.clear();
+    ends_.clear();
+    add_classes(histogram, per_degree, tolerance);
+  }
+  nodes_[0] += base_ * histogram[0];
+  for (std::size_t c = 0; c < nodes_.size(); ++c)
+    per_end_.push_back(base_ == 0 ? nodes_[c] / (ends_[c] + 1e-9) : 0);
+}
+
+// The same for each cohort, by the nodes' sizes.
+void MeanField::make_classes_of_cohorts(double tolerance) {
+  const Node n_nodes = graph_.n_nodes();
+  sizes_ = mask_->propensities();
+  std::array<Unobserved::ByCohort, 2> sums{};
+  for (Node node = 0; node < n_nodes; ++node) {
+    sums[0][mask_->cohort(node)] += sizes_[node];
+    sums[1][mask_->cohort(node)] += graph_.degree(node);
+  }
+  std::vector<std::vector<Count>> histograms(mask_->n_cohorts());
+  const auto rounded = [&](Node node) {
+    return static_cast<std::size_t>(std::ceil(std::min<double>(sizes_[node], n_nodes) - 1e-6));
+  };
+  double total = 1;
+  double squares = 0;
+  for (Node node = 0; node < n_nodes; ++node) {
+    const int cohort = mask_->cohort(node);
+    if (!has_listed_)
+      sizes_[node] = graph_.degree(node) * sums[0][cohort] / (sums[1][cohort] + 1e-9);
+    histograms[cohort].resize(std::max(histograms[cohort].size(), rounded(node) + 1), 0);
+    ++histograms[cohort][rounded(node)];
+    total += sizes_[node];
+    squares += sizes_[node] * sizes_[node];
+  }
+  std::vector<std::vector<std::uint8_t>> classes(histograms.size());
+  std::vector<int> cohorts;
+  for (; nodes_.empty() || nodes_.size() > most_classes; tolerance *= 2) {
+    nodes_.clear();
+    ends_.clear();
+    cohorts.clear();
+    for (int cohort = 0; cohort < mask_->n_cohorts(); ++cohort) {
+      add_classes(histograms[cohort], squares / (total * total), tolerance);
+      classes[cohort] = classes_;
+      cohorts.resize(nodes_.size(), cohort);
+    }
+  }
+  for (auto* values : {&nodes_, &ends_, &per_end_}) values->assign(cohorts.size(), 1e-9);
+  for (Node node = 0; node < n_nodes; ++node) {
+    const std::size_t c =
+        classes_of_nodes_.emplace_back(classes[mask_->cohort(node)][rounded(node)]);
+    nodes_[c] += graph_.degree(node) > 0 ? 1 : base_;
+    ends_[c] += graph_.degree(node);
+    per_end_[c] += sizes_[node];
+  }
+  for (std::size_t c = 0; c < cohorts.size(); ++c) {
+    per_end_[c] = (1 - base_) * nodes_[c] / per_end_[c];
+    // With degree correction, a class's propensity takes up its visibility.
+    for (const int other : cohorts) {
+      const double both = base_ == 0 ? 1 : mask_->visibility(cohorts[c]) * mask_->visibility(other);
+      sights_.push_back(mask_->hidden(cohorts[c], other) ? 0 : both);
+    }
+  }
 }
 
 // A weight in proportion to the degree is exact for Poisson counts. Where edges have the
 // probability p, a degree that is d from its class's mean k misfits by about d^2 p / (2 k (1 - p))
 // nats.
-void MeanField::make_classes(const std::vector<Count>& histogram, double tolerance) {
-  double all_squares = 0;
-  for (std::size_t degree = 0; degree < histogram.size(); ++degree)
-    all_squares += std::pow(degree, 2) * histogram[degree];
-  const double per_degree = all_squares / std::pow(2.0 * graph_.n_edges() + 1, 2);
-  classes_.assign(1, 0);
-  nodes_.assign(1, 0);
-  ends_.assign(1, 0);
+void MeanField::add_classes(const std::vector<Count>& histogram, double per_degree,
+                            double tolerance) {
+  classes_.assign(1, nodes_.size());
+  nodes_.push_back(0);
+  ends_.push_back(0);
   double squares = 0;
   for (std::size_t at = 1; at < histogram.size(); ++at) {
     const auto degree = static_cast<double>(at);
@@ -111,7 +187,7 @@ void MeanField::fit(const Members& members, const std::vector<double>& ends, int
         rates_[s * n_blocks + r] = rate;
       }
     }
-    if (width == 1) continue;
+    if (width == 1 || base_ > 0) continue;
     means.assign(width, 0);
     variances.assign(width, 0);
     for (std::size_t cell = 0; cell < rates_.size(); ++cell)
@@ -141,6 +217,8 @@ std::vector<double> MeanField::log_norms() const {
       store_pack(&table[at], log_one_plus(load_pack<Doubles>(&table[at])));
     }
   });
+  for (std::size_t at = 0; mask_ != nullptr && at < width * width; ++at)
+    table[at] *= sight(at / width / n_blocks_, at % width / n_blocks_);
   return table;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
@@ -58,20 +59,30 @@ BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, Ties ti
       log_rates(stride * stride, 0),
       crowding(stride * stride, 0),
       start_(start),
+      mask_(start.network().unobserved()),
       degree_corrected_(score.degree_corrected()),
       ties_(ties),
       n_blocks_(start.n_blocks()),
       stride_(stride),
-      odds_(start.graph(), degree_corrected_),
+      odds_(start.graph(), degree_corrected_, mask_),
       null_(log_likelihood_without_blocks()) {
-  for (const Count nodes : Network(start.graph()).degree_histogram(0)) {
-    if (nodes > 0) degrees.push_back(places.size());
-    places.push_back(static_cast<Node>(degrees.size()) - 1);
+  const Network& network = start.network();
+  for (int cohort = 0; cohort < (mask_ == nullptr ? 1 : mask_->n_cohorts()); ++cohort) {
+    std::vector<Count> times;
+    for (int side = 0; side < network.n_sides(); ++side) {
+      const std::vector<Count> own = degree_histogram(network, side, cohort);
+      log_orders_ += DegreeCode(own, side).log_orders();
+      times.resize(std::max(times.size(), own.size()), 0);
+      std::transform(own.begin(), own.end(), times.begin(), times.begin(), std::plus<>());
+    }
+    std::vector<Node>& places = places_.emplace_back();
+    for (const Count nodes : times) {
+      if (nodes > 0) degrees.push_back(places.size());
+      places.push_back(static_cast<Node>(degrees.size()) - 1);
+    }
+    cohorts_.resize(degrees.size(), cohort);
   }
-  for (int side = 0; side < start.network().n_sides(); ++side) {
-    side_sizes_[side] = start.network().n_nodes(side);
-    log_orders_ += DegreeCode(start.network(), side).log_orders();
-  }
+  for (int side = 0; side < network.n_sides(); ++side) side_sizes_[side] = network.n_nodes(side);
   own_field.assign(odds_.n_classes() * stride * stride, 0);
   log_priors.assign(2 * degrees.size() * stride, -1e30);
 }
@@ -79,10 +90,7 @@ BlockFactors::BlockFactors(const BlockCounts& start, const Score& score, Ties ti
 double BlockFactors::log_likelihood_without_blocks() const {
   const Network& network = start_.network();
   const std::size_t n_sides = network.n_sides();
-  Members members(odds_.n_classes(), n_sides);
-  for (Node node = 0; node < start_.n_nodes(); ++node) {
-    members.add(odds_.class_of(node), odds_.weight(node), network.side(node));
-  }
+  const Members members = odds_.members(n_sides, [&](Node node) { return network.side(node); });
   const auto edges = static_cast<double>(start_.graph().n_edges());
   MeanField null = odds_;
   null.fit(members, n_sides == 1 ? std::vector{2 * edges} : std::vector{0.0, edges, edges, 0.0});
@@ -123,7 +131,8 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
                    log_norms_[(c * n_blocks_ + r) * width + d * n_blocks_ + s];
         }
       }
-      crowding[r * stride_ + s] = total / std::pow(2.0 * start_.graph().n_edges(), 2);
+      crowding[r * stride_ + s] =
+          total * odds_.unlisted_share() / std::pow(2.0 * start_.graph().n_edges(), 2);
     }
   }
   learn_priors(expected.by_degree);
@@ -132,46 +141,56 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
 // As in the score, a degree may hint at its block through a negative binomial law, and Bayes' rule
 // then divides by 1 over the number of orders of the degrees.
 void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
-  std::vector<double> sizes(n_blocks_, 0.5);
-  std::vector<double> means(n_blocks_, 0.5);
+  // For each cohort and block.
+  std::vector<double> sizes(places_.size() * n_blocks_, 0.5);
+  std::vector<double> means = sizes;
   double excess = 0;
   for (std::size_t at = 0; at < by_degree.size(); ++at) {
     const double degree = degrees[at / n_blocks_];
-    sizes[at % n_blocks_] += by_degree[at];
-    means[at % n_blocks_] += by_degree[at] * degree;
+    const std::size_t part = cohorts_[at / n_blocks_] * n_blocks_ + at % n_blocks_;
+    sizes[part] += by_degree[at];
+    means[part] += by_degree[at] * degree;
     excess += by_degree[at] * degree * (degree - 1);
   }
   double squares = 0;
-  for (std::size_t r = 0; r < n_blocks_; ++r)
-    squares += sizes[r] * std::pow(means[r] /= sizes[r], 2);
+  for (std::size_t part = 0; part < sizes.size(); ++part) {
+    squares += sizes[part] * std::pow(means[part] /= sizes[part], 2);
+    if (part >= n_blocks_) sizes[part % n_blocks_] += sizes[part] - 0.5;
+  }
   const double shape = 1 / std::max(excess / squares - 1, 1e-6);
   hint_ = log_orders_;
   for (BlockId r = 0; r < start_.n_blocks(); ++r) {
     const int side = start_.side(r);
     const double share = sizes[r] / (side_sizes_[side] + 0.5 * start_.occupied(side));
     const double log_share = std::log(share + evenness(ties_) * (1.0 / n_blocks_ - share));
-    const double of_none = -shape * std::log1p(means[r] / shape);
-    const double per_end = -std::log1p(shape / means[r]);
-    for (std::size_t place = 0; place < degrees.size(); ++place) {
-      const double degree = degrees[place];
-      const double of_degree =
-          of_none + degree * per_end + log_rising(shape, degree) - log_factorial(degree);
-      hint_ += by_degree[place * n_blocks_ + r] * of_degree;
-      log_priors[(2 * place + side) * stride_ + r] = log_share + (hinted_ ? of_degree : 0);
+    for (std::size_t cohort = 0, place = 0; cohort < places_.size(); ++cohort) {
+      const double mean = means[cohort * n_blocks_ + r];
+      const double of_none = -shape * std::log1p(mean / shape);
+      const double per_end = -std::log1p(shape / mean);
+      for (; place < degrees.size() && cohorts_[place] == cohort; ++place) {
+        const double degree = degrees[place];
+        const double of_degree =
+            of_none + degree * per_end + log_rising(shape, degree) - log_factorial(degree);
+        hint_ += by_degree[place * n_blocks_ + r] * of_degree;
+        log_priors[(2 * place + side) * stride_ + r] = log_share + (hinted_ ? of_degree : 0);
+      }
     }
   }
 }
 
+double BlockFactors::parameters_of_hint() const {
+  return static_cast<double>(places_.size()) * (start_.n_blocks() - start_.network().n_sides());
+}
+
 bool BlockFactors::take_up_hint(const Expected& expected) {
-  const double parameters = start_.n_blocks() - start_.network().n_sides();
-  if (hinted_ || !degree_corrected_ || hint_ <= parameters * cost_of_a_parameter(start_))
+  if (hinted_ || !degree_corrected_ || hint_ <= parameters_of_hint() * cost_of_a_parameter(start_))
     return false;
   hinted_ = true;
   learn_priors(expected.by_degree);
   return true;
 }
 
-void BlockFactors::renew_field(const Members& all) {
+void BlockFactors::renew_field(const Members& all, const std::vector<float>& marginals) {
   const std::vector<double>& members = all.sums;
   field.assign(odds_.n_classes() * stride_, 0);
   for (std::size_t row = 0; row < members.size(); ++row) {
@@ -180,6 +199,15 @@ void BlockFactors::renew_field(const Members& all) {
       entry -= members[at] * log_norms_[row * members.size() + at];
     }
   }
+  if (!odds_.has_listed()) return;
+  listed_field.assign(marginals.size(), 0);
+  odds_.for_listed(marginals.data(), stride_, [&](Node node, std::size_t far, const float* sums) {
+    for (std::size_t r = 0; r < n_blocks_; ++r) {
+      const std::size_t row = odds_.class_of(node) * n_blocks_ + r;
+      listed_field[node * stride_ + r] += static_cast<float>(std::inner_product(
+          sums, sums + n_blocks_, &log_norms_[row * members.size() + far * n_blocks_], 0.0));
+    }
+  });
 }
 
 double BlockFactors::penalty() const {
@@ -193,7 +221,7 @@ double BlockFactors::penalty() const {
   const double fixed = degree_corrected_ ? added : 0;
   const double of_sizes = ties_ == Ties::contrast_and_sizes ? 0 : added;
   const double parameters =
-      of_sizes + (hinted_ ? added : 0) + (ties_ == Ties::none ? cells - fixed : 1);
+      of_sizes + (hinted_ ? parameters_of_hint() : 0) + (ties_ == Ties::none ? cells - fixed : 1);
   return parameters * cost_of_a_parameter(start_);
 }
 

@@ -26,15 +26,18 @@ class BlockFactors {
   void learn(const Expected& expected, int most_steps);
   /// From now on, lets the labels depend on the degrees if that pays. Returns whether it began to.
   bool take_up_hint(const Expected& expected);
-  /// Renews the field of the absent edges from the classes' members.
-  void renew_field(const Members& members);
+  /// Renews the field of the absent edges from the classes' members, and from the nodes'
+  /// marginals where pairs are listed as unobserved.
+  void renew_field(const Members& members, const std::vector<float>& marginals);
 
   /// What turns the Bethe estimate of the messages' log partition function into the log odds.
   double offset() const;
 
-  /// The degrees that occur, and each degree's place among them.
+  /// The degrees that occur in each cohort, and a node's place among them.
   std::vector<double> degrees;
-  std::vector<Node> places;
+  Node place(Node node) const {
+    return places_[mask_ == nullptr ? 0 : mask_->cohort(node)][start_.graph().degree(node)];
+  }
   /// For each of those degrees, and each side.
   std::vector<double> log_priors;
   /// Of an edge in each pair of blocks, scaled so that the largest is 1, and its logarithm.
@@ -42,6 +45,8 @@ class BlockFactors {
   std::vector<float> log_rates;
   /// The log weight of a node's absent edges, for each class and for a node of weight 1.
   std::vector<double> field;
+  /// For each node, what that has too much for its listed pairs; empty if there are none.
+  std::vector<float> listed_field;
   /// For each class, what that has of the node with itself, for each pair of blocks.
   std::vector<float> own_field;
   /// How that falls as a block gains degree, for each unit of the node's own degree.
@@ -50,9 +55,13 @@ class BlockFactors {
  private:
   void learn_priors(const std::vector<double>& by_degree);
   double log_likelihood_without_blocks() const;
+  double parameters_of_hint() const;
   double penalty() const;
 
   const BlockCounts& start_;
+  const Unobserved* mask_;
+  std::vector<std::vector<Node>> places_;  // by cohort and degree
+  std::vector<std::size_t> cohorts_;       // of each of `degrees`
   bool degree_corrected_;
   Ties ties_;
   std::size_t n_blocks_;

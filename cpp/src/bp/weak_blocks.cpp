@@ -172,7 +172,6 @@ class Propagation {
       for (Count end = graph_.offsets[node]; end < graph_.offsets[node + 1]; ++end) {
         std::copy_n(marginal, stride_, &messages_[twins_[end] * stride_]);
       }
-      expected_.members.add(factors_.odds().class_of(node), factors_.odds().weight(node), own);
     }
     expected_.by_degree.resize(factors_.degrees.size() * n_blocks_);
     for (BlockId r = 0; r < start_.n_blocks(); ++r) {
@@ -180,7 +179,8 @@ class Propagation {
         expected_.ends.push_back((r == s ? 2.0 : 1.0) * start_.edges(r, s));
       }
     }
-    const Members of_start = expected_.members;
+    const Members of_start =
+        factors_.odds().members(n_blocks_, [&](Node node) { return start_.partition()[node]; });
     sum_members(true);
     factors_.learn({of_start, expected_.by_degree, expected_.ends}, steps_to_converge);
   }
@@ -196,12 +196,24 @@ class Propagation {
       for (std::size_t r = 0; r < n_blocks_; ++r) {
         members.sums[row + r] += weight * marginal[r];
         if (!for_learning || marginal[r] < 1e-6F) continue;
-        expected_.by_degree[factors_.places[graph_.degree(node)] * n_blocks_ + r] += marginal[r];
+        expected_.by_degree[factors_.place(node) * n_blocks_ + r] += marginal[r];
         double* selves = &members.selves[(row + r) * n_blocks_];
         for (std::size_t s = 0; s < n_blocks_; ++s)
           selves[s] += weight * weight * marginal[r] * marginal[s];
       }
     }
+    if (!for_learning || !factors_.odds().has_listed()) return;
+    const std::size_t width = members.sums.size();
+    members.listed.assign(width * width, 0);
+    factors_.odds().for_listed(
+        marginals_.data(), stride_, [&](Node node, std::size_t far, const float* sums) {
+          for (std::size_t r = 0; r < n_blocks_; ++r) {
+            const std::size_t row = factors_.odds().class_of(node) * n_blocks_ + r;
+            double* pairs = &members.listed[row * width + far * n_blocks_];
+            for (std::size_t s = 0; s < n_blocks_; ++s)
+              pairs[s] += marginals_[node * stride_ + r] * sums[s];
+          }
+        });
   }
 
   void count_edges(bool with_columns) {
@@ -223,7 +235,7 @@ class Propagation {
   double pass() {
     uses_columns_ = std::any_of(columns_.begin(), columns_.end(),
                                 [](const auto& column) { return !column->idle(); });
-    factors_.renew_field(expected_.members);
+    factors_.renew_field(expected_.members, marginals_);
     std::fill(drift_.begin(), drift_.end(), 0);
     if constexpr (task == Task::count) {
       ends_.assign(stride_ * stride_, 0);
@@ -308,7 +320,7 @@ class Propagation {
   // largest log weight, and the sum of the weights over that.
   SBMKIT_INLINE std::pair<double, double> believe(Node node) {
     gather(node);
-    const std::size_t kind = 2 * factors_.places[graph_.degree(node)] + start_.network().side(node);
+    const std::size_t kind = 2 * factors_.place(node) + start_.network().side(node);
     const double* log_priors = &factors_.log_priors[kind * stride()];
     const double* field = &factors_.field[factors_.odds().class_of(node) * stride()];
     const double weight = factors_.odds().weight(node);
@@ -321,6 +333,7 @@ class Propagation {
     for (std::size_t r = 0; r < n_blocks_; ++r) {
       field_[r] = weight * (field[r] - weight * own_[r]) - degree * cavity_[r] +
                   (any_plain_ ? matrix_[r] : 0);
+      if (!factors_.listed_field.empty()) field_[r] += factors_.listed_field[node * stride() + r];
       logs_[r] = field_[r] + log_priors[r] + twos_[r] * 0.6931471805599453;
       top = std::max(top, logs_[r]);
     }

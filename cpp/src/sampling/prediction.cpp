@@ -11,6 +11,7 @@ namespace sbmkit::blockmodel {
 std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs) {
   const Partition& partition = state.counts().partition();
   const std::vector<double> propensities = state.propensities();
+  const Unobserved* mask = state.counts().network().unobserved();
   std::vector<double> chances;
   chances.reserve(pairs.size());
   for (const auto [a, b] : pairs) {
@@ -19,7 +20,16 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
     }
     if (chances.size() % 4096 == 0) state.control().check();
     const double odds = state.rate(partition[a], partition[b]) * propensities[a] * propensities[b];
-    chances.push_back(odds / (1 + odds) * state.arc_chance(a, b));
+    const double joined = odds / (1 + odds);
+    const double forth = state.arc_chance(a, b);
+    if (mask == nullptr || !mask->contains(a, b) || mask->contains(b, a)) {
+      chances.push_back(joined * forth);
+      continue;
+    }
+    // An edge has at least one arc, so it has both with the chance forth + back - 1.
+    const double back = state.arc_chance(b, a);
+    chances.push_back(state.graph().connected(a, b) ? std::max(0.0, forth + back - 1) / back
+                                                    : joined * (1 - back) / (1 - joined * back));
   }
   return chances;
 }

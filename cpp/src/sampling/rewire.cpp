@@ -10,14 +10,17 @@ namespace {
 // Each edge is then offered about 16 swaps, and stays only if nearly all are barred.
 constexpr int steps_an_end = 4;
 
-// The ends of the edges. Each stays at its node, and keeps its way: out, in or both.
+// The ends of the edges. Each stays at its node, and keeps its way: out, in or both. An arc whose
+// reverse is unobserved has ways of its own, and moves only among pairs that were seen so.
 class Ends {
  public:
-  enum Way : std::uint8_t { both, out, in };
+  enum Way : std::uint8_t { both, out, in, lone_out, lone_in, n_ways };
 
   /// Without arcs, every edge goes both ways.
-  Ends(const Adjacency& graph, const Partition& partition, const std::vector<ArcEnds>& arcs = {})
+  Ends(const Adjacency& graph, const Unobserved* mask, const Partition& partition,
+       const std::vector<ArcEnds>& arcs = {})
       : graph_(graph),
+        mask_(mask),
         blocks_(partition),
         far_(graph_.neighbours.begin(), graph_.neighbours.end()),
         near_(far_.size()),
@@ -26,11 +29,12 @@ class Ends {
     if (static_cast<Node>(partition.size()) != graph_.n_nodes()) {
       throw std::invalid_argument("the partition is of another graph");
     }
-    alike_.resize(std::size_t{3} * renumber(blocks_));
+    alike_.resize(std::size_t{n_ways} * renumber(blocks_));
     for (const auto [tail, head] : arcs) {
       const bool mutual = ways_[tail] == in;
-      ways_[tail] = mutual ? both : out;
-      ways_[head] = mutual ? both : in;
+      const bool lone = mask != nullptr && mask->contains(far_[tail], far_[head]);
+      ways_[tail] = mutual ? both : lone ? lone_out : out;
+      ways_[head] = mutual ? both : lone ? lone_in : in;
     }
     std::vector<Count> next(graph_.offsets.begin(), graph_.offsets.end());
     for (Node node = 0; node < graph_.n_nodes(); ++node) {
@@ -60,14 +64,16 @@ class Ends {
   Edges list(bool as_arcs) const {
     Edges edges;
     for (std::size_t end = 0; end < far_.size(); ++end) {
-      if (as_arcs ? ways_[end] != in : near_[end] < far_[end])
+      if (as_arcs ? ways_[end] != in && ways_[end] != lone_in : near_[end] < far_[end])
         edges.push_back({near_[end], far_[end]});
     }
     return edges;
   }
 
  private:
-  std::size_t kind(Count end) const { return std::size_t{3} * blocks_[near_[end]] + ways_[end]; }
+  std::size_t kind(Count end) const {
+    return std::size_t{n_ways} * blocks_[near_[end]] + ways_[end];
+  }
   // The end at a of its edge to b, or -1.
   Count find(Node a, Node b) const {
     const auto last = far_.begin() + graph_.offsets[a + 1];
@@ -79,6 +85,11 @@ class Ends {
     return a == b || std::count(far_.begin() + graph_.offsets[a],
                                 far_.begin() + graph_.offsets[a + 1], b) > 0;
   }
+  // Whether an end at a, of this way, could have been seen to lead to b.
+  bool observable(Node a, Node b, Way way) const {
+    return mask_ == nullptr || (mask_->contains(a, b) == (way == lone_in) &&
+                                mask_->contains(b, a) == (way == lone_out));
+  }
   void join(Count end, Count other) {
     twin_[end] = other;
     twin_[other] = end;
@@ -89,6 +100,9 @@ class Ends {
   // Two ends in one block trade their far ends, which keeps all degrees and block counts.
   void trade(Count end, Count other) {
     if (barred(near_[end], far_[other]) || barred(near_[other], far_[end])) return;
+    if (!observable(near_[end], far_[other], ways_[end]) ||
+        !observable(near_[other], far_[end], ways_[end]))
+      return;
     const Count given = twin_[end];
     join(end, twin_[other]);
     join(other, given);
@@ -113,6 +127,7 @@ class Ends {
   }
 
   const Adjacency& graph_;
+  const Unobserved* mask_;
   Partition blocks_;
   std::vector<Node> far_;
   std::vector<Node> near_;
@@ -123,15 +138,17 @@ class Ends {
 
 }  // namespace
 
-Graph rewire(const Adjacency& graph, const Partition& partition, Random& random, Control& control) {
-  Ends ends(graph, partition);
+Graph rewire(const Adjacency& graph, const Partition& partition, Random& random, Control& control,
+             const Unobserved* mask) {
+  Ends ends(graph, mask, partition);
   ends.shuffle(random, control);
   return {graph.n_nodes(), ends.list<Buffer<Edge>>(false), control};
 }
 
 std::vector<Edge> rewire_arcs(const Adjacency& pairs, const std::vector<Edge>& arcs,
-                              const Partition& partition, Random& random, Control& control) {
-  Ends ends(pairs, partition, ends_of_arcs(pairs, arcs));
+                              const Partition& partition, Random& random, Control& control,
+                              const Unobserved* mask) {
+  Ends ends(pairs, mask, partition, ends_of_arcs(pairs, arcs));
   ends.shuffle(random, control);
   return ends.list<std::vector<Edge>>(true);
 }

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include "sbmkit/blockmodel/state.hpp"
+#include "sbmkit/blockmodel/unobserved.hpp"
 #include "sbmkit/random.hpp"
 
 namespace sbmkit::blockmodel {
 
 /// The posterior probability that a fresh draw joins each pair of distinct nodes, from the
-/// first to the second if the network is directed.
+/// first to the second if the network is directed. For an unobserved arc whose reverse was
+/// observed, it is given that observation.
 std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs);
 
 /// Up to `count` absent edges of the highest probability, inside blocks or between blocks that
@@ -17,12 +19,14 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
 std::vector<Edge> likeliest_absent_edges(const State& state, Count count);
 
 /// A uniform draw, by edge swaps, from the simple graphs with the same degrees and the same
-/// edges between each two blocks.
-Graph rewire(const Adjacency& graph, const Partition& partition, Random& random, Control& control);
+/// edges between each two blocks, and with no edge on an unobserved pair.
+Graph rewire(const Adjacency& graph, const Partition& partition, Random& random, Control& control,
+             const Unobserved* mask = nullptr);
 
 /// The same for a directed network, as arcs from `low` to `high`. Nodes and pairs of blocks keep
 /// their numbers of edges that go out, in and both ways.
 std::vector<Edge> rewire_arcs(const Adjacency& pairs, const std::vector<Edge>& arcs,
-                              const Partition& partition, Random& random, Control& control);
+                              const Partition& partition, Random& random, Control& control,
+                              const Unobserved* mask = nullptr);
 
 }  // namespace sbmkit::blockmodel

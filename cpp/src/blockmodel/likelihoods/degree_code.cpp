@@ -1,11 +1,30 @@
 #include "degree_code.hpp"
 
+#include <numeric>
+
+#include "sbmkit/blockmodel/unobserved.hpp"
+
 namespace sbmkit::blockmodel {
 
-DegreeCode::DegreeCode(const Network& network, int side)
-    : side_(side), n_nodes_(network.n_nodes(side)), log_orders_(log_factorial(n_nodes_)) {
+std::vector<Count> degree_histogram(const Network& network, int side, int cohort) {
+  const Unobserved* mask = network.unobserved();
+  if (mask == nullptr) return network.degree_histogram(side);
+  std::vector<Count> times;
+  for (Node node = 0; node < network.graph->n_nodes(); ++node) {
+    if (network.side(node) != side || mask->cohort(node) != cohort) continue;
+    const std::size_t degree = network.graph->degree(node);
+    times.resize(std::max(times.size(), degree + 1), 0);
+    ++times[degree];
+  }
+  return times;
+}
+
+DegreeCode::DegreeCode(const std::vector<Count>& histogram, int side)
+    : side_(side),
+      n_nodes_(std::accumulate(histogram.begin(), histogram.end(), 0.0)),
+      log_orders_(log_factorial(n_nodes_)) {
   Count degree = 0;
-  for (const Count nodes : network.degree_histogram(side)) {
+  for (const Count nodes : histogram) {
     if (nodes > 0) {
       histogram_.emplace_back(degree, nodes);
       ends_ += static_cast<double>(nodes * degree);

@@ -9,9 +9,14 @@
 
 namespace sbmkit::blockmodel {
 
+/// How many nodes of a side and a cohort have each degree. Without a mask all are of one cohort.
+std::vector<Count> degree_histogram(const Network& network, int side, int cohort);
+
 class DegreeCode {
  public:
-  DegreeCode(const Network& network, int side);
+  DegreeCode(const Network& network, int side) : DegreeCode(network.degree_histogram(side), side) {}
+  /// From the number of nodes of each degree, for some of a side's nodes.
+  DegreeCode(const std::vector<Count>& histogram, int side);
 
   /// Of the degrees in the order of their nodes, given the number of nodes alone.
   double log_probability() const;
@@ -19,10 +24,19 @@ class DegreeCode {
   double mean() const { return (ends_ + 1) / n_nodes_; }
   /// The number of ways to deal these degrees to the nodes.
   double log_orders() const { return log_orders_; }
-  /// The sum of log(degree!).
-  double log_orders_of_ends() const { return log_orders_of_ends_; }
   /// The sum of log Gamma(degree + shape) - log Gamma(shape).
   double log_risings(double shape) const;
+
+  /// The log probability of a pairing, with the hint that degrees give of the labels, has one part
+  /// for the nodes and one for each block. A shape of 0 stands for no hint.
+  double of_nodes(double shape) const {
+    return shape == 0 ? log_orders_of_ends_ : log_orders_ + log_risings(shape);
+  }
+  double of_block(const Group& group, double shape) const {
+    const auto ends = static_cast<double>(group.degree_sum);
+    if (shape == 0 || group.size == 0) return -log_factorial_of(group.degree_sum);
+    return std::log(heavy_tailed(ends, group.size * mean())) - log_rising(shape * group.size, ends);
+  }
 
   /// Gamma means of this shape add a thousandth to the variance of a Poisson degree.
   double poisson_shape() const { return 1000 * mean(); }
@@ -58,6 +72,37 @@ class DegreeCode {
   std::vector<std::pair<Count, Count>> histogram_;
   double log_orders_;
   double log_orders_of_ends_ = 0;
+};
+
+/// Half of the labels' prior has the hint, with a shape that is learnt.
+struct DegreeHint {
+  /// Returns the value under the whole prior, from `with_shape(shape)`.
+  template <class Value>
+  double learn(const DegreeCode& degrees, BlockId n_blocks, Value with_shape) {
+    const double independent = with_shape(0);
+    shape = cost = 0;
+    if_poisson = with_shape(degrees.poisson_shape()) - independent;
+    if (n_blocks < 2) return independent;
+    const Learnt hinted = degrees.learn_shape(with_shape);
+    if (hinted.log_probability > independent) shape = hinted.value;
+    const double held = shape > 0 ? hinted.log_probability + hinted.cost : independent;
+    const double either = log_sum(independent, hinted.log_probability) - std::log(2);
+    cost = held - either;
+    if_poisson += independent - held;
+    return either;
+  }
+
+  /// From `gain(shape)`. One split can be what leaves the degrees Poisson within their blocks.
+  template <class Gain>
+  double separation(const DegreeCode& degrees, bool is_split, Gain gain) const {
+    if (!is_split) return gain(shape);
+    return std::max(gain(shape), gain(degrees.poisson_shape()) + std::min(if_poisson, 0.0));
+  }
+
+  double shape = 0;
+  double cost = 0;
+  /// The change in value if the degrees were taken to be Poisson.
+  double if_poisson = 0;
 };
 
 /// The share of its block's edge ends that a node expects in a fresh draw: between its own and an

@@ -6,35 +6,18 @@
 #include <utility>
 
 #include "../mean_field.hpp"
+#include "hit_chances.hpp"
 #include "sbmkit/support/packs.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
 
 constexpr std::uint32_t lanes = sizeof(Doubles) / sizeof(double);
-constexpr double two_pi = 6.283185307179586;
 // A cell is taken as Poisson, with its expected repeats added, if that errs by under these nats.
 constexpr double sparse_error = 0.02;
-// A total this near its target is left alone, so that the odds of a full cell stay finite.
-constexpr double near_enough = 0.02;
-// After a change in the odds by under this share, the rest follows to first order.
-constexpr double small_step = 0.3;
 constexpr int most_steps = 100;
 // Enough classes for any degree below 2^31.
 constexpr std::uint32_t most_classes = 108;
-
-// One over the squared chance that a sum of independent counts hits its mean. That is 1 + 2 v for a
-// small variance v, and 2 pi v for a large one. Between, it is within a tenth of a nat for binomial
-// and Poisson counts.
-SBMKIT_INLINE double miss(double variance) {
-  const double square = 10 * variance * variance;
-  return 1 + variance * (two_pi * square + 2) / (square + 1);
-}
-
-// What that chance costs with this variance, beyond a Poisson count of this mean.
-SBMKIT_INLINE double log_miss_ratio(double variance, double mean) {
-  return std::log(miss(variance) / miss(mean)) / 2;
-}
 
 SBMKIT_INLINE Doubles pack_at(const std::vector<double>& values, std::uint32_t first) {
   return load_pack<Doubles>(&values[first]);
@@ -185,7 +168,7 @@ SBMKIT_INLINE bool EdgeOdds::fit_rate(Cell& cell) {
   const double mean = half * sum_of(whole.mean);
   const double variance = half * sum_of(whole.variance);
   const double gap =
-      std::abs(cell.edges - mean) < near_enough ? 0 : cell.edges - near_enough / 2 - mean;
+      std::abs(cell.edges - mean) < near_target ? 0 : cell.edges - near_target / 2 - mean;
   const double factor = odds_factor(mean + gap, mean, variance);
   cell.rate *= factor;
   if (std::abs(factor - 1) > small_step && ++cell.large_steps < most_steps) return false;
@@ -212,7 +195,7 @@ SBMKIT_INLINE bool EdgeOdds::fit_shares(Block& block, double tolerance) {
     const double mean = std::exchange(means_[at], 0) + sparse;
     const double variance = std::exchange(variances_[at], 0) + sparse;
     const double gap = nodes_[at] * (mean_degrees_[at] - mean);
-    if (std::abs(gap) >= near_enough) {
+    if (std::abs(gap) >= near_target) {
       const double factor = odds_factor(mean_degrees_[at], mean, variance);
       // Both ends of an edge move at once, so a whole step would overshoot.
       shares_[at] *= (1 + 7 * factor) / (7 + factor);
@@ -294,9 +277,7 @@ SBMKIT_INLINE double EdgeOdds::value_of_cell(Cell& cell) {
   const double log_excess = std::log(half * cell.rate / cell.edges);
   const double value = cell.edges * (log_excess + 1) - half * log_norm - sum_of(of_held) +
                        log_miss_ratio(half * cell_variance, cell.edges);
-  // A full cell would refit its rate to its first gap. So moves see it with half a gap already.
-  const double easing = std::log(std::clamp(2 * half * cell_variance, near_enough, 1.0));
-  cell.log_excess = std::max(log_excess + easing, std::min(log_excess, 0.0));
+  cell.log_excess = eased(log_excess, half * cell_variance);
   cell.rate *= std::exp(cell.log_excess - log_excess);
   cell.crowding = std::max(0.0, log_norm + (cell.log_excess - log_excess - 1) * cell.edges / half) /
                   (rows.ends * columns.ends);
@@ -332,10 +313,7 @@ double EdgeOdds::value_of_block(Block& block) {
       block.collision += nodes * share * share * std::max(0.0, 1 - 1 / spread);
     }
   }
-  // The degrees' sum follows from the cells, so it was counted twice. And two degrees in one block
-  // share an edge, which in a sparse graph is worth a quarter of a nat (Bender and Canfield, 1978).
-  const double inner_share = block.inner_variance / (block_variance + 0.5);
-  return total - log_miss_ratio(block_variance, block.ends) - inner_share * inner_share / 4;
+  return with_dependent_degrees(total, block_variance, block.inner_variance, block.ends);
 }
 
 double EdgeOdds::solve(double tolerance) {
@@ -372,11 +350,11 @@ double EdgeOdds::solve(double tolerance) {
 
 double EdgeOdds::dispersion(BlockId block) const {
   const Block& home = blocks_[block];
-  double variance = near_enough;
+  double variance = near_target;
   for (std::uint32_t at = home.first_class; at < home.first_class + home.n_classes; ++at) {
     variance += nodes_[at] * variances_[at];
   }
-  return variance / (home.ends + near_enough);
+  return variance / (home.ends + near_target);
 }
 
 EdgeOdds::NodeFit EdgeOdds::fit_node(BlockId block, double degree, Node own_degree) const {
@@ -408,7 +386,7 @@ EdgeOdds::NodeFit EdgeOdds::fit_node(BlockId block, double degree, Node own_degr
       const double sparse = home.sparse_ends * share;
       const double mean = sum_of(edges.mean) + sparse;
       const double variance = sum_of(edges.variance) + sparse;
-      const double gap = std::abs(degree - mean) < near_enough ? 0 : degree - mean;
+      const double gap = std::abs(degree - mean) < near_target ? 0 : degree - mean;
       const double factor = std::min(odds_factor(mean + gap, mean, variance), 1 / share);
       if (std::abs(factor - 1) < small_step || step == most_steps) {
         // What the last step would gain, to second order.

@@ -18,47 +18,37 @@ namespace {
 
 class Pairing final : public Term {
  public:
-  Pairing(const Network& network, int side) : Term(side), degrees_(network, side) {}
+  Pairing(const Network& network, int side, bool hints)
+      : Term(side), degrees_(network, side), hints_(hints) {}
 
   double value(const BlockCounts& counts) const override {
-    return of_degrees_ + with_shape(counts, shape_) - cost_;
+    return of_degrees_ + with_shape(counts, hint_.shape) - hint_.cost;
   }
 
   double learn(const BlockCounts& counts) override {
-    const double independent = with_shape(counts, 0);
     cache_.clear();
-    shape_ = cost_ = 0;
-    if_poisson_ = with_shape(counts, degrees_.poisson_shape()) - independent;
-    if (counts.occupied(side_) < 2) return of_degrees_ + independent;
-    const Learnt hinted =
-        degrees_.learn_shape([&](double shape) { return with_shape(counts, shape); });
-    if (hinted.log_probability > independent) shape_ = hinted.value;
-    const double held = shape_ > 0 ? hinted.log_probability + hinted.cost : independent;
-    const double either = log_sum(independent, hinted.log_probability) - std::log(2);
-    cost_ = held - either;
-    if_poisson_ += independent - held;
-    return of_degrees_ + either;
+    if (!hints_) return value(counts);
+    return of_degrees_ + hint_.learn(degrees_, counts.occupied(side_),
+                                     [&](double shape) { return with_shape(counts, shape); });
   }
 
   void weigh(const Placement& placement, double* weights) const override {
     cache_.weigh(placement, weights,
-                 [&](const Group& group) SBMKIT_LAMBDA { return of(group, shape_); });
+                 [&](const Group& group) SBMKIT_LAMBDA { return of(group, hint_.shape); });
   }
 
   double separation(const BlockCounts& /*counts*/, const Division& division) const override {
     const auto gain = [&](double shape) {
       return of(division.first, shape) + of(division.second, shape) - of(division.whole(), shape);
     };
-    if (!division.is_split()) return gain(shape_);
-    // One split can be what leaves the degrees Poisson within their blocks.
-    return std::max(gain(shape_), gain(degrees_.poisson_shape()) + std::min(if_poisson_, 0.0));
+    return hint_.separation(degrees_, hints_ && division.is_split(), gain);
   }
 
   void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const override {
     const Group& group = counts.group(block);
-    const double without_edges = of({group.size + 1, group.degree_sum, 0}, shape_);
-    terms.constant += without_edges - of(group, shape_);
-    terms.per_end += of({group.size + 1, group.degree_sum + 1, 0}, shape_) - without_edges;
+    const double without_edges = of({group.size + 1, group.degree_sum, 0}, hint_.shape);
+    terms.constant += without_edges - of(group, hint_.shape);
+    terms.per_end += of({group.size + 1, group.degree_sum + 1, 0}, hint_.shape) - without_edges;
   }
 
   void scale_propensities(const BlockCounts& counts,
@@ -70,20 +60,13 @@ class Pairing final : public Term {
     }
   }
 
-  double degree_shape() const override { return shape_; }
+  double degree_shape() const override { return hint_.shape; }
 
  private:
-  // A shape of 0 stands for labels that do not depend on the degrees.
-  double of(const Group& group, double shape) const {
-    const auto ends = static_cast<double>(group.degree_sum);
-    if (shape == 0 || group.size == 0) return -log_factorial_of(group.degree_sum);
-    return std::log(heavy_tailed(ends, group.size * degrees_.mean())) -
-           log_rising(shape * group.size, ends);
-  }
+  double of(const Group& group, double shape) const { return degrees_.of_block(group, shape); }
 
   double with_shape(const BlockCounts& counts, double shape) const {
-    double total = shape == 0 ? degrees_.log_orders_of_ends()
-                              : degrees_.log_orders() + degrees_.log_risings(shape);
+    double total = degrees_.of_nodes(shape);
     for (BlockId block = 0; block < counts.n_blocks(); ++block) {
       if (counts.side(block) == side_) total += of(counts.group(block), shape);
     }
@@ -92,17 +75,15 @@ class Pairing final : public Term {
 
   DegreeCode degrees_;
   double of_degrees_ = degrees_.log_probability();
-  double shape_ = 0;
-  double cost_ = 0;
-  /// The change in value if the degrees were taken to be Poisson.
-  double if_poisson_ = 0;
+  bool hints_;
+  DegreeHint hint_;
   mutable BlockCache cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<Term> pairing_likelihood(const Network& network, int side) {
-  return std::make_unique<Pairing>(network, side);
+std::unique_ptr<Term> pairing_likelihood(const Network& network, int side, bool hints) {
+  return std::make_unique<Pairing>(network, side, hints);
 }
 
 }  // namespace sbmkit::blockmodel

@@ -11,7 +11,9 @@
 
 #include "../terms.hpp"
 #include "degree_code.hpp"
+#include "drift.hpp"
 #include "edge_odds.hpp"
+#include "hit_chances.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -19,15 +21,6 @@ namespace {
 // The nats for each block that the fit of the odds may leave undone.
 constexpr double tolerance = 0.01;
 constexpr double tolerance_of_a_trial = 0.3;
-
-// Edges that fall on pairs at random all miss each other with the chance C(pairs, edges) edges! /
-// pairs^edges. This is minus its logarithm, by Stirling's formula.
-double of_equal_pairs(Count edges, Count pairs) {
-  if (edges < 2) return 0;
-  const auto gaps = static_cast<double>(pairs - edges);
-  return static_cast<double>(edges) -
-         (gaps + 0.5) * std::log1p(static_cast<double>(edges) / (gaps + 0.16));
-}
 
 class SimpleGraph final : public Term {
  public:
@@ -40,10 +33,7 @@ class SimpleGraph final : public Term {
   }
 
   double learn(const BlockCounts& counts) override {
-    homes_ = counts.partition();
-    home_ends_.clear();
-    for (BlockId block = 0; block < counts.n_blocks(); ++block)
-      home_ends_.push_back(counts.group(block).degree_sum);
+    drift_.restart(counts);
     count_degrees(counts);
     odds_.clear(counts.n_nodes());
     for (BlockId block = 0; block < counts.n_blocks(); ++block) {
@@ -65,40 +55,26 @@ class SimpleGraph final : public Term {
   }
 
   double value(const BlockCounts& counts) const override {
-    double total = of_nodes_ + of_edges(counts);
-    for (BlockId block = 0; block < counts.n_blocks(); ++block) {
-      for (const EdgeOdds::Link& link : odds_.links(block)) {
-        total -= link.crowding * gained_ends(counts, block) * gained_ends(counts, link.other) / 2;
-      }
-    }
+    double total = of_nodes_ + of_edges(counts) +
+                   drift_.value(counts, [&](BlockId block) { return odds_.links(block); });
     for (Node node = 0; node < counts.n_nodes(); ++node) {
       const BlockId block = counts.partition()[node];
-      const BlockId home = homes_[node];
+      const BlockId home = drift_.home(node);
       if (block == home) continue;
       total +=
           of_node(counts, node, block, link(block, home).rate) - of_node(counts, node, home, 0);
-      // The sum over pairs above has each node with itself.
-      total += std::pow(counts.graph().degree(node), 2) *
-               (link(block, block).crowding + link(home, home).crowding -
-                2 * link(block, home).crowding) /
-               2;
     }
     return total;
   }
 
   void weigh(const Placement& placement, double* weights) const override {
-    const BlockId home = homes_[placement.node];
-    const auto degree = static_cast<double>(placement.neighbours.degree());
+    const BlockId home = drift_.home(placement.node);
     for (int index = 0; index < placement.n_candidates; ++index) {
       const BlockId block = placement.candidates[index];
       double weight = 0;
       double rate_to_home = 0;
       for (const EdgeOdds::Link& link : odds_.links(block)) {
-        const int own_move =
-            static_cast<int>(link.other == placement.own) - static_cast<int>(link.other == home);
-        const double others = gained_ends(placement.counts, link.other) - own_move * degree;
-        weight +=
-            placement.neighbours[link.other] * link.log_excess - link.crowding * degree * others;
+        weight += placement.neighbours[link.other] * link.log_excess - drift_.cost(placement, link);
         rate_to_home = link.other == home ? link.rate : rate_to_home;
       }
       weights[index] += weight + of_node(placement.counts, placement.node, block, rate_to_home);
@@ -109,10 +85,11 @@ class SimpleGraph final : public Term {
   double separation(const BlockCounts& counts, const Division& division) const override {
     if (counts.bipartite()) return 0;
     const auto inside = [](const Group& group) {
-      return of_equal_pairs(group.inner_edges, pairs_within(group.size));
+      return of_equal_pairs(group.inner_edges, static_cast<double>(pairs_within(group.size)));
     };
     return inside(division.first) + inside(division.second) - inside(division.whole()) +
-           of_equal_pairs(division.between, division.first.size * division.second.size);
+           of_equal_pairs(division.between,
+                          static_cast<double>(division.first.size * division.second.size));
   }
 
   // The two groups are fitted apart and together, among other blocks whose shares are held.
@@ -194,9 +171,6 @@ class SimpleGraph final : public Term {
     }
     return {};
   }
-  double gained_ends(const BlockCounts& counts, BlockId block) const {
-    return static_cast<double>(counts.group(block).degree_sum - home_ends_[block]);
-  }
 
   const DegreeCount* first_degree(BlockId block) const { return &degrees_[starts_[block]]; }
   const DegreeCount* last_degree(BlockId block) const { return degrees_.data() + ends_[block]; }
@@ -211,7 +185,7 @@ class SimpleGraph final : public Term {
     }
     ends_ = starts_;
     for (const Node node : by_degree_) {
-      const BlockId block = homes_[node];
+      const BlockId block = drift_.home(node);
       const Node degree = counts.graph().degree(node);
       if (ends_[block] == starts_[block] || degrees_[ends_[block] - 1].degree != degree) {
         degrees_[ends_[block]++] = {degree, 0};
@@ -257,10 +231,10 @@ class SimpleGraph final : public Term {
   // A visitor's fit counts it among its own partners, in the block that it came from.
   double of_node(const BlockCounts& counts, Node node, BlockId block, double rate_to_home) const {
     const Node degree = counts.graph().degree(node);
-    const EdgeOdds::NodeFit fit = fit_node(block, degree, homes_[node] == block);
-    if (homes_[node] == block || rate_to_home == 0 || degree == 0) return fit.value;
+    const EdgeOdds::NodeFit fit = fit_node(block, degree, drift_.home(node) == block);
+    if (drift_.home(node) == block || rate_to_home == 0 || degree == 0) return fit.value;
     return fit.value +
-           std::log(1 + fit.share * rate_to_home * fit_node(homes_[node], degree, true).share);
+           std::log(1 + fit.share * rate_to_home * fit_node(drift_.home(node), degree, true).share);
   }
 
   // Many nodes ask for the same block and degree, so the answers are kept in a small cache.
@@ -273,9 +247,7 @@ class SimpleGraph final : public Term {
   }
 
   std::vector<Node> by_degree_;
-  /// Each node's block and each block's degree sum, when the term last learnt.
-  Partition homes_;
-  std::vector<Count> home_ends_;
+  Drift drift_;
   std::vector<DegreeCount> degrees_;
   std::vector<Node> starts_;
   std::vector<Node> ends_;

@@ -101,6 +101,9 @@ class InnerEdges final : public Term {
     const Group& group = counts.group(r);
     return 2 * static_cast<double>(group.inner_edges + 1) * (room(group) + 1) / (room(group) + 2);
   }
+  double trust(const BlockCounts& counts, BlockId r, BlockId s) const override {
+    return r == s ? 1 - 1 / (room(counts.group(r)) + 2) : 1;
+  }
 
  private:
   // One block holds all edges, and of two blocks either count gives the other. The geometric mean

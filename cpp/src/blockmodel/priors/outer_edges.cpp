@@ -131,9 +131,11 @@ class OuterEdges final : public Term {
 
   double rate(const BlockCounts& counts, BlockId r, BlockId s) const override {
     if (r == s) return 1;
-    return (start(r, s) + static_cast<double>(counts.edges(r, s))) *
-           (nesting_ ? (outer_edges(counts) + 1) * std::exp(nesting_->log_rate(r, s))
-                     : draws(counts));
+    return (start(r, s) + static_cast<double>(counts.edges(r, s))) * per_edge(counts, r, s);
+  }
+  double trust(const BlockCounts& counts, BlockId r, BlockId s) const override {
+    // The urn's one further draw may take the slope past 1.
+    return r == s ? 1 : std::min(per_edge(counts, r, s), 1 - 1 / (outer_edges(counts) + 2));
   }
 
  private:
@@ -147,6 +149,10 @@ class OuterEdges final : public Term {
   // The edges that the urn expects to draw for each unit of weight.
   double draws(const BlockCounts& counts) const {
     return (outer_edges(counts) + 1) / (urn_.whole_weight() + outer_edges(counts) + 1e-9);
+  }
+  double per_edge(const BlockCounts& counts, BlockId r, BlockId s) const {
+    return nesting_ ? (outer_edges(counts) + 1) * std::exp(nesting_->log_rate(r, s))
+                    : draws(counts);
   }
   // Of saying that no further level follows.
   double cost_of_last_level() const { return nested_ ? -std::log1p(-chance_of_a_level) : 0; }

@@ -112,13 +112,7 @@ def _blind_to(posterior: Posterior, kept: NDArray[np.bool_], ends: Ends, fold: i
     """The blocks' probabilities from the kept edges alone, scaled up for those that are hidden."""
     graph = posterior.problem.graph
     weights = None if graph.weights is None else graph.weights[kept]
-    thinned = Graph(
-        graph.edges[kept],
-        graph.n_nodes,
-        directed=graph.directed,
-        weights=weights,
-        sides=graph.sides,
-    )
+    thinned = graph._with_edges(graph.edges[kept], weights)
     problem = replace(posterior.problem, graph=thinned, seed=posterior.problem.stream("fold", fold))
     # A chain alone would keep small blocks that only the hidden edges held together.
     (mode,) = modes.search(problem, posterior.span, effort=1, start=posterior.pivot)

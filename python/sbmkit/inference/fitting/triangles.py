@@ -26,7 +26,7 @@ def tree_like(problem: Problem, labels: Integers) -> Problem | None:
     spared = _core.fit.triangles(graph._core, facing_first=True) == 0
     kept = spared[np.searchsorted(_keys(graph._core.edges()), _keys(graph.edges))]
     weights = None if graph.weights is None else graph.weights[kept]
-    thinned = Graph(graph.edges[kept], graph.n_nodes, directed=graph.directed, weights=weights)
+    thinned = graph._with_edges(graph.edges[kept], weights)
     return replace(problem, graph=thinned)
 
 
