@@ -8,10 +8,11 @@
 
 namespace sbmkit::blockmodel {
 
-std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs) {
+std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs,
+                                       bool given_reverse) {
   const Partition& partition = state.counts().partition();
   const std::vector<double> propensities = state.propensities();
-  const Unobserved* mask = state.counts().network().unobserved();
+  const Unobserved* mask = given_reverse ? state.counts().network().unobserved() : nullptr;
   std::vector<double> chances;
   chances.reserve(pairs.size());
   for (const auto [a, b] : pairs) {

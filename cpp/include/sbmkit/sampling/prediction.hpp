@@ -10,9 +10,10 @@
 namespace sbmkit::blockmodel {
 
 /// The posterior probability that a fresh draw joins each pair of distinct nodes, from the
-/// first to the second if the network is directed. For an unobserved arc whose reverse was
-/// observed, it is given that observation.
-std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs);
+/// first to the second if the network is directed. With `given_reverse`, that of an unobserved arc
+/// is given whether its reverse is an edge, where that was observed.
+std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs,
+                                       bool given_reverse = false);
 
 /// Up to `count` absent edges of the highest probability, inside blocks or between blocks that
 /// have an edge. It looks at those pairs, and at the edges that outrank them.

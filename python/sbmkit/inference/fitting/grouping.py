@@ -7,7 +7,8 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting.kinds import has_sides, has_weights
+from sbmkit.inference.fitting.kinds import has_sides, has_weights, joined_pairs, sides_of
+from sbmkit.inference.fitting.masks import Hidden
 
 _RESTARTS = 4
 _DEVIATIONS_APART = 1.5
@@ -25,17 +26,30 @@ def strengths(graph: Graph) -> Floats | None:
 
 
 def flows(graph: Graph, labels: Integers, strengths: Floats | None) -> Floats:
-    """The edges from each block to each, in the direction in which `graph.edges` has them."""
+    """The edges from each block to each, in the direction in which `graph.edges` has them.
+
+    Unobserved pairs add what they would have at their cell's density, or else at the graph's.
+    """
     count = int(labels.max()) + 1
     cells = labels[graph.edges] @ np.array([count, 1])
-    return np.bincount(cells, strengths, count * count).reshape(count, count).astype(float)
+    found = np.bincount(cells, strengths, count * count).reshape(count, count).astype(float)
+    if not graph._unobserved:
+        return found
+    sizes, hidden = np.bincount(labels), Hidden.of(graph, labels, count).table()
+    observed = np.outer(sizes, sizes) - np.diag(sizes) - hidden
+    if has_sides(graph):
+        sides = np.bincount(labels, sides_of(graph)) > 0
+        hidden *= sides[:, None] != sides
+    usual = graph.density * (1 if graph.directed else 0.5)
+    return np.asarray(found + hidden * (found + usual) / (observed + 1))
 
 
 def has_kinship(graph: Graph, labels: Integers) -> bool:
     """Whether some blocks are closer than others, beyond each block's one main partner.
 
-    The other cells are held against products of their rows and columns, by Pearson's chi-square.
-    It must be over twice its degrees of freedom, and by a margin where those are few.
+    The other cells are held against products of their rows, columns and observed shares, by
+    Pearson's chi-square. It must be over twice its degrees of freedom, and by a margin where
+    those are few.
     """
     count, ends = int(labels.max()) + 1, labels[graph.edges]
     if graph.sides is not None and has_sides(graph):
@@ -51,11 +65,18 @@ def has_kinship(graph: Graph, labels: Integers) -> bool:
         main[order[np.unique(way[order], return_index=True)[1]]] = True
     totals = [np.bincount(way, edges * ~main, count) for way in ways]
     factors = [np.ones(count), (totals[1] > 0).astype(float)]
+    # With two sides, arcs of both directions share a cell, and so do their unobserved pairs.
+    pairs = joined_pairs(graph) if has_sides(graph) else graph
+    hidden = Hidden.of(pairs, labels, count) if pairs._unobserved else None
+    shares = hidden.shares(rows, columns) if hidden else np.ones(len(cells))
     for _ in range(_FITTING_ROUNDS):
         for own, other in (0, 1), (1, 0):
-            masked = np.bincount(ways[own][main], factors[other][ways[other][main]], count)
-            factors[own] = totals[own] / (factors[other].sum() - masked + 1e-12)
-    expected = (factors[0][rows] * factors[1][columns])[~main]
+            left_out = np.bincount(
+                ways[own][main], (factors[other][ways[other]] * shares)[main], count
+            )
+            left_out += hidden.missed(factors[other], transposed=own == 1) if hidden else 0
+            factors[own] = totals[own] / (factors[other].sum() - left_out + 1e-12)
+    expected = (factors[0][rows] * factors[1][columns] * shares)[~main]
     chi_square = np.sum(edges[~main] ** 2 / expected) - totals[0].sum()
     n_rows, n_columns = (int(np.count_nonzero(total)) for total in totals)
     freedom = max(0, (n_rows - 1) * (n_columns - 1) - max(n_rows, n_columns))

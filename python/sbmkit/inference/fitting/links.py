@@ -12,7 +12,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats
-from sbmkit.graph import Graph
 from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.logistic import Logistic
 from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
@@ -42,6 +41,8 @@ class Links:
     """The mean weight of each kind of path, between the ends of an edge."""
     correction: Logistic | None
     """None if there is no edge to learn from."""
+    for_nonrespondents: Logistic | None = None
+    """The correction of the pairs that they left unobserved."""
 
     @classmethod
     def learn(cls, posterior: Posterior, samples: Samples) -> Links:
@@ -70,19 +71,38 @@ class Links:
             blind[folds == fold] = _blind_to(posterior, kept, ends[folds == fold], fold)
         highest = edge_probabilities(problem, samples[:1], ends).max()
         typical = weights[positive].mean(axis=0) + 1e-9
-        columns = _columns(np.minimum(blind, highest), counts, weights / typical)
-        correction = Logistic.learn(columns[:, 0], columns, positive, importance)
-        return cls(problem, samples, paths, typical, correction)
+        blind, weights = np.minimum(blind, highest), weights / typical
+
+        def learnt(counts: Floats, weights: Floats) -> Logistic:
+            columns = _columns(blind, counts, weights)
+            return Logistic.learn(columns[:, 0], columns, positive, importance)
+
+        corrections = [learnt(counts, weights)]
+        if len(graph.nonrespondents):
+            corrections.append(learnt(*paths.describe_for_nonrespondents(ends, counts, weights)))
+        return cls(problem, samples, paths, typical, *corrections)
 
     def probabilities(self, ends: Ends) -> tuple[Floats, Floats]:
         """With the correction, and by the blocks alone."""
-        of_blocks = edge_probabilities(self.problem, self.samples, ends)
+        problem, graph = self.problem, self.problem.graph
+        of_blocks = unaware = edge_probabilities(problem, self.samples, ends)
         if self.correction is None:
             return of_blocks, of_blocks
+        if graph.directed and graph._unobserved:  # The correction looks at the reverse itself.
+            unaware = edge_probabilities(problem, self.samples, ends, given_reverse=False)
         counts, weights = self.paths.describe(ends)
-        columns = _columns(of_blocks, counts, weights / self.typical)
+        weights /= self.typical
+        columns = _columns(unaware, counts, weights)
+        chances = self.correction(columns[:, 0], columns)
+        if self.for_nonrespondents is not None:
+            silent = np.isin(ends, graph.nonrespondents)
+            unseen = silent[:, 0] & (graph.directed | silent[:, 1])
+            columns = _columns(
+                unaware, *self.paths.describe_for_nonrespondents(ends, counts, weights)
+            )
+            chances = np.where(unseen, self.for_nonrespondents(columns[:, 0], columns), chances)
         possible = self.paths.is_absent(ends) | self.paths.is_edge(ends)
-        return possible * self.correction(columns[:, 0], columns), of_blocks
+        return possible * chances, of_blocks
 
     def missing(self, top: int) -> pandas.DataFrame:
         """Only pairs that are near the lead by their blocks or by their paths are scored."""
@@ -98,7 +118,7 @@ class Links:
         best = np.argsort(-chances, kind="stable")[:top]
         names = problem.graph.names
         sources, targets = ([names[node] for node in column] for column in ends[best].T.tolist())
-        return pandas.DataFrame(
+        table = pandas.DataFrame(
             {
                 "source": sources,
                 "target": targets,
@@ -106,6 +126,9 @@ class Links:
                 "block_probability": of_blocks[best],
             }
         )
+        if unobserved := problem.graph._unobserved:
+            table["unobserved"] = unobserved.contains(ends[best])
+        return table
 
 
 def _blind_to(posterior: Posterior, kept: NDArray[np.bool_], ends: Ends, fold: int) -> Floats:

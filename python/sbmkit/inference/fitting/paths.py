@@ -38,7 +38,7 @@ class Paths:
         return np.equal(self._keys[self._keys.searchsorted(wanted)], wanted)
 
     def is_absent(self, ends: Ends) -> NDArray[np.bool_]:
-        """Whether each pair could be an edge and is not."""
+        """Whether each pair could be an edge and is not known to be one."""
         sides = kinds.sides_of(self.graph)
         first, second = (sides[ends] if kinds.has_sides(self.graph) else ends).T
         return np.not_equal(first, second) & ~self.is_edge(ends)
@@ -59,6 +59,19 @@ class Paths:
         counts = shared, self._two_layers.degrees[across] - own, self.is_edge(ends[:, ::-1])
         return np.column_stack(counts), np.column_stack(weights)
 
+    def describe_for_nonrespondents(
+        self, ends: Ends, counts: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Those columns of `describe` that mean the same where a nonrespondent's ties are unseen.
+
+        Degrees and directed paths do not. Only respondents show as its neighbours' neighbours, so a
+        further count says whether a pair has a nonrespondent.
+        """
+        columns = [counts[:, 0], np.isin(ends, self.graph.nonrespondents).any(axis=1)]
+        if self.graph.directed:
+            columns += [counts[:, -1], self.graph._unobserved.contains(ends[:, ::-1])]
+        return np.column_stack(columns), weights[:, :2]
+
     def closest(self, count: int) -> Ends:
         """The pairs that lead by each kind of path, and every way back along an arc."""
         graph = self.graph
@@ -69,7 +82,7 @@ class Paths:
         return np.vstack([found, found[:, ::-1], across, graph.edges[:, ::-1]])
 
     def draw(self, count: int, random: np.random.Generator) -> Ends:
-        """Absent pairs, from so many uniform ones and so many random walks of each length to 3."""
+        """Pairs seen to be absent, from so many uniform ones and random walks of each length to 3."""
         offsets, neighbours = self.graph._core.adjacency()
         drawn: list[Ends] = [random.integers(self.graph.n_nodes, size=(count, 2))]
         for length in 1, 2, 3:
@@ -80,7 +93,7 @@ class Paths:
             is_path = (nodes[:, 2:] != nodes[:, :-2]).all(axis=1)
             drawn.append(nodes[is_path][:, [0, -1]])
         ends = np.vstack(drawn)
-        return self.oriented(ends[self.is_absent(ends)])
+        return self.oriented(ends[self.is_absent(ends) & ~self.graph._unobserved.contains(ends)])
 
     def expected_draws(self, count: int, ends: Ends, weights: Floats) -> Floats:
         """How often `draw` gives these absent pairs, which have these weights in `describe`."""

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, Integers
+from sbmkit.graph import Graph
+from sbmkit.inference.fitting.masks import Hidden
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.model import block_edges, block_sizes, pair_counts
 
@@ -22,9 +24,7 @@ def moments(
         possible = sides[:, None] != sides
     for labels in samples:
         edges = block_edges(problem.graph, labels.astype(np.int64), n_blocks)
-        pairs = possible * pair_counts(
-            np.bincount(labels, minlength=n_blocks), problem.graph.directed
-        )
+        pairs = possible * observed_pairs(problem.graph, labels, n_blocks)
         present, either = _prior(problem, edges, pairs)
         means = possible * (edges + present) / (pairs + either)
         weight = (pairs > 0) + 1e-12  # A sample that lacks a block says nothing of it.
@@ -34,6 +34,15 @@ def moments(
         first += weight / weights * shift
         squares += weight * (means * (1 - means) / (pairs + either + 1) + shift * (means - first))
     return first, squares / weights
+
+
+def observed_pairs(graph: Graph, labels: NDArray[np.integer], n_blocks: int) -> Integers:
+    """Of each two blocks, as `pair_counts` has them."""
+    pairs = pair_counts(np.bincount(labels, minlength=n_blocks), graph.directed)
+    if graph._unobserved:
+        hidden = Hidden.of(graph, labels, n_blocks).table().astype(np.int64)
+        pairs -= hidden if graph.directed else hidden - np.diag(hidden.diagonal() // 2)
+    return pairs
 
 
 def _prior(

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
-from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds
 from sbmkit.inference.fitting.problem import Problem
 
@@ -45,6 +44,7 @@ def _has_excess_triangles(problem: Problem, labels: Integers) -> bool:
     middles = np.searchsorted(offsets, random.integers(len(neighbours), size=paths), "right") - 1
     ends = neighbours[offsets[middles] + random.integers(graph.degrees[middles], size=(2, paths))]
     pairs = ends[:, ends[0] != ends[1]].T
+    pairs = pairs[~graph._unobserved.contains(pairs)]
     keys, wanted = _keys(graph.edges), _keys(pairs)
     closed = (keys[np.searchsorted(keys, wanted) % len(keys)] == wanted).sum()
     of_pairs = problem if graph is problem.graph else replace(problem, graph=graph)

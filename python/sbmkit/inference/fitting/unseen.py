@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import kinds
+from sbmkit.inference.fitting import kinds, masks
 from sbmkit.theory.thresholds import kesten_stigum_contrast
 
 
@@ -20,16 +20,21 @@ def _size(graph: Graph) -> int:
     return max(2, round(float(sizes.prod(dtype=float)) ** (1 / len(sizes))))
 
 
+def _observed(graph: Graph) -> float:
+    """The Kesten-Stigum ratio is in proportion to this share, if pairs are missed at random."""
+    return max(masks.observed_share(kinds.joined_pairs(graph)), 1e-12)
+
+
 def contrast(graph: Graph) -> float:
     """The p_in − p_out of the joined pairs at which a fit finds two equal blocks 9 times in 10."""
     size, density = _size(graph), kinds.joined_pairs(graph).density
     threshold = kesten_stigum_contrast(density=density, n_nodes=size)
-    return float(threshold * math.sqrt(_ratio_needed(size)))
+    return float(threshold * math.sqrt(_ratio_needed(size) / _observed(graph)))
 
 
 def weight_shift(graph: Graph) -> float:
     """The same for the mean weight inside less that between, in standard deviations."""
-    degree = _size(graph) * kinds.joined_pairs(graph).density
+    degree = _size(graph) * kinds.joined_pairs(graph).density * _observed(graph)
     # A small shift δ acts on each edge as the eigenvalue δ / 2 does.
     return 2 * math.sqrt(_ratio_needed(_size(graph)) / degree)
 

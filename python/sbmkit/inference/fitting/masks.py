@@ -1,0 +1,82 @@
+"""A graph's unobserved pairs, as the steps of a fit need them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._arguments import Floats, Integers
+from sbmkit.graph import Graph
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+
+def lone_arcs(graph: Graph) -> NDArray[np.bool_]:
+    """Whether each arc's reverse is unobserved; empty if none can be."""
+    if not (graph.directed and graph._unobserved):
+        return np.empty(0, dtype=bool)
+    return graph._unobserved.contains(graph.edges[:, ::-1])
+
+
+def for_core(
+    graph: Graph, lone: NDArray[np.bool_]
+) -> tuple[NDArray[np.int32], NDArray[np.int32], bool, float]:
+    """The last number is the chance that a joined pair has a given one of its two arcs.
+
+    It comes from the pairs that were seen both ways, and one more that is mutual half the time.
+    """
+    arcs, joined = (count - int(lone.sum()) for count in (graph.n_edges, graph._core.n_edges))
+    one_way = (arcs + 1.5) / (2 * joined + 2) if graph.directed else 1
+    return graph.nonrespondents, graph._unobserved.pairs, graph.directed, one_way
+
+
+def observed_share(graph: Graph) -> float:
+    """Of the pairs that could be joined, the share that was observed."""
+    if not graph._unobserved:
+        return 1
+    sizes = np.bincount(np.zeros(graph.n_nodes, int) if graph.sides is None else graph.sides)
+    ordered = 2 * sizes.prod(dtype=float) if len(sizes) > 1 else sizes[0] * (sizes[0] - 1.0)
+    return float(1 - graph.n_unobserved * (1 if graph.directed else 2) / ordered)
+
+
+@dataclass(frozen=True, eq=False)
+class Hidden:
+    """The unobserved ordered pairs from each block to each, in memory linear in the graph.
+
+    They are the outer product of `senders` and `receivers`, plus `rest`. An undirected pair counts
+    both ways. The figures for two blocks of one side mean nothing.
+    """
+
+    senders: Integers
+    receivers: Integers
+    rest: csr_array
+    sizes: Integers
+
+    @classmethod
+    def of(cls, graph: Graph, labels: NDArray[np.integer], n_blocks: int) -> Hidden:
+        from scipy.sparse import csr_array, diags_array
+
+        sizes = np.bincount(labels, minlength=n_blocks)
+        silent = np.bincount(labels[graph.nonrespondents], minlength=n_blocks)
+        cells = labels[graph._unobserved.pairs]
+        listed = csr_array((np.ones(len(cells)), tuple(cells.T)), shape=(n_blocks, n_blocks))
+        listed = listed if graph.directed else listed + listed.T
+        loops = diags_array(silent.astype(float))
+        return cls(silent, sizes if graph.directed else silent, csr_array(listed - loops), sizes)
+
+    def table(self) -> Floats:
+        return np.asarray(np.outer(self.senders, self.receivers) + self.rest.toarray())
+
+    def shares(self, rows: Integers, columns: Integers) -> Floats:
+        """The observed share of these cells, in which a node counts as observed with itself."""
+        hidden = self.senders[rows] * self.receivers[columns] + self.rest[rows, columns]
+        return np.asarray(1 - hidden / np.maximum(self.sizes[rows] * self.sizes[columns], 1))
+
+    def missed(self, factors: Floats, transposed: bool) -> Floats:
+        """For each row, or each column, the sum of its cells' factors times their hidden shares."""
+        sizes = np.maximum(self.sizes, 1)
+        own, other = (self.senders, self.receivers)[:: -1 if transposed else 1]
+        rest = self.rest.T if transposed else self.rest
+        return np.asarray(own * (other @ (factors / sizes)) + rest @ (factors / sizes)) / sizes
