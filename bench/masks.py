@@ -6,7 +6,10 @@ import sbmkit as sk
 
 
 def network(n, degree, random, *, directed=False, heavy=False, blocks=None, contrast=0):
-    """An adjacency matrix. Inside blocks the odds are 1 + contrast times those between."""
+    """An adjacency matrix. Inside blocks the odds are 1 + contrast times those between.
+
+    If directed, up to 60% of the edges go both ways, and each of the others goes either way.
+    """
     propensities = random.pareto(1.5, n) + 1 if heavy else np.ones(n)
     odds = np.outer(propensities, propensities)
     if blocks is not None:
@@ -14,8 +17,9 @@ def network(n, degree, random, *, directed=False, heavy=False, blocks=None, cont
     for _ in range(30):
         odds *= degree / (odds / (1 + odds)).sum(axis=1).mean()
     joined = random.random((n, n)) < odds / (1 + odds)
-    np.fill_diagonal(joined, False)
-    return joined if directed else np.triu(joined) | np.triu(joined).T
+    joined = np.triu(joined, 1)
+    one_way, way = directed * random.uniform(0.2, 0.5), random.random((n, n))
+    return joined & (way >= one_way) | (joined & (way < 1 - one_way)).T
 
 
 def nonrespondents(n, random, directed):

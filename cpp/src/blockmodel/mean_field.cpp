@@ -93,7 +93,9 @@ void MeanField::make_classes_of_cohorts(double tolerance) {
     ends_.clear();
     cohorts.clear();
     for (int cohort = 0; cohort < mask_->n_cohorts(); ++cohort) {
-      add_classes(histograms[cohort], squares / (total * total), tolerance);
+      // Only the observed share of a size can misfit.
+      add_classes(histograms[cohort], squares / (total * total),
+                  tolerance * (sums[0][cohort] + 1) / (sums[1][cohort] + 1));
       classes[cohort] = classes_;
       cohorts.resize(nodes_.size(), cohort);
     }

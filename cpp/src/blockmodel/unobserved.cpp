@@ -7,6 +7,8 @@
 #include <tuple>
 #include <utility>
 
+#include "sbmkit/blockmodel/network.hpp"
+
 namespace sbmkit::blockmodel {
 namespace {
 
@@ -35,14 +37,12 @@ double typical_density(const Adjacency& graph, bool bipartite) {
 
 Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& sides,
                        const std::vector<Node>& nonrespondents, std::vector<Edge> pairs,
-                       bool directed, double one_way, Control& control)
-    : directed_(directed), silent_(graph.n_nodes(), 0) {
+                       const std::vector<Edge>* arcs, Control& control)
+    : directed_(arcs != nullptr), silent_(graph.n_nodes(), 0) {
   const auto check = [&](Node node) {
     if (node < 0 || node >= graph.n_nodes())
       throw std::invalid_argument("an unobserved pair has a node that the graph lacks");
   };
-  if (!(one_way > 0 && one_way <= 1))
-    throw std::invalid_argument("the chance of a given arc must be above 0 and at most 1");
   if (!sides.empty() && sides.size() != silent_.size())
     throw std::invalid_argument("the sides are of another graph");
   for (const Node node : nonrespondents) {
@@ -60,12 +60,14 @@ Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& 
   }
   const auto needless = [&](Edge pair) {
     return pair.low == pair.high || (!sides.empty() && sides[pair.low] == sides[pair.high]) ||
-           (silent_[pair.low] != 0 && (directed || silent_[pair.high] != 0));
+           (silent_[pair.low] != 0 && (directed_ || silent_[pair.high] != 0));
   };
   pairs.erase(std::remove_if(pairs.begin(), pairs.end(), needless), pairs.end());
-  if (directed) {
+  if (arcs != nullptr) {
     sort_distinct(pairs);
     arcs_ = pairs;
+    read_arcs(graph, *arcs);
+    if (nonrespondents.empty()) seen_ = {};
   }
   for (Edge& pair : pairs) {
     if (pair.low > pair.high) std::swap(pair.low, pair.high);
@@ -74,14 +76,40 @@ Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& 
   control.check();
   // One arc shows an edge of probability p with the chance one_way * p. This is the ratio of odds.
   const double density = typical_density(graph, !sides.empty());
-  list_pairs(graph, pairs, static_cast<float>((1 - one_way) / (1 - one_way * density)));
+  list_pairs(graph, pairs, static_cast<float>((1 - one_way_) / (1 - one_way_ * density)));
   control.check();
   find_cohorts();
   drop_implied_pairs();
   for (Node node = 0; node < graph.n_nodes(); ++node) {
-    visibilities_[cohorts_[node]] = directed && silent_[node] != 0 ? one_way : 1;
+    visibilities_[cohorts_[node]] = is_silent(node) ? one_way_ : 1;
   }
   fit_propensities(graph, sides, control);
+}
+
+// The chance of a given arc comes from the pairs that were seen both ways, and from one more that
+// is mutual half the time.
+void Unobserved::read_arcs(const Adjacency& graph, const std::vector<Edge>& arcs) {
+  const std::vector<ArcEnds> ends = ends_of_arcs(graph, arcs);
+  seen_.assign(graph.neighbours.size(), Seen::one_way);
+  double n_arcs = 1.5;
+  double n_pairs = 1;
+  for (std::size_t arc = 0; arc < arcs.size(); ++arc) {
+    const auto [from, to] = arcs[arc];
+    if (contains(from, to)) throw std::invalid_argument("an arc is among the unobserved pairs");
+    Seen& tail = seen_[ends[arc].tail];
+    Seen& head = seen_[ends[arc].head];
+    if (is_silent(to)) {
+      tail = Seen::to_nonrespondent;
+      head = Seen::at_nonrespondent;
+    } else if (!contains(to, from)) {
+      const bool mutual = tail == Seen::in;
+      tail = mutual ? Seen::both : Seen::out;
+      head = mutual ? Seen::both : Seen::in;
+      ++n_arcs;
+      n_pairs += mutual ? 0 : 1;
+    }
+  }
+  one_way_ = std::min(1.0, n_arcs / (2 * n_pairs));
 }
 
 // A pair that was seen one way counts in full if it is an edge, and in part if it is not. So no

@@ -31,13 +31,23 @@ class Unobserved {
     bool empty() const { return first == last; }
   };
 
-  /// No pair of two nonrespondents is observed. If `directed`, none of a nonrespondent's own arcs
-  /// is, and `pairs` are arcs from `low` to `high`. `one_way` is then the chance that a joined pair
-  /// has a given one of its arcs. `sides` is empty, or has 0 or 1 for each node.
-  /// Throws std::invalid_argument for an unknown node, or for an edge that cannot have been seen.
+  /// What was seen of a directed edge, from one of its ends.
+  enum class Seen : std::uint8_t { out, in, both, one_way, to_nonrespondent, at_nonrespondent };
+
+  /// No pair of two nonrespondents is observed. A directed graph has `arcs`, from `low` to `high`.
+  /// Its `pairs` are then arcs too, and none of a nonrespondent's own is observed. `sides` is
+  /// empty, or has 0 or 1 for each node. Throws std::invalid_argument for an unknown node, or for
+  /// an edge that cannot have been seen.
   Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& sides,
-             const std::vector<Node>& nonrespondents, std::vector<Edge> pairs, bool directed,
-             double one_way, Control& control);
+             const std::vector<Node>& nonrespondents, std::vector<Edge> pairs,
+             const std::vector<Edge>* arcs, Control& control);
+
+  bool is_silent(Node node) const { return silent_[node] != 0; }
+  /// The chance that a joined pair has a given one of its arcs; 1 if undirected.
+  double one_way() const { return one_way_; }
+  /// Whether the graph is directed and has nonrespondents. Only then is there a `seen_at`.
+  bool has_lone_arcs() const { return !seen_.empty(); }
+  Seen seen_at(Count end) const { return seen_[end]; }
 
   int n_cohorts() const { return n_cohorts_; }
   int cohort(Node node) const { return cohorts_[node]; }
@@ -65,6 +75,7 @@ class Unobserved {
   const std::vector<Node>& order() const { return order_; }
 
  private:
+  void read_arcs(const Adjacency& graph, const std::vector<Edge>& arcs);
   void list_pairs(const Adjacency& graph, const std::vector<Edge>& pairs, float one_way_share);
   void find_cohorts();
   void drop_implied_pairs();
@@ -75,6 +86,8 @@ class Unobserved {
   std::vector<char> silent_;
   /// Of a directed graph, the unobserved arcs as they were given, sorted.
   std::vector<Edge> arcs_;
+  std::vector<Seen> seen_;
+  double one_way_ = 1;
   int n_cohorts_ = 0;
   std::vector<std::uint8_t> cohorts_;
   std::array<std::uint8_t, most_cohorts> hidden_{};  // a bit for each other cohort

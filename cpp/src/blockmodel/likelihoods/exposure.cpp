@@ -70,8 +70,8 @@ void Exposure::count(const BlockCounts& counts, const Unobserved& mask,
     row.clear();
     for (const Node node : members[block]) {
       for (const Unobserved::Partner partner : mask.listed(node)) {
+        if (partner.node > node) break;
         const BlockId other = counts.partition()[partner.node];
-        if (other > block) continue;
         if (sums[other].pairs == 0) row.push_back({other, 0});
         sums[other].add(of_pair(node, partner));
       }
@@ -86,8 +86,12 @@ void Exposure::count(const BlockCounts& counts, const Unobserved& mask,
 }
 
 Exposure::Listed Exposure::listed(BlockId r, BlockId s) const {
-  const std::int32_t place = mask_->has_listed() ? places_[std::max(r, s)][std::min(r, s)] : 0;
-  return place == 0 ? Listed() : listed_[place - 1];
+  Listed both;
+  if (!mask_->has_listed()) return both;
+  for (const std::int32_t place : {places_[r][s], places_[s][r]}) {
+    if (place > 0) both.add(listed_[place - 1]);
+  }
+  return both;
 }
 
 double Exposure::pairs_of(const ByCohort& first, const ByCohort& second) const {

@@ -20,18 +20,6 @@ def lone_arcs(graph: Graph) -> NDArray[np.bool_]:
     return graph._unobserved.contains(graph.edges[:, ::-1])
 
 
-def for_core(
-    graph: Graph, lone: NDArray[np.bool_]
-) -> tuple[NDArray[np.int32], NDArray[np.int32], bool, float]:
-    """The last number is the chance that a joined pair has a given one of its two arcs.
-
-    It comes from the pairs that were seen both ways, and one more that is mutual half the time.
-    """
-    arcs, joined = (count - int(lone.sum()) for count in (graph.n_edges, graph._core.n_edges))
-    one_way = (arcs + 1.5) / (2 * joined + 2) if graph.directed else 1
-    return graph.nonrespondents, graph._unobserved.pairs, graph.directed, one_way
-
-
 def observed_share(graph: Graph) -> float:
     """Of the pairs that could be joined, the share that was observed."""
     if not graph._unobserved:

@@ -28,7 +28,9 @@ def pair_indices(graph: Graph, pairs: Any) -> Integers:
     return node_indices(graph, names, "pairs").reshape(-1, 2)
 
 
-def edge_probabilities(problem: Problem, samples: Samples, ends: NDArray[np.integer], *, given_reverse: bool = True) -> Floats:
+def edge_probabilities(
+    problem: Problem, samples: Samples, ends: NDArray[np.integer], *, given_reverse: bool = True
+) -> Floats:
     """With `given_reverse`, that of an unobserved arc allows for what was seen of its reverse."""
     total = sum(problem.core.predict(labels, ends, given_reverse) for labels in samples)
     return np.where(ends[:, 0] == ends[:, 1], 0, total / len(samples))
