@@ -38,6 +38,17 @@ MeanField::MeanField(const Adjacency& graph, bool degree_corrected, const Unobse
     propensities_.push_back((degree + 1e-9) / std::sqrt(all_ends + 1));
   }
   const Members all = members(1, [](Node) { return 0; });
+  if (!degree_corrected && mask != nullptr) {
+    // Each class is a cohort. If a part v of edges of the chance p shows, this is the odds' part.
+    double pairs = 1;
+    for (int c = 0; c < mask->n_cohorts(); ++c) {
+      for (int d = 0; d < mask->n_cohorts(); ++d)
+        pairs += all.pairs(c, 0, d, 0) * sight(c, d) * mask->visibility(c) * mask->visibility(d);
+    }
+    const double p = all_ends / std::max(pairs, all_ends + 1);
+    for (int c = 0; c < mask->n_cohorts(); ++c)
+      propensities_[c] *= mask->visibility(c) * (1 - p) / (1 - mask->visibility(c) * p);
+  }
   fit(all, {all_ends});
   plain_rate_ = rates_[0];
   double on_listed = 0;
@@ -110,11 +121,7 @@ void MeanField::make_classes_of_cohorts(double tolerance) {
   }
   for (std::size_t c = 0; c < cohorts.size(); ++c) {
     per_end_[c] = (1 - base_) * nodes_[c] / per_end_[c];
-    // With degree correction, a class's propensity takes up its visibility.
-    for (const int other : cohorts) {
-      const double both = base_ == 0 ? 1 : mask_->visibility(cohorts[c]) * mask_->visibility(other);
-      sights_.push_back(mask_->hidden(cohorts[c], other) ? 0 : both);
-    }
+    for (const int other : cohorts) sights_.push_back(mask_->hidden(cohorts[c], other) ? 0 : 1);
   }
 }
 

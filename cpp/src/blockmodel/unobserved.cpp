@@ -27,10 +27,24 @@ void sort_distinct(std::vector<Edge>& pairs) {
   pairs.erase(std::unique(pairs.begin(), pairs.end(), same), pairs.end());
 }
 
-// The share of all pairs that are edges, taking two sides as equal.
-double typical_density(const Adjacency& graph, bool bipartite) {
-  const double pairs = std::pow(graph.n_nodes(), 2) / (bipartite ? 4 : 2);
-  return std::min(0.99, static_cast<double>(graph.n_edges()) / pairs);
+// The share of pairs that are joined in a directed graph, of which these pairs have an unobserved
+// arc that no nonrespondent implies.
+double joined_share(const Adjacency& graph, const std::vector<std::uint8_t>& sides,
+                    const Unobserved& mask, const std::vector<Edge>& pairs) {
+  const auto shown = [&](Node node) { return mask.is_silent(node) ? mask.one_way() : 1; };
+  // For each side: the respondents, and what the nonrespondents show.
+  std::array<std::array<double, 2>, 2> sums{};
+  for (Node node = 0; node < graph.n_nodes(); ++node)
+    sums[sides.empty() || sides[node] == 0 ? 0 : 1][mask.is_silent(node) ? 1 : 0] += shown(node);
+  const auto [own, far] = sums;
+  double observed = sides.empty() ? own[0] * ((own[0] - 1) / 2 + own[1])
+                                  : own[0] * (far[0] + far[1]) + own[1] * far[0];
+  for (const auto [low, high] : pairs) {
+    const bool whole = mask.contains(low, high) && mask.contains(high, low);
+    observed -= whole ? shown(low) * shown(high) : 1 - mask.one_way();
+  }
+  const auto edges = static_cast<double>(graph.n_edges());
+  return edges / (std::max(observed, edges) + 1);
 }
 
 }  // namespace
@@ -75,7 +89,7 @@ Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& 
   sort_distinct(pairs);
   control.check();
   // One arc shows an edge of probability p with the chance one_way * p. This is the ratio of odds.
-  const double density = typical_density(graph, !sides.empty());
+  const double density = directed_ ? joined_share(graph, sides, *this, pairs) : 0;
   list_pairs(graph, pairs, static_cast<float>((1 - one_way_) / (1 - one_way_ * density)));
   control.check();
   find_cohorts();

@@ -4,8 +4,9 @@
 // its block.
 //
 // So each cell has its own chance for each way, from the edges between its respondents. This term
-// is the log likelihood ratio of Poisson counts with those chances to those with the one number,
-// given each cell's edges. Between two estimates the chances are held.
+// is the log likelihood with those chances over that with the one number, given each cell's number
+// of edges. Between two estimates the chances are held.
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -142,6 +143,14 @@ class LoneArcs final : public Term {
 
   void linearise(const BlockCounts&, BlockId, LinearTerms&) const override {}
 
+  // A nonrespondent has more edges than it shows, where few of its block's have an arc inwards.
+  void scale_propensities(const BlockCounts& counts,
+                          std::vector<double>& propensities) const override {
+    for (Node node = 0; degree_corrected_ && node < counts.n_nodes(); ++node) {
+      if (mask_.is_silent(node)) propensities[node] /= rows_[counts.partition()[node]].shown;
+    }
+  }
+
  private:
   // `source(add)` calls `add(block, ways)` for all that the row has.
   template <class Source>
@@ -199,12 +208,34 @@ class LoneArcs final : public Term {
     return lean(arcs, ways) / (degree_corrected_ ? target.shown : 1);
   }
 
+  // A cell has three parts: between respondents, and with the nonrespondents of either block.
   double of_cell(const Ways& ways, const Row& own, const Row& far) const {
-    const double out = factor(ways.out, ways, far);
-    const double in = factor(ways.in, ways, own);
-    return ways.to_silent * std::log(out) + ways.at_silent * std::log(in) -
-           ways.all() *
-               std::log((1 + far.silent * out + own.silent * in) / (1 + far.silent + own.silent));
+    using Parts = std::array<double, 3>;
+    const double others = far.nodes[0] - (&own == &far ? 1 : 0);
+    const Parts pairs{own.nodes[0] * others, own.nodes[0] * far.nodes[1],
+                      own.nodes[1] * far.nodes[0]};
+    const Parts edges{ways.of_respondents, ways.to_silent, ways.at_silent};
+    const Parts factors{1, factor(ways.out, ways, far), factor(ways.in, ways, own)};
+    // Without degree correction, the other terms count a pair that was seen one way in part.
+    const double part = degree_corrected_ ? 1 : mask_.one_way();
+    const Parts counted{pairs[0], part * pairs[1], part * pairs[2]};
+    const Parts masses = degree_corrected_ ? Parts{1, far.silent, own.silent} : counted;
+    const double before = masses[0] + masses[1] + masses[2];
+    const double after = masses[0] + masses[1] * factors[1] + masses[2] * factors[2];
+    // What the absent pairs add to the log likelihood of a Poisson count of this mean.
+    const auto of_absences = [&](double mean, double present, double all) {
+      const double chance = std::min(mean / all, 1 - 1 / (pairs[0] + pairs[1] + pairs[2] + 2));
+      return (all - present) * std::log(1 - chance) + all * chance;
+    };
+    double total = 0;
+    for (std::size_t at = 0; at < pairs.size(); ++at) {
+      if (pairs[at] == 0) continue;
+      const double mean = ways.all() * masses[at] / before;
+      const double change = factors[at] * before / after;
+      total += edges[at] * std::log(change) + of_absences(mean * change, edges[at], pairs[at]) -
+               of_absences(mean, edges[at], counted[at]);
+    }
+    return total;
   }
 
   // What a node loses in a block by the change in the edges that it expects.

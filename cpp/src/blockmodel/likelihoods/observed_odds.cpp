@@ -367,12 +367,12 @@ double ObservedOdds::fit_shares(Block& block, double shape) {
   double sum = 0;
   for (std::uint32_t tier = block.first_tier; shape > 0 && tier < block.last_tier; ++tier) {
     for (std::uint32_t at = tiers_[tier].first; at < tiers_[tier].last; ++at) nodes += nodes_[at];
-    sum += tails_[tiers_[tier].first] / mask_->visibility(tiers_[tier].cohort);
+    sum += tails_[tiers_[tier].first] / tiers_[tier].visibility;
   }
   double gain = 0;
   for (std::uint32_t index = block.first_tier; index < block.last_tier; ++index) {
     const Tier& tier = tiers_[index];
-    const double prior = shape > 0 ? shape * nodes / (sum * mask_->visibility(tier.cohort)) : 0;
+    const double prior = shape > 0 ? shape * nodes / (sum * tier.visibility) : 0;
     for (std::uint32_t at = tier.first; at < tier.last; ++at) {
       if (shares_[at] == 0) continue;
       const double target = degrees_[at] + shape;
@@ -450,10 +450,30 @@ double ObservedOdds::solve(double tolerance) {
   return value();
 }
 
-void ObservedOdds::even_shares() {
-  for (const Tier& tier : tiers_) {
+std::uint32_t ObservedOdds::tier_of(Node node) const {
+  std::uint32_t tier = blocks_[block(node)].first_tier;
+  while (tiers_[tier].cohort != mask_->cohort(node)) ++tier;
+  return tier;
+}
+
+double ObservedOdds::visibility(Node node) const {
+  return tiers_[tier_of(node)].visibility;
+}
+
+// A part v of the edges shows. If those have the chance q, their odds are (v - q) / (1 - q) of the
+// whole. A cell cannot be known to be full from a part of its edges, so that stays above v / 4.
+void ObservedOdds::even_shares(const std::vector<double>& shown) {
+  for (const Node node : members_) tiers_[tier_of(node)].visibility = shown[node];
+  for (Tier& tier : tiers_) {
+    double ends = near_target;
+    double variance = near_target;
+    for (std::uint32_t at = tier.first; at < tier.last; ++at) {
+      ends += nodes_[at] * degrees_[at];
+      variance += nodes_[at] * variances_[at];
+    }
+    tier.visibility = std::max(1 - (1 - tier.visibility) * ends / variance, tier.visibility / 4);
     for (std::uint32_t at = tier.first; at < tier.last; ++at)
-      shares_[at] = nodes_[at] > 0 ? mask_->visibility(tier.cohort) : 0;
+      shares_[at] = nodes_[at] > 0 ? tier.visibility : 0;
   }
   normalise();
   for (Cell& cell : cells_) cell.rate = cell.plain_rate();

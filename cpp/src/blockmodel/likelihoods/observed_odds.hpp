@@ -29,8 +29,11 @@ class ObservedOdds {
   /// Fits the shares and rates, and returns -log Pr(a pairing is simple and avoids the unobserved
   /// pairs). Of that, it leaves out what belongs to held blocks alone.
   double solve(double tolerance);
-  /// Then fits the rates again, with equal shares for the nodes of a block.
-  void even_shares();
+  /// Then fits the rates again, with equal shares for the nodes of a block, but for the part of
+  /// each node's edges that shows. That must be the same throughout a block's cohort.
+  void even_shares(const std::vector<double>& shown);
+  /// What that part makes of a node's odds.
+  double visibility(Node node) const;
   /// Then fits both again, with a Gamma prior on the shares that has a shape for each block.
   void shrink_shares(const std::vector<double>& shapes);
 
@@ -79,6 +82,7 @@ class ObservedOdds {
     int cohort;
     std::uint32_t first;
     std::uint32_t last;
+    double visibility = 1;
   };
   struct Block {
     std::uint32_t first_tier = 0;
@@ -111,6 +115,7 @@ class ObservedOdds {
   struct Moments;
 
   const ObservedOdds& owner(const Block& block) const { return block.held ? *solved_ : *this; }
+  std::uint32_t tier_of(Node node) const;
   void resize_units(std::size_t size);
   void group_cells();
   void list_pairs();

@@ -53,13 +53,19 @@ double ease(ObservedOdds::Cell& cell) {
 // edges at all, so they are drawn towards their block's mean, by how little degrees spread.
 class Forecast {
  public:
-  Forecast(const BlockCounts& counts, const Members& members) {
+  // `raised` is what other terms multiply the propensities by, for edges that do not show.
+  Forecast(const BlockCounts& counts, const Members& members, std::vector<double> raised)
+      : raised_(std::move(raised)) {
+    const Unobserved& mask = *counts.network().unobserved();
+    std::vector<double> shown(counts.n_nodes());
+    for (Node node = 0; node < counts.n_nodes(); ++node)
+      shown[node] = std::min(1.0, mask.visibility(mask.cohort(node)) / raised_[node]);
     add_all(counts, members, odds_);
     odds_.solve(tolerance);
     std::vector<double> dispersions(counts.n_blocks());
     for (BlockId block = 0; block < counts.n_blocks(); ++block)
       dispersions[block] = odds_.dispersion(block);
-    odds_.even_shares();
+    odds_.even_shares(shown);
     std::array<double, 2> of_sides{};
     for (int side = 0; side < counts.network().n_sides(); ++side) {
       of_sides[side] = DegreeCode(counts.network(), side).mean_shape([&](double shape) {
@@ -78,13 +84,15 @@ class Forecast {
     for (ObservedOdds::Cell& cell : odds_.cells()) ease(cell);
     odds_.index_cells();
     for (Node node = 0; node < counts.n_nodes(); ++node) shares_.push_back(odds_.share(node));
-    exposure_.count(counts, *counts.network().unobserved(), members, shares_);
+    exposure_.count(counts, mask, members, shares_);
     find_usual_exposures(counts);
   }
   Forecast(const Forecast&) = delete;
   Forecast& operator=(const Forecast&) = delete;
 
-  double share(Node node) const { return shares_[node]; }
+  double propensity(Node node) const {
+    return shares_[node] / odds_.visibility(node) / raised_[node];
+  }
 
   // The priors give a cell's rate on its observed pairs. That is `trust` times its own count, which
   // was seen at the cell's exposure, plus what other cells suggest, which was seen at the usual
@@ -114,6 +122,7 @@ class Forecast {
     }
   }
 
+  std::vector<double> raised_;
   ObservedOdds odds_;
   std::vector<double> shares_;
   Exposure exposure_;
@@ -123,8 +132,8 @@ class Forecast {
 
 class ObservedPairs final : public Term {
  public:
-  ObservedPairs(const Unobserved& mask, std::vector<const Term*> priors)
-      : mask_(mask), priors_(std::move(priors)), ranks_(mask.order().size()) {
+  ObservedPairs(const Unobserved& mask, std::vector<const Term*> others)
+      : mask_(mask), others_(std::move(others)), ranks_(mask.order().size()) {
     for (Node rank = 0; rank < static_cast<Node>(ranks_.size()); ++rank)
       ranks_[mask.order()[rank]] = rank;
   }
@@ -135,9 +144,12 @@ class ObservedPairs final : public Term {
     members_.resize(counts.n_blocks());
     for (std::vector<Node>& nodes : members_) nodes.clear();
     for (const Node node : mask_.order()) members_[counts.partition()[node]].push_back(node);
-    add_all(counts, members_, odds_);
-    const double estimate = odds_.solve(tolerance);
     exposure_.count(counts, mask_, members_, mask_.propensities());
+    add_all(counts, members_, odds_);
+    // This start saves a step, as it is the solution for Poisson counts without blocks.
+    for (ObservedOdds::Cell& cell : odds_.cells())
+      cell.rate /= std::max(exposure_.observed(cell.r, cell.s), 1e-6);
+    const double estimate = odds_.solve(tolerance);
     hold_odds(counts);
     of_nodes_ = estimate;
     for (std::size_t at = 0; at < log_excesses_.size(); ++at)
@@ -225,15 +237,15 @@ class ObservedPairs final : public Term {
       for (Node node = 0; node < counts.n_nodes(); ++node) {
         if (network.side(node) != side) continue;
         // This takes the place of the share that the pairing gives.
-        propensities[node] *= forecast(counts).share(node) / mask_.visibility(mask_.cohort(node)) /
-                              share_of_ends(counts, node, of_pairing);
+        propensities[node] *=
+            forecast(counts).propensity(node) / share_of_ends(counts, node, of_pairing);
       }
     }
   }
 
   double rate(const BlockCounts& counts, BlockId r, BlockId s) const override {
     double trust = 1;
-    for (const Term* prior : priors_) trust *= prior->trust(counts, r, s);
+    for (const Term* other : others_) trust *= other->trust(counts, r, s);
     return forecast(counts).rate(r, s, trust);
   }
 
@@ -248,7 +260,10 @@ class ObservedPairs final : public Term {
   };
 
   const Forecast& forecast(const BlockCounts& counts) const {
-    return forecast_ ? *forecast_ : forecast_.emplace(counts, members_);
+    if (forecast_) return *forecast_;
+    std::vector<double> raised(counts.n_nodes(), 1);
+    for (const Term* other : others_) other->scale_propensities(counts, raised);
+    return forecast_.emplace(counts, members_, std::move(raised));
   }
 
   void hold_odds(const BlockCounts& counts) {
@@ -293,7 +308,7 @@ class ObservedPairs final : public Term {
   }
 
   const Unobserved& mask_;
-  std::vector<const Term*> priors_;
+  std::vector<const Term*> others_;
   /// Each node's place in the mask's order.
   std::vector<Node> ranks_;
   Drift drift_;
@@ -311,8 +326,8 @@ class ObservedPairs final : public Term {
 }  // namespace
 
 std::unique_ptr<Term> observed_pairs_condition(const Unobserved& mask,
-                                               std::vector<const Term*> priors) {
-  return std::make_unique<ObservedPairs>(mask, std::move(priors));
+                                               std::vector<const Term*> others) {
+  return std::make_unique<ObservedPairs>(mask, std::move(others));
 }
 
 }  // namespace sbmkit::blockmodel

@@ -74,7 +74,8 @@ def has_kinship(graph: Graph, labels: Integers) -> bool:
             left_out = np.bincount(
                 ways[own][main], (factors[other][ways[other]] * shares)[main], count
             )
-            left_out += hidden.missed(factors[other], transposed=own == 1) if hidden else 0
+            if hidden:
+                left_out = left_out + hidden.missed(factors[other], transposed=own == 1)
             factors[own] = totals[own] / (factors[other].sum() - left_out + 1e-12)
     expected = (factors[0][rows] * factors[1][columns] * shares)[~main]
     chi_square = np.sum(edges[~main] ** 2 / expected) - totals[0].sum()

@@ -64,13 +64,15 @@ class Paths:
     ) -> tuple[Floats, Floats]:
         """Those columns of `describe` that mean the same where a nonrespondent's ties are unseen.
 
-        Degrees and directed paths do not. Only respondents show as its neighbours' neighbours, so a
-        further count says whether a pair has a nonrespondent.
+        Degrees and directed paths do not. A further count marks the pairs that have fewer paths
+        in sight: those with a nonrespondent, or if directed those whose reverse is unobserved.
         """
-        columns = [counts[:, 0], np.isin(ends, self.graph.nonrespondents).any(axis=1)]
-        if self.graph.directed:
-            columns += [counts[:, -1], self.graph._unobserved.contains(ends[:, ::-1])]
-        return np.column_stack(columns), weights[:, :2]
+        graph = self.graph
+        if graph.directed:
+            rest = [counts[:, -1], graph._unobserved.contains(ends[:, ::-1])]
+        else:
+            rest = [np.isin(ends, graph.nonrespondents).any(axis=1)]
+        return np.column_stack([counts[:, 0], *rest]), weights[:, :2]
 
     def closest(self, count: int) -> Ends:
         """The pairs that lead by each kind of path, and every way back along an arc."""
