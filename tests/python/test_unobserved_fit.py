@@ -67,7 +67,7 @@ def test_blocks_do_not_follow_who_responded(corrected):
     graph = seen(joined, silent_pairs(np.array([0.2, 0.5, 0.7])[BLOCKS]))
     result = sk.fit(graph, degree_corrected=corrected, seed=1)
     assert sk.metrics.ami(result.labels, BLOCKS) > 0.9
-    order = [np.bincount(result.labels[BLOCKS == block]).argmax() for block in range(3)]
+    order = [np.bincount(result.labels[block == BLOCKS]).argmax() for block in range(3)]
     assert result.model.probabilities[np.ix_(order, order)] == pytest.approx(chances, abs=0.06)
     assert share_predicted(result, joined) == pytest.approx(1, abs=0.15)
 
@@ -211,7 +211,9 @@ def test_billions_of_pairs_between_nonrespondents_cost_nothing():
     graph = sk.Graph(edges[(edges % 2).any(axis=1)], model.n_nodes, nonrespondents=silent)
     assert graph.n_unobserved > 4e9
     by_response = np.arange(model.n_nodes) % 2
-    lengths = [sk.description_length(graph, x) for x in (model.labels, 0 * by_response, by_response)]
+    lengths = [
+        sk.description_length(graph, x) for x in (model.labels, 0 * by_response, by_response)
+    ]
     assert lengths == sorted(lengths)
 
 
@@ -225,5 +227,5 @@ def test_hardly_anything_observed(edges, directed, corrected):
     chances = result.predict(graph.unobserved), result.missing_links()["probability"]
     assert not result.structured
     assert np.isfinite(result.description_length)
-    assert all(((0 <= each) & (each <= 1)).all() for each in chances)
+    assert all(((each >= 0) & (each <= 1)).all() for each in chances)
     assert "nan" not in str(result)

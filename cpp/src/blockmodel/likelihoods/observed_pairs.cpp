@@ -106,19 +106,22 @@ class Forecast {
   }
 
  private:
+  // Of the cells between blocks, whose prior goes by each block's observed edges to the others.
   void find_usual_exposures(const BlockCounts& counts) {
-    std::vector<double> completed(counts.n_blocks(), 1);
+    std::vector<double> completed(counts.n_blocks(), 0);
     double all = 1;
     for (const ObservedOdds::Cell& cell : odds_.cells()) {
+      if (cell.r == cell.s) continue;
       const double edges = cell.edges / (exposure_.observed(cell.r, cell.s) + 1e-12);
       completed[cell.r] += edges;
       completed[cell.s] += edges;
       all += edges;
     }
-    const double overall = std::sqrt(static_cast<double>(counts.graph().n_edges() + 1) / all);
+    const double overall =
+        static_cast<double>(counts.graph().n_edges() - counts.inner_edges() + 1) / all;
     for (BlockId block = 0; block < counts.n_blocks(); ++block) {
-      usual_.push_back(static_cast<double>(counts.group(block).degree_sum + 1) / completed[block] /
-                       overall);
+      const auto ends = static_cast<double>(counts.group(block).outer_ends() + 1);
+      usual_.push_back(ends / (completed[block] + 1 / overall) / std::sqrt(overall));
     }
   }
 

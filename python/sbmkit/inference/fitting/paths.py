@@ -84,7 +84,7 @@ class Paths:
         return np.vstack([found, found[:, ::-1], across, graph.edges[:, ::-1]])
 
     def draw(self, count: int, random: np.random.Generator) -> Ends:
-        """Pairs seen to be absent, from so many uniform ones and random walks of each length to 3."""
+        """Pairs seen to be absent, from so many uniform ones and walks of each length to 3."""
         offsets, neighbours = self.graph._core.adjacency()
         drawn: list[Ends] = [random.integers(self.graph.n_nodes, size=(count, 2))]
         for length in 1, 2, 3:
