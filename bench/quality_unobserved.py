@@ -57,7 +57,7 @@ def alarm_rows(_peers, count=5):
             joined = network(n, degree, random, directed=directed, heavy=heavy)
             graph = observed(joined, mask(n, random, directed), directed)
             alarms[int(directed), heavy] += _timed(graph, FIRST_SEED + seed)[0].structured
-        yield mask.__name__, count * len(RANDOM), *alarms.ravel()
+        yield mask.__name__, count * len(RANDOM), *alarms.ravel().tolist()
 
 
 def cost_rows(_peers):

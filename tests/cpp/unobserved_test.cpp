@@ -274,6 +274,49 @@ TEST_CASE("with unobserved pairs, predicted gains are near the change in the sco
   }
 }
 
+TEST_CASE("the gains from arcs at nonrespondents are those that are recomputed") {
+  Control control;
+  Random random(1);
+  std::vector<Node> silent;
+  std::vector<Edge> arcs;
+  for (Node a = 0; a < 160; ++a) {
+    if (a % 3 == 0) silent.push_back(a);
+    for (Node b = 0; b < 160 && a % 3 != 0; ++b) {
+      if (a != b && random.uniform() < ((a + 1) % 4 == b % 4 ? 0.4 : 0.05)) arcs.push_back({a, b});
+    }
+  }
+  const Graph graph(160, Buffer<Edge>(arcs.begin(), arcs.end()), control);
+  const Adjacency& pairs = graph.adjacency(control);
+  const Unobserved mask(pairs, {}, silent, {}, &arcs, control);
+  for (const bool degree_corrected : {true, false}) {
+    const auto term = lone_arc_likelihood(mask, degree_corrected);
+    BlockCounts counts(pairs, with_twins(), 5, control);
+    const double apart = term->learn(counts);
+    CHECK(apart > 100);
+    Division merge;
+    describe_merge(counts, 1, 4, merge);
+    const double of_merge = term->separation(counts, merge);
+    const Undoing split(counts, 1, 4);
+
+    Neighbourhood neighbours;
+    for (Node node = 0; node < 12; ++node) {
+      const std::array<BlockId, 2> blocks{counts.partition()[node], random.below(5)};
+      std::array<double, 2> weights{};
+      counts.gather(node, neighbours);
+      term->weigh({counts, neighbours, node, blocks[0], blocks.data(), 2}, weights.data());
+      const double predicted = term->value(counts) + weights[1] - weights[0];
+      counts.move(node, blocks[1], neighbours);
+      CHECK(std::abs(predicted - term->value(counts)) < 1e-6);
+    }
+
+    // The other blocks' propensities are held.
+    const BlockCounts merged(pairs, split.merged, 4, control);
+    const double change = apart - term->learn(merged);
+    CHECK(of_merge == doctest::Approx(change).epsilon(0.2));
+    CHECK(term->separation(merged, split.division) == doctest::Approx(change).epsilon(0.2));
+  }
+}
+
 TEST_CASE("the paper's model multiplies the Beta integrals of the observed pairs") {
   for (const bool bipartite : {false, true}) {
     const Partition blocks{0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3};

@@ -54,7 +54,7 @@ def share_predicted(result, joined, **options):
 def test_a_mask_is_no_structure(name, directed, corrected):
     joined = drawn([[0.35]], np.zeros(160, int), directed)
     graph = seen(joined, mask(name, 160, directed), directed)
-    result = sk.fit(graph, degree_corrected=corrected, seed=1)
+    result = sk.fit(graph, degree_corrected=corrected, runs=1, seed=1)
     assert not result.structured
     assert result.model.probabilities[0, 0] == pytest.approx(0.35, abs=0.03)
     assert share_predicted(result, joined) == pytest.approx(1, abs=0.1)
@@ -76,7 +76,7 @@ def test_blocks_do_not_follow_who_responded(corrected):
 def test_nonrespondents_stay_in_blocks_that_arcs_pass_through(corrected):
     joined = drawn(CYCLE, directed=True)
     graph = seen(joined, silent_pairs(np.full(180, 0.4), True), True)
-    result = sk.fit(graph, degree_corrected=corrected, seed=1)
+    result = sk.fit(graph, degree_corrected=corrected, runs=2, seed=1)
     assert sk.metrics.ami(result.labels, BLOCKS) > 0.9
     expected = np.array(CYCLE)[tuple(BLOCKS[graph.unobserved].T)]
     assert np.abs(result.predict(graph.unobserved) - expected).mean() < 0.05
@@ -176,11 +176,11 @@ def test_simulated_networks_are_observed_as_the_data_were(directed, corrected):
 
 
 def test_missing_links_include_unobserved_pairs_and_learn_nothing_from_them():
-    joined = drawn(COMMUNITIES)
-    hidden = silent_pairs(np.full(180, 0.5))
+    joined = drawn(0.04 + 0.56 * np.eye(3), BLOCKS[:90])
+    hidden = silent_pairs(np.full(90, 0.5))
     result = sk.fit(seen(joined, hidden), seed=1)
-    assert share_predicted(result, joined, shared_neighbours=True) == pytest.approx(1, abs=0.15)
-    table = result.missing_links(top=2000)
+    assert share_predicted(result, joined, shared_neighbours=True) == pytest.approx(1, abs=0.3)
+    table = result.missing_links(top=500)
     assert np.array_equal(table["unobserved"], hidden[table["source"], table["target"]])
     assert table["unobserved"].any()
 

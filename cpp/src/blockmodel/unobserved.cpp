@@ -202,11 +202,11 @@ void Unobserved::find_cohorts() {
   }
   for (const Node node : examples) {
     for (const Node other : examples) {
-      if (silent_[node] != 0 && silent_[other] != 0) hidden_[cohort(node)] |= 1U << cohort(other);
+      if (silent_[node] != 0 && silent_[other] != 0) hidden_[cohort(node)] |= bit(cohort(other));
     }
     for (const Partner partner : listed(node)) {
       if (kinds[node] >= 2 && kinds[partner.node] >= 2)
-        hidden_[cohort(node)] |= 1U << cohort(partner.node);
+        hidden_[cohort(node)] |= bit(cohort(partner.node));
     }
   }
 }

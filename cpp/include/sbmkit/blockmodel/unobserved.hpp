@@ -52,7 +52,7 @@ class Unobserved {
   int n_cohorts() const { return n_cohorts_; }
   int cohort(Node node) const { return cohorts_[node]; }
   /// Whether no pair of these two cohorts is observed.
-  bool hidden(int first, int second) const { return (hidden_[first] >> second & 1U) != 0; }
+  bool hidden(int first, int second) const { return (hidden_[first] & bit(second)) != 0; }
   /// For each cohort, the sum of these amounts over the cohorts that it is observed with.
   ByCohort seen(const ByCohort& amounts) const;
   /// The share of its edges that shows where a cohort is observed: below 1 for the nonrespondents
@@ -75,6 +75,7 @@ class Unobserved {
   const std::vector<Node>& order() const { return order_; }
 
  private:
+  static unsigned bit(int cohort) { return 1U << static_cast<unsigned>(cohort); }
   void read_arcs(const Adjacency& graph, const std::vector<Edge>& arcs);
   void list_pairs(const Adjacency& graph, const std::vector<Edge>& pairs, float one_way_share);
   void find_cohorts();

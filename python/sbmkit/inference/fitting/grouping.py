@@ -7,8 +7,9 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting.kinds import has_sides, has_weights, joined_pairs, sides_of
+from sbmkit.inference.fitting.kinds import has_sides, has_weights, joined_pairs
 from sbmkit.inference.fitting.masks import Hidden
+from sbmkit.inference.ties import ordered_pairs
 
 _RESTARTS = 4
 _DEVIATIONS_APART = 1.5
@@ -35,13 +36,9 @@ def flows(graph: Graph, labels: Integers, strengths: Floats | None) -> Floats:
     found = np.bincount(cells, strengths, count * count).reshape(count, count).astype(float)
     if not graph._unobserved:
         return found
-    sizes, hidden = np.bincount(labels), Hidden.of(graph, labels, count).table()
-    observed = np.outer(sizes, sizes) - np.diag(sizes) - hidden
-    if has_sides(graph):
-        sides = np.bincount(labels, sides_of(graph)) > 0
-        hidden *= sides[:, None] != sides
+    possible, observed = ordered_pairs(graph, labels, *np.indices(found.shape, sparse=True))
     usual = graph.density * (1 if graph.directed else 0.5)
-    return np.asarray(found + hidden * (found + usual) / (observed + 1))
+    return np.asarray(found + (possible - observed) * (found + usual) / (observed + 1))
 
 
 def has_kinship(graph: Graph, labels: Integers) -> bool:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
+from sbmkit.inference.ties import ordered_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -24,14 +25,14 @@ def observed_share(graph: Graph) -> float:
     """Of the pairs that could be joined, the share that was observed."""
     if not graph._unobserved:
         return 1
-    sizes = np.bincount(np.zeros(graph.n_nodes, int) if graph.sides is None else graph.sides)
-    ordered = 2 * sizes.prod(dtype=float) if len(sizes) > 1 else sizes[0] * (sizes[0] - 1.0)
-    return float(1 - graph.n_unobserved * (1 if graph.directed else 2) / ordered)
+    whole = np.zeros(1, dtype=np.int64)
+    possible, observed = ordered_pairs(graph, np.zeros(graph.n_nodes, dtype=np.int64), whole, whole)
+    return float(observed[0] / possible[0])
 
 
 @dataclass(frozen=True, eq=False)
 class Hidden:
-    """The unobserved ordered pairs from each block to each, in memory linear in the graph.
+    """The unobserved ordered pairs from each block to each, as a matrix to multiply by.
 
     They are the outer product of `senders` and `receivers`, plus `rest`. An undirected pair counts
     both ways. The figures for two blocks of one side mean nothing.
@@ -53,9 +54,6 @@ class Hidden:
         listed = listed if graph.directed else listed + listed.T
         loops = diags_array(silent.astype(float))
         return cls(silent, sizes if graph.directed else silent, csr_array(listed - loops), sizes)
-
-    def table(self) -> Floats:
-        return np.asarray(np.outer(self.senders, self.receivers) + self.rest.toarray())
 
     def shares(self, rows: Integers, columns: Integers) -> Floats:
         """The observed share of these cells, in which a node counts as observed with itself."""

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting.masks import Hidden
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.model import block_edges, block_sizes, pair_counts
 
@@ -24,7 +23,7 @@ def moments(
         possible = sides[:, None] != sides
     for labels in samples:
         edges = block_edges(problem.graph, labels.astype(np.int64), n_blocks)
-        pairs = possible * observed_pairs(problem.graph, labels, n_blocks)
+        pairs = possible * _observed_pairs(problem.graph, labels.astype(np.int64), n_blocks)
         present, either = _prior(problem, edges, pairs)
         means = possible * (edges + present) / (pairs + either)
         weight = (pairs > 0) + 1e-12  # A sample that lacks a block says nothing of it.
@@ -36,11 +35,11 @@ def moments(
     return first, squares / weights
 
 
-def observed_pairs(graph: Graph, labels: NDArray[np.integer], n_blocks: int) -> Integers:
+def _observed_pairs(graph: Graph, labels: Integers, n_blocks: int) -> Integers:
     """Of each two blocks, as `pair_counts` has them."""
     pairs = pair_counts(np.bincount(labels, minlength=n_blocks), graph.directed)
     if graph._unobserved:
-        hidden = Hidden.of(graph, labels, n_blocks).table().astype(np.int64)
+        hidden = graph._unobserved.between(labels, *np.indices(pairs.shape, sparse=True))
         pairs -= hidden if graph.directed else hidden - np.diag(hidden.diagonal() // 2)
     return pairs
 
