@@ -349,7 +349,8 @@ TEST_CASE("with unobserved pairs, a chain has the enumerated co-assignment") {
     std::vector<double> exact(6, 0);
     for (unsigned bits = 1; bits < 32; ++bits) {
       Partition blocks(6, 0);
-      for (Node node = 1; node < 6; ++node) blocks[node] = (bits >> (node - 1) & 1U) != 0 ? 1 : 0;
+      for (unsigned node = 1; node < 6; ++node)
+        blocks[node] = (bits >> (node - 1) & 1U) != 0 ? 1 : 0;
       const double weight = std::exp(score_of(state, blocks));
       for (Node node = 0; node < 6; ++node) exact[node] += blocks[node] == 0 ? weight : 0;
     }
