@@ -78,7 +78,7 @@ def cost_rows(_peers):
 
 
 TABLES = {
-    "survey": (
+    "mask-survey": (
         "Football, 40% respond; degree-corrected | AMI | AMI with who responded | AUC "
         "| With shared neighbours | Predicted over true edges | Seconds",
         survey_rows,

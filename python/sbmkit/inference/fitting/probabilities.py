@@ -39,7 +39,8 @@ def _observed_pairs(graph: Graph, labels: Integers, n_blocks: int) -> Integers:
     """Of each two blocks, as `pair_counts` has them."""
     pairs = pair_counts(np.bincount(labels, minlength=n_blocks), graph.directed)
     if graph._unobserved:
-        hidden = graph._unobserved.between(labels, *np.indices(pairs.shape, sparse=True))
+        blocks = np.arange(n_blocks)
+        hidden = graph._unobserved.between(labels, blocks[:, None], blocks)
         pairs -= hidden if graph.directed else hidden - np.diag(hidden.diagonal() // 2)
     return pairs
 
