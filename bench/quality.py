@@ -8,12 +8,14 @@ import quality_kinds
 import quality_levels
 import quality_links
 import quality_model
+import quality_unobserved
 import quality_verdict
 from harness import parse_arguments, print_table
 
 TABLES = quality_blocks.TABLES | quality_verdict.TABLES | quality_certainty.TABLES
 TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
 TABLES |= quality_consensus.TABLES | quality_links.TABLES | quality_correlations.TABLES
+TABLES |= quality_unobserved.TABLES
 
 
 def main():

@@ -154,10 +154,12 @@ class Problem {
     return results;
   }
 
-  py::array_t<double> predict(const Blocks& labels, const Array<Node>& ends) const {
+  py::array_t<double> predict(const Blocks& labels, const Array<Node>& ends,
+                              bool given_reverse) const {
     const std::vector<Edge> pairs = to_edges(ends);
-    return to_array(
-        with_state(labels, [&](const State& state) { return edge_probabilities(state, pairs); }));
+    return to_array(with_state(labels, [&](const State& state) {
+      return edge_probabilities(state, pairs, given_reverse);
+    }));
   }
 
   py::array_t<Node> absent_edges(const Blocks& labels, Count count) const {
@@ -177,13 +179,21 @@ class Problem {
                           to_array(std::move(found.arcs), {width, width}), found.log_odds);
   }
 
+  Graph rewired(const Blocks& labels, std::uint64_t seed) const {
+    const Partition partition = to_vector(labels);
+    Random random(seed);
+    return run_released(1, py::none(), [&](Control& control) {
+      return rewire(graph_, partition, random, control, network_.unobserved());
+    });
+  }
+
   py::array_t<Node> rewired_arcs(const Array<Node>& ends, const Blocks& labels,
                                  std::uint64_t seed) const {
     const std::vector<Edge> arcs = to_edges(ends);
     const Partition partition = to_vector(labels);
     Random random(seed);
     return to_ends(run_released(1, py::none(), [&](Control& control) {
-      return rewire_arcs(graph_, arcs, partition, random, control);
+      return rewire_arcs(graph_, arcs, partition, random, control, network_.unobserved());
     }));
   }
 
@@ -249,14 +259,6 @@ py::array_t<Count> match(const Blocks& labels, const Blocks& pivot) {
   return widened(best_matching(to_vector(labels), to_vector(pivot), control));
 }
 
-Graph rewired(const Graph& graph, const Blocks& labels, std::uint64_t seed) {
-  const Partition partition = to_vector(labels);
-  Random random(seed);
-  return run_released(1, py::none(), [&](Control& control) {
-    return rewire(graph.adjacency(control), partition, random, control);
-  });
-}
-
 py::array_t<Node> triangles(const Graph& graph, bool facing_first) {
   return to_array(run_released(1, py::none(), [&](Control& control) {
     return triangles_on_edges(graph.adjacency(control), facing_first, control);
@@ -301,7 +303,6 @@ void bind_fit(py::module_& module) {
   module.def("k_means", &cluster_points);
   module.def("pool", &pool);
   module.def("match", &match);
-  module.def("rewire", &rewired);
   module.def("triangles", &triangles, py::arg("graph"), py::arg("facing_first") = false);
 
   py::class_<Embedding>(module, "Embedding")
@@ -340,9 +341,11 @@ void bind_fit(py::module_& module) {
       .def("search", &Problem::find)
       .def("tabu", &Problem::tabu)
       .def("chains", &Problem::chains)
+      .def("rewire", &Problem::rewired)
       .def("rewire_arcs", &Problem::rewired_arcs)
       .def("propagate", &Problem::weak_blocks)
-      .def("predict", &Problem::predict)
+      .def("predict", &Problem::predict, py::arg("labels"), py::arg("ends"),
+           py::arg("given_reverse") = false)
       .def("absent_edges", &Problem::absent_edges);
 }
 

@@ -1,7 +1,10 @@
 #include <pybind11/stl.h>
 
+#include <optional>
+
 #include "common.hpp"
 #include "sbmkit/blockmodel/column.hpp"
+#include "sbmkit/blockmodel/unobserved.hpp"
 
 namespace sbmkit::bindings {
 namespace {
@@ -45,11 +48,25 @@ HeldColumn loadings(const Graph& graph, const Array<double>& rows, const Array<d
                    [&](const Adjacency& pairs) { return loading_column(pairs, points, of_nodes); });
 }
 
+// The arguments are those of `Unobserved`.
 Network network_of(const Graph& graph, const std::vector<HeldColumn>& columns,
-                   const Array<std::uint8_t>& sides) {
+                   const Array<std::uint8_t>& sides, const Array<Node>& nonrespondents,
+                   const Array<Node>& unobserved,
+                   const std::optional<Array<Node>>& directed_edges) {
   const std::vector<std::uint8_t> of_nodes = to_vector(sides);
+  const std::vector<Node> silent = to_vector(nonrespondents);
+  std::vector<Edge> pairs = to_edges(unobserved);
+  const bool masked = !silent.empty() || !pairs.empty();
+  const bool directed = directed_edges.has_value();
+  const std::vector<Edge> arcs =
+      masked && directed ? to_edges(*directed_edges) : std::vector<Edge>();
   return run_released(1, py::none(), [&](Control& control) {
-    return Network({{&graph.adjacency(control), {columns.begin(), columns.end()}}}, of_nodes);
+    Relation relation{&graph.adjacency(control), {columns.begin(), columns.end()}};
+    if (masked) {
+      relation.unobserved = std::make_shared<const Unobserved>(
+          *relation.pairs, of_nodes, silent, std::move(pairs), directed ? &arcs : nullptr, control);
+    }
+    return Network({relation}, of_nodes);
   });
 }
 

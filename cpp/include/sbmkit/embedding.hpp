@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sbmkit/blockmodel/unobserved.hpp"
 #include "sbmkit/control.hpp"
 #include "sbmkit/graph.hpp"
 #include "sbmkit/random.hpp"
@@ -32,9 +33,10 @@ struct EdgeSigns {
 };
 
 /// The centring removes the mean density or, if `degree_corrected`, what the degrees explain.
-/// With signs, which need `degree_corrected`, the matrix holds those in place of ones.
+/// With signs, which need `degree_corrected`, the matrix holds those in place of ones. The
+/// centring allows for the cohorts of a mask.
 Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t seed, Control& control,
-                const EdgeSigns* signs = nullptr);
+                const EdgeSigns* signs = nullptr, const blockmodel::Unobserved* mask = nullptr);
 
 /// Scales each direction by its strength and draws far nodes in, as degree correction does.
 void even_out(Embedding& embedding);

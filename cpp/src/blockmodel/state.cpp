@@ -27,21 +27,42 @@ State::State(const Network& network, const Score& score, Control& control)
   if (graph.n_nodes() == 0) throw std::invalid_argument("the graph has no nodes");
   const Columns& columns = network.columns();
   if (std::none_of(columns.begin(), columns.end(), std::mem_fn(&Column::implies_pairs))) {
+    const Unobserved* mask = network.unobserved();
+    if (mask != nullptr && score.kind != Score::Kind::learnt &&
+        score.kind != Score::Kind::bayesian) {
+      throw std::invalid_argument("this score cannot leave unobserved pairs out");
+    }
+    if (mask != nullptr && mask->has_lone_arcs()) {
+      terms_.push_back(lone_arc_likelihood(*mask, score.degree_corrected()));
+    }
     switch (score.kind) {
       case Score::Kind::learnt:
-        terms_.push_back(simple_graph_condition(graph));
+        if (mask == nullptr) terms_.push_back(simple_graph_condition(graph));
         [[fallthrough]];
       case Score::Kind::multigraph:
         if (!network.bipartite()) terms_.push_back(inner_edge_prior());
         terms_.push_back(outer_edge_prior(score.nested));
+        if (mask != nullptr) {
+          std::vector<const Term*> others;
+          others.reserve(terms_.size());
+          for (const auto& term : terms_) others.push_back(term.get());
+          terms_.push_back(observed_pairs_condition(*mask, std::move(others)));
+        }
         for (int side = 0; side < network.n_sides(); ++side) {
+          const bool by_cohort = mask != nullptr && mask->n_cohorts() > 1;
           terms_.push_back(uniform_size_prior(network, side));
-          terms_.push_back(pairing_likelihood(network, side));
+          terms_.push_back(pairing_likelihood(network, side, !by_cohort));
+          if (by_cohort) add_counting(cohort_degree_hint(network, side));
         }
         break;
       case Score::Kind::bayesian:
-        terms_.push_back(beta_bernoulli_likelihood(graph, checked(score.beta1, "beta1"),
-                                                   checked(score.beta2, "beta2")));
+        checked(score.beta1, "beta1");
+        checked(score.beta2, "beta2");
+        if (mask == nullptr) {
+          terms_.push_back(beta_bernoulli_likelihood(graph, score.beta1, score.beta2));
+        } else {
+          add_counting(observed_beta_bernoulli_likelihood(network, score.beta1, score.beta2));
+        }
         for (int side = 0; side < network.n_sides(); ++side) {
           terms_.push_back(dirichlet_label_prior(network, side, checked(score.alpha, "alpha")));
         }

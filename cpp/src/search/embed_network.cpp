@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "mirrors.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/search/search.hpp"
 
@@ -37,7 +38,9 @@ Embedding embed_network(const Network& network, bool degree_corrected, std::uint
     if (column->implies_pairs()) return column->embedding();
   }
   const Adjacency& graph = *network.graph;
-  Embedding embedding = embed(graph, degree_corrected, seed, control);
+  Embedding embedding =
+      embed(graph, degree_corrected, seed, control, nullptr, network.unobserved());
+  if (network.unobserved() != nullptr) discount_mirrors(*network.unobserved(), embedding);
   if (network.columns().empty()) return embedding;
   // Where the pairs clearly show blocks, splits of those can find what the columns add.
   const bool pairs_suffice = embedding.growth[network.n_sides() - 1] > Plan().beyond_chance;

@@ -44,7 +44,7 @@ struct Sums {
 class SubspaceIteration {
  public:
   SubspaceIteration(const Adjacency& graph, bool degree_corrected, std::uint64_t seed,
-                    Control& control, const EdgeSigns* signs)
+                    Control& control, const EdgeSigns* signs, const blockmodel::Unobserved* mask)
       : graph_(graph),
         signs_(signs),
         mean_sign_(signs == nullptr
@@ -52,7 +52,7 @@ class SubspaceIteration {
                        : std::accumulate(signs->values.begin(), signs->values.end(), 0.0) /
                              static_cast<double>(signs->values.size())),
         control_(control),
-        null_(graph, degree_corrected),
+        null_(graph, degree_corrected, mask, false),
         n_(graph.n_nodes()),
         expected_(null_.n_classes()),
         echoes_(n_),
@@ -349,7 +349,7 @@ Embedding strongest_directions(const std::vector<Embedding>& parts) {
 }
 
 Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t seed, Control& control,
-                const EdgeSigns* signs) {
+                const EdgeSigns* signs, const blockmodel::Unobserved* mask) {
   const double n = graph.n_nodes();
   require_memory(2 * n * width * sizeof(float), "the spectral embedding");
   Embedding embedding{{}, std::vector<double>(width, 0.0), 0};
@@ -357,7 +357,7 @@ Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t see
     embedding.coordinates.assign(static_cast<std::size_t>(n) * width, 0);
     return embedding;
   }
-  SubspaceIteration iteration(graph, degree_corrected, seed, control, signs);
+  SubspaceIteration iteration(graph, degree_corrected, seed, control, signs, mask);
   const double radius = iteration.noise_radius();
   // The edge of the noise is blurred by about n^(-1/3).
   embedding.standing_out = 1.02 + 0.6 / std::cbrt(n);

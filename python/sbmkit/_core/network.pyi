@@ -23,4 +23,13 @@ def loadings(
 ) -> Column: ...
 
 class Network:
-    def __init__(self, graph: Graph, columns: Sequence[Column], sides: _Given, /) -> None: ...
+    def __init__(
+        self,
+        graph: Graph,
+        columns: Sequence[Column],
+        sides: _Given,
+        nonrespondents: _Given,
+        unobserved: _Given,
+        arcs: _Given | None,
+        /,
+    ) -> None: ...

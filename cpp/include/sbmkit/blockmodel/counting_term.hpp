@@ -83,7 +83,7 @@ class CountingTerm : public Term {
   }
 
   /// Such a term ranks blocks through `ranking`.
-  void linearise(const BlockCounts&, BlockId, LinearTerms&) const final {}
+  void linearise(const BlockCounts&, BlockId, LinearTerms&) const override {}
 };
 
 }  // namespace sbmkit::blockmodel

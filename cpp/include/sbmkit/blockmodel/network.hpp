@@ -11,12 +11,15 @@
 namespace sbmkit::blockmodel {
 
 class Column;
+class Unobserved;
 using Columns = std::vector<std::shared_ptr<const Column>>;
 
 /// The pairs that are joined, and what else is known of each edge. The pairs must outlive it.
 struct Relation {
   const Adjacency* pairs;
   Columns columns{};
+  /// Null if all pairs were observed.
+  std::shared_ptr<const Unobserved> unobserved{};
 };
 
 /// Cheap to copy. The first relation's pairs have the tuned counts of `BlockCounts`, and guide the
@@ -32,6 +35,9 @@ class Network {
   const std::vector<Relation>& relations() const { return parts_->relations; }
   /// Of all relations.
   const Columns& columns() const { return parts_->columns; }
+
+  /// Of the first relation; null if all its pairs were observed.
+  const Unobserved* unobserved() const { return relations().front().unobserved.get(); }
 
   bool bipartite() const { return sides_ != nullptr; }
   int n_sides() const { return bipartite() ? 2 : 1; }

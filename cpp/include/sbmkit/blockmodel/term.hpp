@@ -118,6 +118,10 @@ class Term {
   virtual double rate(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const {
     return 1;
   }
+  /// The weight that a prior's rate gives to the cell's own edges, against those of other cells.
+  virtual double trust(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const {
+    return 1;
+  }
 
   /// How tightly a block fixes its nodes' degrees: the shape of their Gamma propensities.
   virtual double degree_shape() const { return std::numeric_limits<double>::infinity(); }

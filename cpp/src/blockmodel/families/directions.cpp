@@ -189,10 +189,14 @@ class Mark {
     if (!varies()) return outward ? 0.5 : all_.no == 0 ? 1 : 0;
     const double of_blocks = chance(cell, inside, false, 0);
     if (!by_node_) return of_blocks;
+    // Cells that are taken as alike leave it to the blocks' totals to lean.
+    const bool by_totals = priors_[0].weight == alike().weight;
     const auto leaning = [&](int end) {
       const double share = answers(ends[end], false).share();
       const Answers own = answers(nodes[end], false);
-      return (own.yes / share + node_weight_) / (own.no / (1 - share) + node_weight_);
+      const double of_block = share / (1 - share) * (1 - all_.share()) / all_.share();
+      return (by_totals ? of_block : 1) * (own.yes / share + node_weight_) /
+             (own.no / (1 - share) + node_weight_);
     };
     const double yes = of_blocks * leaning(0) * (outward ? 1 / leaning(1) : leaning(1));
     return yes / (yes + 1 - of_blocks);

@@ -11,6 +11,7 @@ from sbmkit._progress import Progress
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.ties import ordered_pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,4 +57,9 @@ def propagate(
         marginals, arcs, log_odds = problem.core.propagate(labels, ties, to_beat, progress)
     sizes = marginals.sum(axis=0) + 0.5
     arcs = arcs if graph.directed else (arcs + arcs.T) / 2
-    return WeakBlocks(marginals, arcs / np.outer(sizes, sizes) / graph.density, log_odds)
+    pairs = np.outer(sizes, sizes)
+    if graph._unobserved:
+        cells = np.indices(pairs.shape, sparse=True)
+        possible, observed = ordered_pairs(graph, marginals.argmax(axis=1), *cells)
+        pairs *= (observed + 1) / (possible + 1)
+    return WeakBlocks(marginals, arcs / pairs / graph.density, log_odds)

@@ -47,7 +47,14 @@ class DegreeCorrectedSBM(SBM):
         posterior, labels = self._fitted
         place = np.argsort(np.argsort(labels, kind="stable"))
         edges = next(simulate(posterior, 1, resolve_seed(seed)))[0].edges
-        return Graph(place[edges], self.n_nodes, directed=self.directed)
+        graph = posterior.problem.graph
+        return Graph(
+            place[edges],
+            self.n_nodes,
+            directed=self.directed,
+            unobserved=place[graph._unobserved.pairs],
+            nonrespondents=place[graph.nonrespondents],
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.sizes, self.probabilities, *self._fitted)

@@ -26,4 +26,4 @@ def joined_pairs(graph: Graph) -> Graph:
     """Without directions and weights, but with any sides."""
     if not graph.directed and graph.weights is None:
         return graph
-    return Graph._wrap(graph._core, None, None, None, graph.sides)
+    return Graph._wrap(graph._core, None, None, None, graph.sides, graph._unobserved.joined())

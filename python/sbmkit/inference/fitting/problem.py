@@ -12,7 +12,7 @@ from sbmkit import _core
 from sbmkit._arguments import Integers, one_number
 from sbmkit._progress import Progress
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import kinds
+from sbmkit.inference.fitting import kinds, masks
 from sbmkit.inference.fitting.weights.choice import WeightModel, model_of
 from sbmkit.inference.fitting.weights.correlations import Correlations
 
@@ -92,11 +92,14 @@ class Problem:
         """The joined pairs, with a column for each thing that the model takes from the edges."""
         graph, columns = self.graph, []
         if graph.directed and graph.n_edges:
-            columns.append(_core.network.directions(graph._core, graph.edges, np.empty(0, bool)))
+            columns.append(
+                _core.network.directions(graph._core, graph.edges, masks.lone_arcs(graph))
+            )
         if self.weights:
             columns.append(self.weights.column())
         sides = self.one_block if kinds.has_sides(graph) else NO_LABELS
-        return _core.network.Network(graph._core, columns, sides)
+        mask = graph.nonrespondents, graph._unobserved.pairs, graph._arcs
+        return _core.network.Network(graph._core, columns, sides, *mask)
 
     @cached_property
     def core(self) -> _core.fit.Problem:
@@ -174,19 +177,16 @@ class Problem:
             return self.like_graph(
                 self.core.rewire_arcs(self.graph.edges, labels, seed), labels, seed
             )
-        return self.like_graph(
-            _core.fit.rewire(self.graph._core, labels, seed).edges(), labels, seed
-        )
+        return self.like_graph(self.core.rewire(labels, seed).edges(), labels, seed)
 
     def like_graph(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Graph:
-        """These edges, with the graph's nodes and kind, and with its weights dealt out by block."""
+        """These edges, where observed, with the graph's nodes, kind, and weights dealt by block."""
         graph = self.graph
+        edges = edges[~graph._unobserved.contains(edges)] if graph._unobserved else edges
         weights = None if graph.weights is None else np.resize(graph.weights, len(edges))
         if self.weights:
             weights = self.weights.dealt(edges, labels, seed)
-        drawn = Graph(
-            edges, graph.n_nodes, directed=graph.directed, weights=weights, sides=graph.sides
-        )
+        drawn = graph._with_edges(edges, weights)
         drawn._names, drawn._attributes = graph._names, graph._attributes
         return drawn
 

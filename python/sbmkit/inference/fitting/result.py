@@ -325,7 +325,8 @@ class Fit(Result):
         """The likeliest absent edges, as source, target, probability and block_probability.
 
         `probability` is that such a pair is joined in this network, by its blocks and its shared
-        neighbours. `block_probability` is by the blocks alone.
+        neighbours. `block_probability` is by the blocks alone. Unobserved pairs are listed too, and
+        a further column then marks them.
         """
         top = whole_number(top, "top", least=1, most=10**7)
         return self._links.missing(top)
