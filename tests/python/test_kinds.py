@@ -111,6 +111,14 @@ def test_directions_alone_divide_a_tournament():
         assert not sk.fit(graph, method="tabu", seed=1).structured
 
 
+def test_predictions_follow_arcs_that_run_one_way():
+    model = sk.SBM([60, 60], [[0.6, 0.1], [0.01, 0.6]], directed=True)
+    pairs = np.array(list(itertools.product(range(60), range(60, 120))))
+    result = sk.fit(model.sample(seed=1), seed=1)
+    assert result.predict(pairs).mean() == pytest.approx(0.1, abs=0.015)
+    assert result.predict(pairs[:, ::-1]).mean() == pytest.approx(0.01, abs=0.006)
+
+
 def test_blocks_too_weak_for_one_partition_show_in_each_kind():
     random = np.random.default_rng(1)
     edges, truth = random_pairs(1500, 30, random), np.arange(1500) % 6

@@ -164,7 +164,8 @@ class Mark {
     const double if_learnt = weight.log_probability - cost_of_means;
     const bool learnt = if_learnt > if_alike + tiers_.of_cells;
     for (int kind = 0; kind < 2; ++kind) {
-      priors_[kind] = learnt ? Beta{means[kind], weight.value} : alike();
+      differing_[kind] = {means[kind], weight.value};
+      priors_[kind] = learnt ? differing_[kind] : alike();
     }
     const double held = learnt ? weight.log_probability + weight.cost : if_alike;
     cost_ = held - log_sum(if_alike + tiers_.of_cells, if_learnt) + std::log(2);
@@ -176,7 +177,7 @@ class Mark {
 
   // A firmer prior keeps a node from being held in place by its own edges.
   void lift(const Sums& cell, bool inside, bool vague, Values& lifts) const {
-    if (varies()) add_logs(chance(cell, inside, vague, 4), 1, lifts);
+    if (varies()) add_logs(chance(cell, inside, prior(inside, vague), 4), 1, lifts);
   }
   void lift_of_block(const Sums& ends, Values& lifts) const {
     if (by_node_ && varies())
@@ -187,16 +188,12 @@ class Mark {
   double chance(const std::array<Sums, 2>& nodes, const Sums& cell, bool inside,
                 const std::array<Sums, 2>& ends) const {
     if (!varies()) return outward ? 0.5 : all_.no == 0 ? 1 : 0;
-    const double of_blocks = chance(cell, inside, false, 0);
+    const double of_blocks = chance(cell, inside, differing_[inside ? 1 : 0], 0);
     if (!by_node_) return of_blocks;
-    // Cells that are taken as alike leave it to the blocks' totals to lean.
-    const bool by_totals = priors_[0].weight == alike().weight;
     const auto leaning = [&](int end) {
       const double share = answers(ends[end], false).share();
       const Answers own = answers(nodes[end], false);
-      const double of_block = share / (1 - share) * (1 - all_.share()) / all_.share();
-      return (by_totals ? of_block : 1) * (own.yes / share + node_weight_) /
-             (own.no / (1 - share) + node_weight_);
+      return (own.yes / share + node_weight_) / (own.no / (1 - share) + node_weight_);
     };
     const double yes = of_blocks * leaning(0) * (outward ? 1 / leaning(1) : leaning(1));
     return yes / (yes + 1 - of_blocks);
@@ -222,9 +219,9 @@ class Mark {
   SBMKIT_INLINE Beta prior(bool inside, bool vague) const {
     return vague ? Beta{0.5, vague_weight} : priors_[inside ? 1 : 0];
   }
-  double chance(const Sums& cell, bool inside, bool vague, double least_weight) const {
+  double chance(const Sums& cell, bool inside, Beta prior, double least_weight) const {
     if (outward && inside) return 0.5;
-    return prior(inside, vague).chance(answers(cell, inside), least_weight);
+    return prior.chance(answers(cell, inside), least_weight);
   }
 
   // The shares between blocks and inside them, and their cost. The share of all edges is known, so
@@ -250,7 +247,8 @@ class Mark {
 
   bool by_node_;
   Answers all_;
-  std::array<Beta, 2> priors_{};  // between blocks, and inside them
+  std::array<Beta, 2> priors_{};     // between blocks, and inside them
+  std::array<Beta, 2> differing_{};  // if cells differ, which predictions always allow
   double node_weight_ = 1;
   // In nats, when it last looked over the cells.
   struct Tiers {
