@@ -37,6 +37,9 @@ target_include_directories(sbmkit PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}
                                          $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/src>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(sbmkit PUBLIC Threads::Threads)
+# Most files take longer to read these than to compile their own code.
+target_precompile_headers(sbmkit PRIVATE <algorithm> <any> <cmath> <functional> <map> <memory>
+                                         <numeric> <stdexcept> <string> <vector>)
 
 if(SBMKIT_CLI)
   add_subdirectory(cpp/cli)

@@ -128,7 +128,8 @@ def test_the_check_of_a_complete_network_has_only_statistics_that_vary():
     rng = np.random.default_rng(0)
     places = rng.random(40)
     matrix = np.exp(-abs(places[:, None] - places)) - np.eye(40)
-    table = sk.fit(matrix, n_blocks=1, runs=1, seed=1, threads=1).check(seed=1).table
+    result = sk.fit(matrix, n_blocks=1, weight_model="lognormal", runs=1, seed=1, threads=1)
+    table = result.check(seed=1).table
     assert (table["low"] < table["high"]).all()
     assert not any("degree" in name for name in table.index)
     assert table.loc["weighted triangles", "missed"]
