@@ -170,3 +170,12 @@ def test_the_consensus_gathers_blocks_that_only_tile_their_groups():
     groups = result.consensus()
     assert groups.n_blocks < result.n_blocks
     assert (pandas.crosstab(groups.labels, truth) > 0).sum(axis=1).max() == 1
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_missing_correlations_are_not_zeros(count):
+    matrix = np.corrcoef(series(40, 200, count, (0.5, 0.9)))
+    missing = np.triu(np.random.default_rng(1).random((40, 40)) < 0.1, 1)
+    result = fit(np.where(missing | missing.T, np.nan, matrix))
+    assert "correlations" in result.summary()
+    assert has_factors(result, count)

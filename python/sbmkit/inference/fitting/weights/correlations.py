@@ -17,7 +17,7 @@ from sbmkit._network import refuse_edges
 from sbmkit._text import counted
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting.weights import lines
-from sbmkit.inference.fitting.weights.factors import Factors
+from sbmkit.inference.fitting.weights.factors import Factors, fill_in
 from sbmkit.inference.fitting.weights.lines import Lines
 
 # The error of single precision, in which a correlation may have been computed.
@@ -42,7 +42,7 @@ class Correlations:
 
     @classmethod
     def of(cls, graph: Graph) -> Correlations:
-        """Pairs without an edge have the correlation 0."""
+        """Observed pairs without an edge have the correlation 0."""
         if graph.directed or graph.sides is not None or graph.weights is None:
             raise ValueError("correlations need an undirected, weighted network without sides")
         beyond = np.abs(graph.weights) > 1 + _SLACK
@@ -50,6 +50,8 @@ class Correlations:
         _core.graphs.require_memory(80.0 * graph.n_nodes**2, "the correlation matrix")
         matrix = np.eye(graph.n_nodes)
         matrix[*graph.edges.T] = matrix[*graph.edges.T[::-1]] = graph.weights
+        if graph._unobserved:
+            fill_in(matrix, graph.unobserved)
         return cls(graph, matrix)
 
     @classmethod

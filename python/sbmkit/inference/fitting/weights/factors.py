@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 
@@ -14,6 +15,7 @@ _LEVEL, _TRACY_WIDOM = 0.1, 0.45
 _MOST_SAMPLES = 100_000
 _LEAST_UNIQUENESS = 0.005
 _MOST_ROUNDS, _FIRST_STEPS, _MOST_STEPS, _TOLERANCE = 8, 4, 100, 1e-3
+_MOST_FILLINGS = 30
 _CLEAR_GAP = 1.2
 _ZERO = 1e-9
 
@@ -77,6 +79,25 @@ class Factors:
         excess = np.maximum(self.values - 1 - ratio, 2 * math.sqrt(ratio))
         strength = (excess + np.sqrt(np.maximum(excess**2 - 4 * ratio, 0))) / 2
         return self.vectors * np.sqrt(self.values) / (self.error * (1 + 1 / strength))
+
+
+def fill_in(matrix: Floats, pairs: NDArray[np.integer]) -> None:
+    """Gives these pairs the correlations that the factors imply, by turns with fitting those."""
+    first, second = pairs.T
+    # A gap that starts at 0 would get a factor of its own. Paths of two steps give a nearer start.
+    known = matrix - np.eye(len(matrix))
+    paths = known @ known
+    start = paths[first, second] * np.sum(paths * known) / (np.sum(paths[known != 0] ** 2) + _ZERO)
+    matrix[first, second] = matrix[second, first] = np.clip(start, -1, 1)
+    for _ in range(_MOST_FILLINGS):
+        factors = Factors.of(matrix)
+        strengths = np.maximum(factors.values - 1, 0)
+        loadings = factors.vectors * np.sqrt(np.outer(factors.uniqueness, strengths))
+        implied = (loadings @ loadings.T)[first, second]
+        change = np.abs(implied - matrix[first, second]).mean()
+        matrix[first, second] = matrix[second, first] = implied
+        if change < factors.error / 20:
+            return
 
 
 def _spectrum(matrix: Floats, uniqueness: Floats) -> tuple[Floats, Floats]:
