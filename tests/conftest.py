@@ -21,3 +21,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--sanitize", action="store_true", help="run the C++ tests under ASan and UBSan"
     )
+
+
+def pytest_collection_modifyitems(items):
+    """The C++ build takes longest, and would otherwise run alone after the other workers end."""
+    items.sort(key=lambda item: item.path.name != "test_cpp.py")
