@@ -49,6 +49,36 @@ struct Beta {
   }
 };
 
+// Most cells are small, and their marginals are then looked up.
+class TabulatedBeta : public Beta {
+ public:
+  explicit TabulatedBeta(Beta prior = {0.5, 1}, Count size = 0)
+      : Beta(prior),
+        yes_(mean * weight, size),
+        no_((1 - mean) * weight, size),
+        either_(weight, size) {}
+
+  SBMKIT_INLINE void grow(Answers had, Answers has, LogSum& total) const {
+    const auto yes = static_cast<Count>(has.yes);
+    const auto no = static_cast<Count>(has.no);
+    if (either_.tabulated(yes + no) && static_cast<double>(yes + no) == has.all()) {
+      total.sum +=
+          lookup(yes, no) - lookup(static_cast<Count>(had.yes), static_cast<Count>(had.no));
+    } else {
+      add(had, {has.yes - had.yes, has.no - had.no}, total);
+    }
+  }
+
+ private:
+  SBMKIT_INLINE double lookup(Count yes, Count no) const {
+    return yes_.lookup(yes) + no_.lookup(no) - either_.lookup(yes + no);
+  }
+
+  LogRising yes_;
+  LogRising no_;
+  LogRising either_;
+};
+
 double logistic(double log_odds) {
   return 1 / (1 + std::exp(-log_odds));
 }
@@ -63,7 +93,9 @@ class Mark {
       ++times[{yes, no}];
       all_ = {all_.yes + yes, all_.no + no};
     }
-    priors_.fill(alike());
+    tabulated_ = std::min<Count>(static_cast<Count>(all_.all()) / 16, 1024);
+    priors_.fill(TabulatedBeta(alike(), tabulated_));
+    vague_ = TabulatedBeta({0.5, vague_weight}, tabulated_);
     if (!varies()) return;
     const auto of_nodes = [&](double weight) {
       double total = 0;
@@ -93,7 +125,7 @@ class Mark {
     if (outward && inside) {
       gain.sum -= std::log(2) * (has.yes - had.yes);
     } else {
-      prior(inside, vague).add(had, {has.yes - had.yes, has.no - had.no}, gain);
+      prior(inside, vague).grow(had, has, gain);
     }
   }
   SBMKIT_INLINE double of_block(const Sums& ends) const {
@@ -165,7 +197,9 @@ class Mark {
     const bool learnt = if_learnt > if_alike + tiers_.of_cells;
     for (int kind = 0; kind < 2; ++kind) {
       differing_[kind] = {means[kind], weight.value};
-      priors_[kind] = learnt ? differing_[kind] : alike();
+      const Beta prior = learnt ? differing_[kind] : alike();
+      if (prior.mean == priors_[kind].mean && prior.weight == priors_[kind].weight) continue;
+      priors_[kind] = TabulatedBeta(prior, tabulated_);
     }
     const double held = learnt ? weight.log_probability + weight.cost : if_alike;
     cost_ = held - log_sum(if_alike + tiers_.of_cells, if_learnt) + std::log(2);
@@ -216,10 +250,10 @@ class Mark {
   }
 
   Beta alike() const { return {all_.share(), 1e12}; }
-  SBMKIT_INLINE Beta prior(bool inside, bool vague) const {
-    return vague ? Beta{0.5, vague_weight} : priors_[inside ? 1 : 0];
+  SBMKIT_INLINE const TabulatedBeta& prior(bool inside, bool vague) const {
+    return vague ? vague_ : priors_[inside ? 1 : 0];
   }
-  double chance(const Sums& cell, bool inside, Beta prior, double least_weight) const {
+  double chance(const Sums& cell, bool inside, const Beta& prior, double least_weight) const {
     if (outward && inside) return 0.5;
     return prior.chance(answers(cell, inside), least_weight);
   }
@@ -241,14 +275,17 @@ class Mark {
       const double mean = (1 - inside) * logistic(middle) + inside * logistic(middle + steps / 2);
       (mean < share ? low : high) = middle;
     }
+    low = std::round(64 * low) / 64;  // so that a few moves leave the tables as they are
     const auto bounded = [](double value) { return logistic(std::clamp(value, -20.0, 20.0)); };
     return {{bounded(low), bounded(low + steps / 2)}, cost_of_steps(steps)};
   }
 
   bool by_node_;
   Answers all_;
-  std::array<Beta, 2> priors_{};     // between blocks, and inside them
-  std::array<Beta, 2> differing_{};  // if cells differ, which predictions always allow
+  Count tabulated_ = 0;
+  TabulatedBeta vague_;
+  std::array<TabulatedBeta, 2> priors_;  // between blocks, and inside them
+  std::array<Beta, 2> differing_{};      // if cells differ, which predictions always allow
   double node_weight_ = 1;
   // In nats, when it last looked over the cells.
   struct Tiers {
