@@ -22,10 +22,10 @@ _NEGLIGIBLE = 0.1
 # In standard deviations of the noise. Weights trade places among levels about so far apart.
 _BLUR_OF_A_DRAW = 0.25
 _WORDS = {
-    "counts": "The weights are negative binomial counts, whose mean is a product of {}.",
-    "lognormal": "Each weight is a product of {}, and of noise.",
-    "normal": "Each weight is a sum of {}, and of noise.",
-    "ranks": "The normal score of each weight's rank is a sum of {}, and of noise.",
+    "counts": "Each weight is a negative binomial count, whose mean is a product of {}.",
+    "lognormal": "Each weight is a product of {}, with noise.",
+    "normal": "Each weight is a sum of {}, with noise.",
+    "ranks": "The normal score of each weight's rank is a sum of {}, with noise.",
 }
 
 
@@ -43,8 +43,9 @@ class WeightsWithStrengths:
 
     @property
     def sentence(self) -> str:
-        strengths = "its two nodes' strengths and " * self.by_node
-        return _WORDS[self.name].format(f"{strengths}an effect of its pair of blocks")
+        if not self.by_node:
+            return "Within each pair of blocks, the normal scores of the weights' ranks are normal."
+        return _WORDS[self.name].format("its two nodes' strengths and an effect of their blocks")
 
     @property
     def depends_on_blocks(self) -> bool:
