@@ -61,7 +61,7 @@ struct Found {
   double active_share = 0;  ///< of the nodes, those that are near to moving
 };
 
-/// The embedding of the graph, with the directions in which its covariates stand out from noise.
+/// The embedding of the graph, with the directions in which its columns stand out from noise.
 Embedding embed_network(const Network& network, bool degree_corrected, std::uint64_t seed,
                         Control& control);
 

@@ -12,15 +12,15 @@ from numpy.typing import NDArray
 
 from sbmkit.inference.fitting.weights.families import Numbers, Residuals
 
-_FEWEST_IN_A_BAND = 150
+_BANDS, _FEWEST_IN_A_BAND = 6, 150
 _MOST_STRATA = 24
 # More would hardly change a rank.
 _MOST_RANKED = 24_000
 # Quantiles are squeezed into this length, so that all strata fit on one line.
 _LENGTH = 4.0
-_LARGEST_RESIDUAL = 4
-_BLUR = 0.1
-_BANDS = 6
+# In standard deviations: beyond which a residual does not steepen a slope, and by which levels are
+# blurred.
+_LARGEST_RESIDUAL, _BLUR = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False)

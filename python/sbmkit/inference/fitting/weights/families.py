@@ -123,10 +123,8 @@ class Counts:
             at_rest = strengths.fit(level + np.minimum(step, _LARGEST_STEP), precision, 1e-4, 1)
             fitted, _, _, variance = strengths.predictions()
             left, level = level + step - fitted, np.clip(fitted, -15, 40)
-            before, dispersion = (
-                dispersion,
-                _next_dispersion(dispersion, level, left, precision, variance),
-            )
+            before = dispersion
+            dispersion = _next_dispersion(before, level, left, precision, variance)
             at_rest &= abs(dispersion - before) < 0.1 * before + 1e-3
             if at_rest:
                 break
@@ -140,7 +138,8 @@ def _next_dispersion(
     say = 1 / (np.exp(-level) + dispersion)
     freedom = 1 / (1 + variance * precision)
     excess = np.minimum(precision * left**2, _LARGEST_SQUARE) - freedom
-    wanted = dispersion + float(say @ excess) / float(say**2 @ freedom + 1e-9)
+    # Not dot products, whose rounding depends on the number of threads in NumPy's BLAS.
+    wanted = dispersion + float(np.sum(say * excess) / (np.sum(say**2 * freedom) + 1e-9))
     return float(np.clip(max(wanted, dispersion / 8), *_DISPERSIONS))
 
 

@@ -140,4 +140,4 @@ def _shared_with_reverse(graph: Graph, scores: Numbers) -> Numbers:
     places = keys.searchsorted(wanted) % len(keys)
     mutual = keys[places] == wanted
     own, reverse = scores[mutual], scores[places[mutual]]
-    return mutual * np.float32(abs(own @ reverse) / (own @ own + 1))
+    return mutual * np.float32(abs(np.sum(own * reverse)) / (np.sum(own**2) + 1))
