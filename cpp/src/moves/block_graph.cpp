@@ -4,14 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "blockmodel/columns/axes.hpp"
+
 namespace sbmkit::blockmodel {
 namespace {
-
-std::vector<float> random_vector(std::size_t size, Random& random) {
-  std::vector<float> values(size);
-  for (float& value : values) value = static_cast<float>(random.uniform() - 0.5);
-  return values;
-}
 
 // Centres the values and returns the factor that would give them unit length.
 float centre(std::vector<float>& values) {
@@ -27,7 +23,7 @@ float centre(std::vector<float>& values) {
 
 // The leading centred eigenvector, of either sign, of the block's own non-backtracking operator.
 std::vector<float> inner_axis(const BlockGraph& block, Random& random) {
-  std::vector<float> present = random_vector(block.size(), random);
+  std::vector<float> present = random_axis(block.size(), random);
   std::vector<float> before(block.size(), 0);
   const auto size = static_cast<float>(block.size());
   const auto ends = static_cast<float>(block.inner.offsets.back()) + 1e-9F;
@@ -57,7 +53,7 @@ std::vector<float> inner_axis(const BlockGraph& block, Random& random) {
 // The first principal component of the members' counts of neighbours in the other blocks, less
 // the part that their degrees explain.
 std::vector<float> profile_axis(const BlockGraph& block, Random& random) {
-  std::vector<float> axis = random_vector(block.cells.size(), random);
+  std::vector<float> axis = random_axis(block.cells.size(), random);
   std::vector<float> coordinates(block.size());
   const auto size = static_cast<float>(block.size());
   const auto ends = static_cast<float>(block.inner.offsets.back() + block.outer.offsets.back() + 1);

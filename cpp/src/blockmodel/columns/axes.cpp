@@ -6,12 +6,6 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-std::vector<float> random_axis(std::size_t size, Random& random) {
-  std::vector<float> axis(size);
-  for (float& value : axis) value = static_cast<float>(random.uniform() - 0.5);
-  return axis;
-}
-
 // The factor that gives these values unit length.
 float normaliser(const std::vector<float>& values) {
   return 1 / std::sqrt(std::inner_product(values.begin(), values.end(), values.begin(), 1e-30F));
@@ -22,6 +16,12 @@ void scale(std::vector<float>& values, float factor) {
 }
 
 }  // namespace
+
+std::vector<float> random_axis(std::size_t size, Random& random) {
+  std::vector<float> axis(size);
+  for (float& value : axis) value = static_cast<float>(random.uniform() - 0.5);
+  return axis;
+}
 
 // Power iteration that takes out the echo of each edge, as the non-backtracking operator does.
 std::vector<float> inner_signal_axis(const MemberEdges& edges, Signal signal, Random& random) {

@@ -16,6 +16,9 @@ struct MemberEdges {
   std::size_t n_members() const { return offsets.size() - 1; }
 };
 
+/// Where a power iteration starts.
+std::vector<float> random_axis(std::size_t size, Random& random);
+
 /// Each has a number for each member. Inner edges lead to members, and outer edges to other blocks.
 std::vector<float> inner_signal_axis(const MemberEdges& edges, Signal signal, Random& random);
 std::vector<float> outer_signal_axis(const MemberEdges& edges, Signal signal, std::size_t n_cells,
