@@ -43,6 +43,8 @@ class Network:
     not_available: NDArray[np.bool_] | None = None
     """Which rows of `ends` are NA, and so no edges. `settle` moves them to `unobserved`."""
     unobserved: Unobserved | None = None
+    relations: NDArray[np.object_] | None = None
+    """The name of each edge's relation, if the source declares several."""
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -80,6 +82,7 @@ class Network:
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.
         """
         n_nodes = whole_number(len(self.names), "the number of nodes", most=_core.graphs.max_nodes)
+        self._choose_relation(options)
         unseen = self._take_not_available(options)
         self._settle_weights(options)
         self._settle_sides(options.bipartite)
@@ -119,6 +122,17 @@ class Network:
         self._settle_unobserved(unseen, nonrespondents)
         return merged
 
+    def _choose_relation(self, options: Options) -> None:
+        """`weight` names one of several relations, or is False to join them."""
+        names = [] if self.relations is None else list(dict.fromkeys(self.relations))
+        if options.weight in names:
+            self._take(self.relations == options.weight)
+            options.weight = None
+        elif len(names) > 1 and options.weight is not False:
+            raise ValueError(f"it holds the {listing(names, 'relation')}; name one with --weight")
+        elif len(names) > 1 and self.weights is not None:
+            self.weights = abs(self.weights)
+
     def _take_not_available(self, options: Options) -> Unobserved:
         """Takes the NA out of `ends`. Returns all unobserved pairs, ordered if the source's are."""
         n_nodes, flags = len(self.names), self.not_available
@@ -128,8 +142,8 @@ class Network:
         pairs = self.ends[flags]
         if isinstance(self.directed, np.ndarray):
             pairs = np.vstack([pairs, pairs[~self.directed[flags], ::-1]])
-        self._take(~flags)
         self.not_available = None
+        self._take(~flags)
         if self.is_matrix and self.directed is None and not options.directed:
             below = pairs[:, 0] > pairs[:, 1]
             halves = [half for half in (below, ~below) if 2 * half.sum() == n_nodes**2 - n_nodes]
@@ -185,6 +199,8 @@ class Network:
 
     def _take(self, rows: NDArray[Any]) -> None:
         self.ends = self.ends[rows]
+        if self.not_available is not None:
+            self.not_available = self.not_available[rows]
         self.edge_attributes = {key: values[rows] for key, values in self.edge_attributes.items()}
         if self.weights is not None:
             self.weights = self.weights[rows]
