@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from sbmkit._text import listing, quoted
+
 # Two columns of different kinds hold different nodes, even where their ids are the same.
 _KINDS = (
     "user|person|people|actor|member|author|student|player|customer|patient|reader|voter",
@@ -17,15 +19,21 @@ _NODE = (
     "followee|parent|child|head|tail|start|end|citing|cited|predator|prey|col|column|var|city|page|"
 ) + "|".join(_KINDS)
 _QUALIFIER = "(node|vertex)?(id|name|label|index)?"
-_SOURCE_WORDS = ("source", "from", "src", "origin", "sender")
-_SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
+_MAY_BE_SOURCE = re.compile("source|from|src|origin|sender", re.IGNORECASE)
+_SOURCE = re.compile(f"(node|id)?({_MAY_BE_SOURCE.pattern}){_QUALIFIER}")
 _TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
 _NODE_TITLE = re.compile(rf"(?P<stem>(?P<noun>{_NODE})s?{_QUALIFIER})(\d+|[ab])?")
+_NAMES = re.compile("label|(node|vertex|respondent|ego)?(id|name)|node|vertex|respondent|ego")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _WEIGHTS = (
-    *("weight", "weights", "edgeweight", "gewicht", "poids", "peso", "w", "value", "count"),
-    *("freq", "frequency", "strength", "sign", "rating"),
+    re.compile("(edge)?(weights?|gewicht|poids|peso)"),
+    re.compile("w|value|count|freq|frequency|strength|sign|rating"),
 )
+_LAYER = re.compile("(edge|tie|link)?(layer|relation|relationship)(id|name|type)?")
+_TIME = re.compile(
+    "(date|time|stamp)+|t|ts|day|week|month|year|wave|period|snapshot|when|since|onset|terminus"
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "all", "gesamt", "summe")
 _ROW_NUMBERS = ("", "id", "index", "edge", "edgeid", "row", "unnamed0")
 # Best first: a table from Gephi has both Label, which is a name, and modularity_class.
@@ -41,13 +49,10 @@ def key(title: object) -> str:
     return _PUNCTUATION.sub("", str(title)).casefold()
 
 
-def may_name_ends(text: str) -> bool:
-    """False if no title in this text can be one that `named_ends` looks for."""
-    return any(map(text.casefold().__contains__, _SOURCE_WORDS))
-
-
 def named_ends(titles: Sequence[object]) -> tuple[int, int] | None:
     """The columns whose titles say that they are the source and the target."""
+    if not _MAY_BE_SOURCE.search(" ".join(map(str, titles))):  # As most rows of data are not.
+        return None
     keys = [key(title) for title in titles]
     sources = [column for column, text in enumerate(keys) if _SOURCE.fullmatch(text)]
     targets = [column for column, text in enumerate(keys) if _TARGET.fullmatch(text)]
@@ -60,11 +65,12 @@ def end_columns(titles: Sequence[object]) -> tuple[int, int] | None:
     """The named ends, or else the first two columns that hold neither weights nor row numbers."""
     if ends := named_ends(titles):
         return ends
-    weight = weight_column(titles)
-    columns = [column for column in range(len(titles)) if column != weight]
+    weights = weight_columns(titles)
+    columns = [column for column in range(len(titles)) if column not in weights]
     if len(titles) > 2:
-        columns = [column for column in columns if key(titles[column]) != "type"]
-    while len(columns) > 2 and key(titles[columns[0]]) in _ROW_NUMBERS:
+        others = [c for c in columns if key(titles[c]) != "type" and not names_layers(titles[c])]
+        columns = [column for column in others if not names_times(titles[column])]
+    while len(columns) > 2 and names_rows(titles[columns[0]]):
         del columns[0]
     nodes = [column for column in columns if node_stem(titles[column])]
     if len(nodes) == 2 and (
@@ -89,19 +95,37 @@ def are_two_kinds(*titles: object) -> bool:
 
 def names_nodes(title: object) -> bool:
     """Whether a table of nodes would call its column of names so."""
-    return key(title) in ("id", "name", "label", "node", "nodeid", "nodename", "vertex", "vertexid")
+    return bool(_NAMES.fullmatch(key(title)))
 
 
 def is_total(title: object) -> bool:
     return key(title) in _TOTALS
 
 
-def weight_column(titles: Sequence[object]) -> int | None:
-    return _first_of(_WEIGHTS, titles)
+def names_rows(title: object) -> bool:
+    return key(title) in _ROW_NUMBERS
+
+
+def names_layers(title: object) -> bool:
+    return bool(_LAYER.fullmatch(key(title)))
+
+
+def names_times(title: object) -> bool:
+    """True for start_time, but not for calls_per_day."""
+    words = [word.lower() for word in _WORD.findall(str(title))]
+    return any(map(_TIME.fullmatch, words)) and "per" not in words and not weight_columns(words)
+
+
+def weight_columns(titles: Sequence[object]) -> list[int]:
+    """Those called weight, or else those called count, value or the like."""
+    keys = list(map(key, titles))
+    sure, likely = ([c for c, text in enumerate(keys) if rank.fullmatch(text)] for rank in _WEIGHTS)
+    return sure or likely
 
 
 def group_column(titles: Sequence[object]) -> int | None:
-    return _first_of(_GROUPS, [key(title).removesuffix("id") for title in titles])
+    keys = [key(title).removesuffix("id") for title in titles]
+    return next((keys.index(choice) for choice in _GROUPS if choice in keys), None)
 
 
 def node_stem(title: object) -> str | None:
@@ -110,6 +134,17 @@ def node_stem(title: object) -> str | None:
     return match["stem"] if match else None
 
 
-def _first_of(choices: Sequence[str], titles: Sequence[object]) -> int | None:
-    keys = [key(title) for title in titles]
-    return next((keys.index(choice) for choice in choices if choice in keys), None)
+def find_column(column: str | int, titles: Sequence[str]) -> int:
+    """The index of a column given by its title, or by its number counting from 1."""
+    if isinstance(column, str) and column.isdecimal() and column not in titles:
+        column = int(column)
+    if isinstance(column, int):
+        if not 1 <= column <= (len(titles) or 10**4):
+            raise ValueError(f"there is no column {column}; they are numbered from 1")
+        return column - 1
+    if column in titles:
+        return titles.index(column)
+    if key(column) in (keys := list(map(key, titles))):
+        return keys.index(key(column))
+    known = f"; the header has {listing(titles, 'column', most=12)}" if titles else ""
+    raise ValueError(f"no header names a column {quoted(column)}{known}")

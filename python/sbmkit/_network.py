@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, whole_number
-from sbmkit._columns import weight_column
+from sbmkit._columns import names_layers, weight_columns
 from sbmkit._notes import change, note
-from sbmkit._options import Options
+from sbmkit._options import Options, Unsettled
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import as_numbers, objects
 from sbmkit.unobserved import Unobserved, pair_keys
@@ -45,6 +45,9 @@ class Network:
     unobserved: Unobserved | None = None
     relations: NDArray[np.object_] | None = None
     """The name of each edge's relation, if the source declares several."""
+    nonrespondents: list[int] = field(default_factory=list)
+    has_its_weights: bool = False
+    """Whether its edge attributes are known to hold neither its weights nor its relations."""
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -74,17 +77,22 @@ class Network:
         self.names = list(chain(*sides))
         self.sides = np.repeat([0, 1], list(map(len, sides)))
 
-    def settle(
-        self, options: Options, nonrespondents: Sequence[int] = ()
-    ) -> _core.graphs.MergedEdges:
+    def repeats_pairs(self) -> bool:
+        """Whether pairs come again in the same order, beyond a few stray duplicates."""
+        merged = _core.graphs.MergedEdges(len(self.names), self.ends, None, True)
+        return _are_many(merged.repeats, len(self.ends))
+
+    def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
 
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.
         """
         n_nodes = whole_number(len(self.names), "the number of nodes", most=_core.graphs.max_nodes)
         self._choose_relation(options)
+        if self.is_matrix and self.directed is None and not options.directed:
+            self._take_triangle()
         unseen = self._take_not_available(options)
-        self._settle_weights(options)
+        self._settle_weights(options, has_gaps=bool(unseen))
         self._settle_sides(options.bipartite)
         if isinstance(self.directed, np.ndarray) and not self.directed.any():
             self.directed = False
@@ -105,6 +113,13 @@ class Network:
                     f"read as undirected, with {counted(merged.two_way, 'pair')} in both orders "
                     "(see --directed)"
                 )
+        repeats = 0 if self.is_matrix else merged.repeats - n_copied
+        may_count = self.weights is None and options.weight is None
+        if may_count and _are_many(repeats - merged.two_way, len(self.ends)):
+            counts = _core.graphs.MergedEdges(n_nodes, self.ends, np.ones(len(self.ends)), directed)
+            if np.ptp(counts.weights()):  # A list that was given twice counts nothing.
+                self.remarks.append(change("took", repeats, "repeated edge", " as counts"))
+                merged, repeats, self.weights = counts, 0, counts.weights()
         once = merged.mirrored and not directed and self.directed is not False
         if not directed and (
             declared
@@ -112,26 +127,51 @@ class Network:
             or (self.is_matrix and not merged.mirrored)
         ):
             self.notes.append(dropped("directions"))
-        repeats = 0 if self.is_matrix else merged.repeats - n_copied
         self.remarks += merges(repeats, merged.loops, summed=self.weights is not None and not once)
         if self.weights is not None:
             self.weights = merged.weights() / 2 if once else merged.weights()
-            if unseen and (self.weights == 1).all():  # The column only held the NA.
-                self.weights = None
         self.directed = directed
-        self._settle_unobserved(unseen, nonrespondents)
+        self._settle_unobserved(unseen)
         return merged
 
     def _choose_relation(self, options: Options) -> None:
         """`weight` names one of several relations, or is False to join them."""
-        names = [] if self.relations is None else list(dict.fromkeys(self.relations))
-        if options.weight in names:
+        if self.relations is None and not self.has_its_weights:
+            titles = filter(names_layers, self.edge_attributes)
+            self.relations = next(
+                (self.edge_attributes[title].astype(str) for title in titles), None
+            )
+        names = [] if self.relations is None else list(dict.fromkeys(self.relations.tolist()))
+        if options.weight in names and options.weight not in self.edge_attributes:
             self._take(self.relations == options.weight)
             options.weight = None
-        elif len(names) > 1 and options.weight is not False:
-            raise ValueError(f"it holds the {listing(names, 'relation')}; name one with --weight")
-        elif len(names) > 1 and self.weights is not None:
+        elif len(names) > 1 and options.weight is None:
+            raise Unsettled(
+                f"it holds the {listing(names, 'relation', most=12)}, which are not fitted apart",
+                *((f"for {quoted(name)} alone", {"weight": name}) for name in names[:4]),
+                ("to join the pairs that have any", {"weight": False}),
+            )
+        elif len(names) > 1 and options.weight is False and self.weights is not None:
             self.weights = abs(self.weights)
+
+    def _take_triangle(self) -> None:
+        """A matrix is undirected if one half is all zero or all NA, and the other is not."""
+        rows, columns = self.ends.T
+        if not len(rows) or (
+            self.not_available is None and rows[0] < columns[0] and rows[-1] > columns[-1]
+        ):
+            return
+        gaps = np.zeros(len(rows), dtype=bool) if self.not_available is None else self.not_available
+        n_cells = len(self.names) * (len(self.names) - 1) // 2
+        halves = rows > columns, rows < columns
+        if gaps.sum() == 2 * n_cells > 0:
+            raise ValueError("every cell off the diagonal is NA")
+        for half, other in (halves, halves[::-1]):
+            if gaps[half].all() and half.sum() in (0, n_cells) and (other & ~gaps).any():
+                self._take(~half)
+                self.directed, self.is_matrix = False, False
+                self.remarks.append("read a half-filled matrix as undirected (see --directed)")
+                return
 
     def _take_not_available(self, options: Options) -> Unobserved:
         """Takes the NA out of `ends`. Returns all unobserved pairs, ordered if the source's are."""
@@ -144,14 +184,6 @@ class Network:
             pairs = np.vstack([pairs, pairs[~self.directed[flags], ::-1]])
         self.not_available = None
         self._take(~flags)
-        if self.is_matrix and self.directed is None and not options.directed:
-            below = pairs[:, 0] > pairs[:, 1]
-            halves = [half for half in (below, ~below) if 2 * half.sum() == n_nodes**2 - n_nodes]
-            if len(halves) == 2:
-                raise ValueError("every cell off the diagonal is NA")
-            if halves:
-                pairs = pairs[~halves[0]]
-                self.take_as_triangle()
         ordered = bool(np.any(options.directed if self.directed is None else self.directed))
         ordered = ordered or self.is_matrix
         seen = np.isin(pair_keys(pairs, n_nodes, ordered), pair_keys(self.ends, n_nodes, ordered))
@@ -161,10 +193,6 @@ class Network:
         pairs = np.vstack([pairs[~seen], known.pairs])
         return Unobserved(n_nodes, ordered, None, pairs, known.nonrespondents)
 
-    def take_as_triangle(self) -> None:
-        self.directed, self.is_matrix = False, False
-        self.remarks.append("read a half-filled matrix as undirected (see --directed)")
-
     def _copy_arcs_seen_one_way(self, unseen: Unobserved) -> int:
         """The two ways' weights add up, so the one that was observed stands in for the other."""
         if not unseen.n_one_way or self.weights is None:
@@ -173,8 +201,8 @@ class Network:
         self._copy_reversed(rows)
         return len(rows)
 
-    def _settle_unobserved(self, unseen: Unobserved, nonrespondents: Sequence[int]) -> None:
-        directed = bool(self.directed)
+    def _settle_unobserved(self, unseen: Unobserved) -> None:
+        directed, nonrespondents = bool(self.directed), self.nonrespondents
         if unseen.n_one_way and not directed:
             which = " seen one way only"
             self.remarks.append(
@@ -216,7 +244,7 @@ class Network:
             self._copy_reversed(both_ways)
             self.remarks.append(change("took", n_added, "undirected edge", " as an arc each way"))
 
-    def _settle_weights(self, options: Options) -> None:
+    def _settle_weights(self, options: Options, *, has_gaps: bool) -> None:
         titles = list(self.edge_attributes)
         if (title := options.weight_column) is not None:
             if title not in titles:
@@ -227,7 +255,10 @@ class Network:
                 raise ValueError(f"the edge attribute {quoted(title)} holds more than numbers")
             if title != "weight" and "weight" in titles:
                 self.edge_attributes["input_weight"] = self.edge_attributes.pop("weight")
-        elif self.weights is None and (column := weight_column(titles)) is not None:
+        elif (
+            self.weights is None and not self.has_its_weights and (found := weight_columns(titles))
+        ):
+            column = found[0]
             self.weights = as_numbers(self.edge_attributes[titles[column]])
             if self.weights is None and options.weight is None:
                 self.remarks.append(f"{quoted(titles[column])} holds more than numbers")
@@ -242,7 +273,9 @@ class Network:
             # A Graph that lost its weights earlier may still have them as an edge attribute.
             if (self.weights[~absent] != 1).any() and dropped("weights") not in self.notes:
                 self.notes.append(dropped("weights"))
-        if options.weight is False or (absent.all() and len(absent)):
+        # Ones beside zeros or NA only say which pairs are edges.
+        is_binary = (zeros or has_gaps) and (self.weights == 1).all()
+        if options.weight is False or is_binary or (absent.all() and len(absent)):
             self.weights = None
         elif absent.any():
             self.remarks.append(change("took", int(absent.sum()), "missing weight", " as 1"))
@@ -265,6 +298,11 @@ class Network:
                 "bipartite needs a node attribute 'bipartite' or 'type' that is 0 at one end of "
                 "each edge and 1 at the other"
             )
+
+
+def _are_many(repeats: int, n_rows: int) -> bool:
+    """More than a few stray duplicates."""
+    return repeats > 1 + n_rows / 10
 
 
 def checked_sides(sides: NDArray[Any], n_nodes: int) -> NDArray[np.int8]:

@@ -51,7 +51,7 @@ def find_nonrespondents(network: Network, wanted: Sequence[Hashable]) -> list[in
         which = listing(strangers, "nonrespondent")
         if network.sides is not None:
             raise ValueError(f"it has no node for the {which}, whose side is therefore unknown")
-        if network.is_matrix or network.unobserved:
+        if network.is_matrix or network.unobserved or network.nonrespondents:
             raise ValueError(f"it has no node for the {which}")
         _add_nodes(network, strangers)
         network.remarks.append(f"added the {which}, whom no edge names")

@@ -10,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import are_two_kinds
 from sbmkit._network import Network, columns_of, from_cells, from_columns, from_sparse
-from sbmkit._options import TABLE_OPTIONS, Options
+from sbmkit._options import TABLE_OPTIONS, Options, Unsettled
 from sbmkit._text import counted
 from sbmkit._values import as_numbers, can_name_nodes, objects
-from sbmkit.files.frames import arrow_frame, is_untitled, polars_frame
-from sbmkit.files.matrix import SURELY_A_MATRIX, SURELY_A_SQUARE
+from sbmkit.files.frames import arrow_frame, polars_frame
+from sbmkit.files.matrix import SURELY_A_MATRIX
 from sbmkit.files.reading import read_frame
 from sbmkit.graph import Graph, node_pairs
 from sbmkit.partition import number_labels
@@ -55,11 +54,9 @@ def _converter(
 
 def _from_graph(graph: Graph, options: Options) -> Network:
     """What it lacks is not sought again among its attributes."""
-    if options.weight is None and graph.weights is None:
-        options.weight = False
     if options.bipartite is None and graph.sides is None:
         options.bipartite = False
-    return graph._network()
+    return replace(graph._network(), has_its_weights=True)
 
 
 def _from_networkx(network: Any, _: Options) -> Network:
@@ -164,6 +161,10 @@ def _from_array(array: NDArray[Any], options: Options) -> Network:
     is_square = width == len(array) and not _is_two_edges(array)
     is_wide = width >= SURELY_A_MATRIX or (width > 3 and options.bipartite)
     is_list = options.format == "edgelist" or options.columns is not None
+    is_flat = len(array) == 2 and width > 3 and not (is_list or options.format or options.bipartite)
+    if is_flat and array.dtype.kind not in "bf" and not np.isin(array, (0, 1)).all():
+        cause = f"its shape is {array.shape}; if each column is an edge, pass its transpose"
+        raise Unsettled(cause, ("for a matrix", {"format": "matrix"}))
     if options.format == "matrix" or ((is_square or is_wide) and not is_list):
         return _from_dense(array, options)
     _core.graphs.require_memory(16.0 * array.size, "this graph")
@@ -237,26 +238,7 @@ def _from_names(values: NDArray[np.object_]) -> Network:
 
 
 def _from_table(table: Any, options: Options) -> Network:
-    frame = as_frame(table)
-    is_square = len(frame) == frame.shape[1]
-    only_of_edges = Options(directed=options.directed, weight=options.weight, format="matrix")
-    if not is_square or replace(options, format=options.format or "matrix") != only_of_edges:
-        return read_frame(frame, options)
-    rows, columns = frame.index.map(str), frame.columns.map(str)
-    if not (
-        rows.is_unique
-        and set(rows) == set(columns)
-        and (len(rows) >= SURELY_A_SQUARE or not is_untitled(frame))
-        and not are_two_kinds(frame.index.name, frame.columns.name)
-    ):
-        return read_frame(frame, options)
-    # Spelling out every cell would find the same, many times more slowly.
-    cells = frame.iloc[:, columns.get_indexer(rows)]
-    if not all(kind.kind in "biuf" for kind in cells.dtypes):
-        return read_frame(frame, options)
-    network = _from_dense(cells.to_numpy(), options)
-    network.names = frame.index.tolist()
-    return network
+    return read_frame(as_frame(table), options)
 
 
 _FRAMES: dict[str, Callable[[Any], Any]] = {

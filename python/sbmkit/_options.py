@@ -1,42 +1,44 @@
 """The options of reading, and the error that asks for one."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from itertools import starmap
 
 from sbmkit._arguments import one_of
+from sbmkit._text import printable
 
 type Columns = Sequence[str | int]
+type Reading = tuple[str, dict[str, object]]
+"""Such as ("for a matrix", {"format": "matrix"})."""
 
-FORMATS = ("edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek", "mtx")
+TABLE_FORMATS = ("edgelist", "matrix", "nominations")
+FORMATS = (*TABLE_FORMATS, "sif", "gml", "graphml", "gexf", "pajek", "mtx")
 TABLE_OPTIONS = ("header", "delimiter", "columns", "comments", "text_names", "decimal", "sheet")
 
-_NAME_THE_COLUMNS = "name source, target and any weight with --columns (columns=)"
-_ADVICE = {
-    "bipartite": "say which with --bipartite or --no-bipartite (bipartite=)",
-    "columns": f"{_NAME_THE_COLUMNS}, by title or by number from 1",
-    "comments": "if names start with that mark, turn comments off with --comments '' (comments='')",
-    "decimal": "name the decimal mark with --decimal . or --decimal , (decimal=)",
-    "delimiter": "use --{0}delimiter space if they do, and --{0}delimiter tab if each line is one "
-    "label (delimiter=)",
-    "encoding": "save it as UTF-8, or name its --{0}encoding (encoding=)",
-    "format": f"for a matrix use --format matrix (format=), and for a list {_NAME_THE_COLUMNS}",
-    "header": "settle it with --{0}header or --no-{0}header (header=)",
-    "label_column": "choose the labels with --label-column (column=)",
-    "sheet": "choose one with --sheet (sheet=)",
-    "text_names": "if they are real names, use --text-names (text_names=True)",
-}
+# A command that reads a second file has these flags once more, as --truth-header.
+_OF_EACH_FILE = ("header", "delimiter", "encoding")
 
 
 class Unsettled(ValueError):
-    """The input could mean two things, and an option would say which."""
+    """The input could mean several things. Each reading comes with the options that choose it."""
 
-    def __init__(self, cause: str, option: str) -> None:
-        super().__init__(cause, option)
-        self.cause, self.option = cause, option
+    def __init__(self, cause: str, *readings: Reading) -> None:
+        super().__init__(cause, *readings)
+        self.cause, self.readings = cause, readings
 
     def message(self, flag_prefix: str = "") -> str:
-        """For a command whose flags for this file start so, as --truth-header does."""
-        return f"{self.cause}; {_ADVICE[self.option].format(flag_prefix)}"
+        def flag(name: str, value: object) -> str:
+            name = flag_prefix * (name in _OF_EACH_FILE) + name.replace("_", "-")
+            if isinstance(value, bool):
+                return f"--{'' if value else 'no-'}{name}"
+            return f"--{'label-' * (name == 'column')}{name} {shlex.quote(printable(value))}"
+
+        parts = [self.cause]
+        for meaning, options in self.readings:
+            keywords = ", ".join(f"{name}={value!r}" for name, value in options.items())
+            parts.append(f"{meaning}, use {' '.join(starmap(flag, options.items()))} ({keywords})")
+        return "; ".join(parts)
 
     def __str__(self) -> str:
         return self.message()

@@ -96,17 +96,19 @@ def as_graph(
     origin = describe(network) if is_path else f"the {type(network).__name__}"
     with errors_naming(origin):
         found = read_file(network, chosen) if is_path else from_object(network, chosen)
-        merged = found.settle(chosen, find_nonrespondents(found, silent) if silent else ())
+        if silent:
+            found.nonrespondents = find_nonrespondents(found, silent) + found.nonrespondents
+        merged = found.settle(chosen)
         arcs = merged.arcs() if found.directed else None
         graph = Graph._wrap(
             merged.graph, found.names, arcs, found.weights, found.sides, found.unobserved
         )
-    if found.unobserved and not silent and graph.density == 1:
+    if found.unobserved and not found.nonrespondents and graph.density == 1:
         found.remarks.append("every pair that is not NA is an edge; if NA means none, put 0 there")
     note(origin, found.remarks)
     graph._notes = (*found.notes, *records(found.remarks))
     if nodes is not None:
-        found.attributes |= join_node_table(graph.names, nodes, chosen.encoding)
+        found.attributes |= join_node_table(graph.names, nodes, chosen)
     graph._attributes = {title: tuple(values) for title, values in found.attributes.items()}
     if found.edge_attributes:
         graph._edge_table = (found.ends, found.edge_attributes)

@@ -9,7 +9,7 @@ from typing import Any
 from sbmkit._columns import names_nodes
 from sbmkit._notes import note
 from sbmkit._objects import as_frame
-from sbmkit._options import Options, Unsettled
+from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import is_missing, missing
 from sbmkit.files.labels import read_labels, read_node_table
@@ -52,11 +52,11 @@ def resolve_truth(graph: Graph, truth: PathLike, **options: Any) -> dict[Hashabl
 
 
 def join_node_table(
-    names: Sequence[Hashable], table: Any, encoding: str | None
+    names: Sequence[Hashable], table: Any, options: Options
 ) -> dict[str, list[Any]]:
     """The columns of a file or DataFrame in the order of these nodes; None where one has no row."""
     origin = describe(table) if isinstance(table, str | os.PathLike) else "the table of nodes"
-    columns = _node_columns(table, origin, encoding)
+    columns = _node_columns(table, origin, options)
     titles = list(columns)
     # The first column, or the one after an untitled index, stands in for a title such as id.
     firsts = titles[: 1 + (titles[:1] == [""])][::-1]
@@ -83,13 +83,11 @@ def join_node_table(
     }
 
 
-def _node_columns(table: Any, origin: str, encoding: str | None) -> dict[str, list[Any]]:
+def _node_columns(table: Any, origin: str, options: Options) -> dict[str, list[Any]]:
     if isinstance(table, str | os.PathLike):
-        try:
-            with errors_naming(origin):
-                return read_node_table(read_node_source(table, Options(encoding=encoding)))
-        except Unsettled as error:  # The options are the network's, and would misread that.
-            raise ValueError(error.cause) from None
+        with errors_naming(origin):
+            source = read_node_source(table, Options(encoding=options.encoding))
+            return read_node_table(source, options.decimal)
     frame = as_frame(table)
     columns = {str(frame.index.name or ""): frame.index, **dict(frame.items())}
     return {

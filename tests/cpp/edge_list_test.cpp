@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "io/cells.hpp"
 #include "sbmkit/random.hpp"
 
 using namespace sbmkit;
@@ -80,15 +81,26 @@ std::string tokens(std::string_view text, const Dialect& dialect, bool shortcut)
   }
 }
 
-template <class Parse>
-bool is_refused_or_in_range(Parse parse, Count size = -1) {
+// Whether the text is refused, or each code stands for the number or the word in its field.
+bool is_refused_or_faithful(std::string_view text, const Dialect& dialect, std::size_t width) {
+  Control control;
   try {
-    const ListedEdges found = parse();
-    const auto n_nodes = std::max(size, static_cast<Count>(found.ids.size() + found.names.size()));
-    if (!found.weights.empty() && found.weights.size() != found.edges.size()) return false;
-    return std::all_of(found.edges.begin(), found.edges.end(), [&](Edge edge) {
-      return std::min(edge.low, edge.high) >= 0 && std::max(edge.low, edge.high) < n_nodes;
-    });
+    Cells cells = parse_cells(text, dialect, 0, std::vector<bool>(width, true), control);
+    const std::vector<Node> distinct =
+        rank_codes(cells.codes.data(), static_cast<Count>(cells.codes.size()),
+                   {cells.words.begin(), cells.words.end()}, control);
+    RowReader rows(text, dialect, control);
+    std::size_t place = 0;
+    while (rows.next()) {
+      rows.take_weight_from_dictionary();
+      for (std::size_t column = 0; column < width; ++column) {
+        const Node code = distinct.at(cells.codes.at(place++));
+        if (rows.field(column) != (code < 0 ? cells.words[~code] : std::to_string(code)))
+          return false;
+      }
+    }
+    const std::vector<bool> numbers(width, false);
+    return parse_cells(text, dialect, 0, numbers, control).codes.size() == place;
   } catch (const BadRow&) {
     return true;
   }
@@ -145,14 +157,13 @@ TEST_CASE("many names are numbered in sorted order") {
   for (int node = 0; node < 5'000; ++node) {
     text += "n" + std::to_string(node) + " n" + std::to_string(node / 2) + "\n";
   }
-  const ListedEdges found = parse_edge_list(text, Dialect(), EdgeLayout(), control);
-  CHECK(found.names.size() == 5'000);
-  CHECK(std::is_sorted(found.names.begin(), found.names.end()));
-  std::string again;
-  for (const Edge edge : found.edges) {
-    again += found.names[edge.low] + " " + found.names[edge.high] + "\n";
-  }
-  CHECK(again == text);
+  Cells cells = parse_cells(text, Dialect(), 0, {true, true}, control);
+  const std::vector<Node> distinct =
+      rank_codes(cells.codes.data(), 10'000, {cells.words.begin(), cells.words.end()}, control);
+  CHECK(distinct.size() == 5'000);
+  CHECK(std::is_sorted(distinct.begin(), distinct.end(),
+                       [&](Node a, Node b) { return cells.words[~a] < cells.words[~b]; }));
+  CHECK(is_refused_or_faithful(text, Dialect(), 2));
 }
 
 // SBMKIT_FUZZ_ROUNDS asks for a longer run.
@@ -166,16 +177,10 @@ TEST_CASE("fuzz: the parsers refuse or read any text, and the shortcut changes n
     const std::vector<char> bytes = random_text(random);
     const std::string_view text(bytes.data(), bytes.size());
     const Dialect& dialect = dialects[random.below(dialects.size())];
-    const auto skipped = static_cast<Count>(random.below(3));
-    const EdgeLayout layout{skipped, random.below(2) == 0, random.below(2U), 1,
-                            2,       2 + random.below(9U)};
     INFO("round ", round);
     REQUIRE(tokens(text, dialect, true) == tokens(text, dialect, false));
     REQUIRE(outcome(text, 1U << 20U).find('\n') == std::string::npos);
-    REQUIRE(
-        is_refused_or_in_range([&] { return parse_edge_list(text, dialect, layout, control); }));
-    REQUIRE(is_refused_or_in_range(
-        [&] { return parse_matrix(text, dialect, skipped, random.below(2), 9, control); }, 9));
+    REQUIRE(is_refused_or_faithful(text, dialect, 2 + random.below(4U)));
   }
 }
 

@@ -50,8 +50,8 @@ def test_repeats_and_loops_are_counted(read):
     assert notes == "merged 2 repeated edges; dropped 1 self-loop"
 
 
-def test_repeats_add_their_weights_and_a_missing_one_is_1(read):
-    graph, notes = read("a,b,2\nb,c\na,b,0.5\nc,d,\nd,a,-3\n", header=False)
+def test_repeats_add_their_weights_and_a_row_that_ends_early_weighs_1(read):
+    graph, notes = read("a b 2\nb c\na b 0.5\nc d\nd a -3\n", header=False)
     assert graph == sk.Graph(
         [[0, 1], [1, 2], [2, 3], [0, 3]], weights=[2.5, 1, 1, -3], names="abcd"
     )
@@ -85,7 +85,7 @@ def test_decimal_marks(read, weights, separator, options, values):
         ("2 1\n2 3\n", {"directed": True}, [[1, 0], [1, 2]]),
         ("% asym unweighted\n2 1\n2 3\n", {}, [[1, 0], [1, 2]]),
         ("Source,Target,Type\n2,1,Directed\n2,3,Undirected\n", {}, [[1, 0], [1, 2], [2, 1]]),
-        (",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n", {}, [[0, 1], [1, 2]]),
+        (",a,b,c\na,0,1,0\nb,0,0,1\nc,0,0,0\n", {"directed": True}, [[0, 1], [1, 2]]),
         (",a,b,c\na,0,1,0\nb,2,0,0\nc,0,0,0\n", {}, [[0, 1], [1, 0]]),
     ],
 )
@@ -167,7 +167,11 @@ NAMED = {
     "plain": "Ann Lee,Bob\nBob,Zoë\n",
     "quoted": '"Ann Lee" Bob\nBob "Zoë"\n',
     "tabs": "Ann Lee\tBob\nBob\tZoë\n",
-    "header": "Source,Target,Weight\nAnn Lee,Bob,2\nBob,Zoë,\n",
+    "header": "Source,Target,Weight\nAnn Lee,Bob,2\nBob,Zoë,1\n",
+    "units": "from,to,count\nname,name,visits\nAnn Lee,Bob,2\nBob,Zoë,1\n",
+    "two rows of titles": "Who,,Data\nA,B,n\nAnn Lee,Bob,2\nBob,Zoë,1\n",
+    "totals": "from,to,count\nAnn Lee,Bob,2\nBob,Zoë,3\nTotal,all,5\n",
+    "totals alone": "from,to,count\nAnn Lee,Bob,2\nBob,Zoë,3\nTotal,,6\n",
     "reordered": "WEIGHT;Type;target ;source\n1.234,5;x;Bob;Ann Lee\n2;x;Zoë;Bob\n",
     "title": "Friends, 2024\nExported,today\n,,\nFrom,To,Weight\nAnn Lee,Bob,1\nBob,Zoë,1\n",
     "Excel hint": "sep=;\nAnn Lee;Bob\nBob;Zoë\n",
@@ -218,36 +222,27 @@ def test_a_space_far_down_a_tabbed_file(read):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("1 2\r\n\r\n3\r\n", "line 3: the row with .* is no edge"),
-        ("a,b\nb,c\nZoë\x9b,\n", r"line 3: .*'Zoë\\x9b' is no edge"),
-        ("source,target\na,b\n,c\n", "line 3: the row with .* is no edge"),
-        ("source,target,weight\na,b,1\nTotal,,1\n", "line 3: the row with .* is no edge"),
-        ("source,target,weight\na,b,x\n", "line 2: the weight 'x' is not a number.*--columns"),
+        ("1 2\r\n\r\n3\r\n", "line 3: the row with .* lacks a node"),
+        ("a,b\nb,c\nZoë\x9b,\n", r"line 3: .*'Zoë\\x9b' lacks a node"),
+        ("source,target\na,b\n,c\n", "line 3: the row with .* lacks a node"),
+        ("source,target,weight\na,b,x\n", "line 2: 'x' in column 'weight' is not a number.*--columns"),
         ("source,target\na,b\nLee, Ann,b\n", "line 3: there are 3 fields"),
         ("target,weight\na,1\nb,2\n", "lacks two columns of nodes"),
         ('a,b\n"c,d\n', "line 2: a quote is opened and never closed"),
-        ("New York Boston\nBoston Salem\n", "line 1 .*double quotes"),
-        ("1 2 3 4\n2 5\n3 4 5\n", "line 1 .*not clear which are the nodes"),
+        ("New York Boston\nBoston Salem\n", "column 3 could hold nodes"),
+        ("1 2 3 4\n2 5\n3 4 5\n", "not clear that this is an edge list"),
         ("1,2\n2,3\nsource,target\n3,4\n", "looks like a header"),
         ("0,1,0,1\n1,0,1,0\n0,1,0,0\n", "3 rows and 4 columns"),
         ("Plant,Pollinator,edge.weight,site\n", "there are no edges"),
-        ("from,to,count\nname,name,visits\na,b,2\n", "line 2: .*remove it if it holds .*units"),
-        ("from,to,count\na,b,2\nb,c,3\nTotal,all,5\n", "'Total', looks like totals"),
-        (
-            "Who,,Data\nA,B,n\n" + ring(9, ",", "n{}".format).replace("\n", ",2\n"),
-            "line 2 .*titles",
-        ),
         ("1: 2 3\n2: 3\n", "list of neighbours"),
         (",x,y,z\na,0,1,1\nb,1,0,0\na,1,1,0\nc,0,0,1\n", "names that all differ"),
-        ("user,item,rating\n,,-\n1,2,3\n2,3,4\n3,1,2\n", "line 2 .*units"),
         ("from,to,type\na,b,Directed\nb,c,Directd\n", "line 3: 'Directd' is neither"),
-        ("from;to;weight\na;b;0,5\nb;c;1 250\n", "with decimal commas, line 3"),
+        ("from;to;weight\na;b;0,5\nb;c;1 250\n", "line 3: '1 250'"),
         ("to,weight,type\na,1,Directed\n", "lacks two columns"),
-        (",x,y,z\na,?,1,1\nb,1,0,0\nc,1,1,0\nd,0,0,1\n", "line 2: .*lacks a number"),
+        (",x,y,z\na,?,1,1\nb,1,0,0\nc,1,1,0\nd,0,0,1\n", r"line 2: the cell '\?'"),
         (",x,y,z\na,0,1,1\nb,1,0,0\nc,1,1,0\nSource: us\n", "line 5: .*lacks a number"),
         ("x,y\n0.5,1.25\n0.75,2.5\n", "fractions"),
         (",a,b,c,d\na,0,1,0,0\nb,1,0,0,0\nc,0,0,0,1\ne,0,0,1,0\n", "differ in names 'd', 'e'"),
-        (",a,b,c\na,0,2,1\nb,2,0,3\nc,1,3,0\nTotal,3,5,4\n", "'Total', holds totals"),
         (",a,b,c,note\na,0,1,1,x y\nb,1,0,0,z\nc,1,0,0,w\n", "the cell 'x y' is not a number"),
         ("", "there are no edges"),
         ("source,target\n", "there are no edges"),
@@ -332,6 +327,10 @@ MATRICES = {
     "pandas' row numbers": ",a,b,c,d\n0,0,1,0,0\n1,1,0,1,0\n2,0,1,0,1\n3,0,0,1,0\n",
     "R's titles": ",Xa,Xb,c.,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n",
     "row names": "a,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n",
+    "totals": ",a,b,c,d,Sum\na,0,1,0,0,1\nb,1,0,1,0,2\nc,0,1,0,1,2\nd,0,0,1,0,1\nSum,1,2,2,1,6\n",
+    "caption between blanks": "Who knows whom in the club of four\na 0 1 0 0\nb 1 0 1 0\nc 0 1 0 1\nd 0 0 1 0\n",
+    "zeros below": ",a,b,c,d\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd,0,0,0,0\n",
+    "blanks for zeros": ",a,b,c,d\na,0,1,,\nb,1,0,1,\nc,,1,0,1\nd,,,1,0\n",
     "typed triangle": "Who knows whom\n,a,b,c,d\na,-\nb,1,-\nc,,1,-\nd,,,1,-\n",
 }
 

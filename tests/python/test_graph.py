@@ -188,7 +188,7 @@ def test_sparse_matrices(kind, layout):
 
 def test_stored_zeros_are_no_edges_and_the_matrix_is_untouched():
     matrix = scipy.sparse.coo_array(([1, 1, 0, 2, -2], ([0, 1, 2, 0, 0], [1, 2, 3, 3, 3])), (4, 4))
-    assert sk.as_graph(matrix) == sk.Graph(PATH.edges, 4, directed=True)
+    assert sk.as_graph(matrix, directed=True) == sk.Graph(PATH.edges, 4, directed=True)
     assert matrix.nnz == 5
 
 
@@ -211,7 +211,7 @@ def test_arrays_and_lists():
     ("network", "message"),
     [
         (np.zeros(3), "shape"),
-        (np.arange(40).reshape(8, 5), "a matrix or an edge list"),
+        (np.arange(40).reshape(8, 5), "not clear that this is an edge list"),
         (np.full((3, 3), np.nan), "every cell off the diagonal is NA"),
         (np.full((3, 3), "x"), "real numbers"),
         (np.broadcast_to(0, (10**7, 10**7)), "memory"),
@@ -229,7 +229,8 @@ def test_bad_networks(network, message):
 
 def test_edge_tables():
     table = pd.DataFrame({"kind": ["y", "x"], "Target": [30, 10], "Source": [20.0, 20.0]})
-    graph = sk.as_graph(table)
+    with pytest.warns(DataWarning, match="ignored column 'kind'"):
+        graph = sk.as_graph(table)
     assert graph == sk.Graph(PATH.edges, names=[10, 20, 30])
     columns = {"source": [10, 20], "target": [20, 30], "kind": ["x", "y"]}
     assert graph.to_pandas().to_dict("list") == columns

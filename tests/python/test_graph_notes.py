@@ -28,11 +28,10 @@ def test_every_source_leaves_the_same_record(make):
 
 def test_a_file_leaves_its_changes_without_its_path_or_advice(tmp_path):
     path = tmp_path / "edges.csv"
-    path.write_text("source,target,weight,day\na,b,2,x\nb,a,3,x\nb,c,0,x\nc,d,,x\nc,d,1,x\n")
+    path.write_text("source,target,weight,day\na,b,2,x\nb,a,3,x\nb,c,0,x\nc,d,2,x\nc,d,1,x\n")
     assert sk.read_graph(path).notes == (
         NO_DIRECTIONS,
         "1 edge of weight 0 was left out",
-        "1 missing weight was taken as 1",
         "2 repeated edges were merged, adding the weights",
     )
 

@@ -105,7 +105,8 @@ def test_bad_label_files(read, text, message):
 def test_an_unknown_header_below_a_title(read):
     labels = {f"w{i}": "xy"[i % 2] for i in range(8)}
     rows = "".join(f"{name};{label}\n" for name, label in labels.items())
-    assert read("Wölfe;\n;\nTier;Rudel\n" + rows) == read("Wölfe;\n;\n" + rows) == labels
+    assert read("Wölfe;\n;\nTier;Rudel\n" + rows, header=True) == labels
+    assert read("Wölfe;\n;\n" + rows) == labels
 
 
 def test_labels_that_look_the_same_are_one(read):

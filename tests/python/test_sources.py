@@ -132,8 +132,7 @@ def test_cross_tables():
     graph = sk.as_graph(pd.crosstab(visits["who"], visits["where"]))
     edges, weights = [[0, 3], [0, 4], [1, 4], [1, 5], [2, 3]], [1, 1, 1, 2, 1]
     assert graph == sk.Graph(edges, weights=weights, sides=[0, 0, 0, 1, 1, 1], names="abcxyz")
-    with pytest.raises(ValueError, match="'All', holds totals"):
-        sk.as_graph(pd.crosstab(visits["who"], visits["where"], margins=True))
+    assert sk.as_graph(pd.crosstab(visits["who"], visits["where"], margins=True)) == graph
     ratings = pd.read_csv(NETWORKS / "users_items.csv")
     graph = sk.as_graph(pd.crosstab(ratings.user_id, ratings.item_id))
     assert np.array_equal(graph.edges, RIGHT["users_items.csv"].edges)

@@ -137,8 +137,8 @@ def test_na_means_the_same_in_every_kind_of_matrix(tmp_path, n):
 def test_na_in_an_incidence_matrix_and_blank_cells(tmp_path):
     text = ",w,x,y,z\na,NA,1,,1\nb,1,0,NA,0\nc,0,1,1,\n"
     graph = read(tmp_path, text)
-    assert (graph.n_edges, graph.unobserved.tolist()) == (5, [[0, 3], [1, 5]])
-    assert sk.as_graph(pd.read_csv(tmp_path / "network.csv", index_col=0)).n_unobserved == 4
+    assert (graph.n_edges, graph.unobserved.tolist()) == (5, [[0, 3], [0, 5], [1, 5], [2, 6]])
+    assert sk.as_graph(pd.read_csv(tmp_path / "network.csv", index_col=0)) == graph
 
 
 def test_a_triangle_of_na_is_an_undirected_matrix(tmp_path):

@@ -7,6 +7,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "sbmkit/graph.hpp"
@@ -17,44 +18,24 @@ namespace sbmkit {
 /// side, since their first mentions lie scattered over a text that no cache holds.
 class NameIndex {
  public:
-  explicit NameIndex(Control& control) : control_(control), slots_(1024, Slot{}) {}
+  /// The name that comes k-th, from 1, gets the code `~k`.
+  NameIndex(Buffer<Node>& codes, Control& control)
+      : control_(control), slots_(1024, Slot{}), codes_(codes) {}
 
-  /// Neither name is empty, and both stay valid until `finish`.
-  void add_edge(std::string_view source, std::string_view target) {
-    waiting_[n_waiting_++] = source;
-    waiting_[n_waiting_++] = target;
+  /// Sets `codes[place]`, by `finish` at the latest. The name is not empty, and lives until then.
+  void add(std::string_view name, std::size_t place) {
+    waiting_[n_waiting_++] = {name, place};
     if (n_waiting_ == batch) flush();
   }
 
-  /// Ends the stream. Returns the names in byte order, and the edges as indices into them.
-  std::vector<std::string> finish(Buffer<Edge>& edges) {
+  /// Ends the stream. Returns "" and then the names.
+  std::vector<std::string> finish() {
     flush();
-    const auto unused = [](const Slot& slot) { return slot.text == nullptr; };
-    slots_.erase(std::remove_if(slots_.begin(), slots_.end(), unused), slots_.end());
-    std::uint16_t comparisons = 0;
-    std::sort(slots_.begin(), slots_.end(), [&](const Slot& a, const Slot& b) {
-      if (++comparisons == 0) control_.check();
-      return a.name() < b.name();
-    });
-    std::vector<std::string> names;
-    names.reserve(slots_.size());
-    std::vector<Node> rank(slots_.size());
+    std::vector<std::string> names(n_names_ + 1);
     for (const Slot& slot : slots_) {
-      if (++comparisons == 0) control_.check();
-      rank[slot.node] = static_cast<Node>(names.size());
-      names.emplace_back(slot.name());
+      if (slot.text != nullptr) names[~slot.code] = slot.name();
     }
-    edges = std::move(edges_);
-    renumber(edges, rank, control_);
     return names;
-  }
-
-  static void renumber(Buffer<Edge>& edges, const std::vector<Node>& rank, Control& control) {
-    control.for_ranges(static_cast<Count>(edges.size()), 1U << 18U, [&](Count begin, Count end) {
-      for (Count index = begin; index < end; ++index) {
-        edges[index] = {rank[edges[index].low], rank[edges[index].high]};
-      }
-    });
   }
 
  private:
@@ -63,7 +44,7 @@ class NameIndex {
   struct Slot {
     const char* text;
     std::uint32_t length;
-    Node node;
+    Node code;
     std::string_view name() const { return {text, length}; }
   };
 
@@ -88,7 +69,7 @@ class NameIndex {
   }
 
   void grow() {
-    if (n_names_ > max_nodes) throw TooLarge("the file names too many nodes");
+    if (n_names_ > max_nodes / 4) throw TooLarge("the table holds too many names");
     require_memory(3.0 * sizeof(Slot) * static_cast<double>(slots_.size()), "the node names");
     Buffer<Slot> old(2 * slots_.size(), Slot{});
     old.swap(slots_);
@@ -103,22 +84,18 @@ class NameIndex {
     if (3 * (static_cast<std::size_t>(n_names_) + batch) > slots_.size()) grow();
     std::array<std::size_t, batch> places{};
     for (std::size_t index = 0; index < n_waiting_; ++index) {
-      places[index] = home(waiting_[index]);
+      places[index] = home(waiting_[index].first);
       __builtin_prefetch(&slots_[places[index]]);
     }
     for (std::size_t index = 0; index < n_waiting_; ++index) {
       __builtin_prefetch(slots_[places[index]].text);
     }
-    const auto node_at = [&](std::size_t index) {
-      const std::string_view name = waiting_[index];
+    for (std::size_t index = 0; index < n_waiting_; ++index) {
+      const auto [name, place] = waiting_[index];
       Slot& slot = find(name, places[index]);
-      if (slot.text == nullptr) {
-        slot = {keep(name), static_cast<std::uint32_t>(name.size()), static_cast<Node>(n_names_++)};
-      }
-      return slot.node;
-    };
-    for (std::size_t index = 0; index < n_waiting_; index += 2) {
-      edges_.push_back({node_at(index), node_at(index + 1)});
+      if (slot.text == nullptr)
+        slot = {keep(name), static_cast<std::uint32_t>(name.size()), ~++n_names_};
+      codes_[place] = slot.code;
     }
     n_waiting_ = 0;
   }
@@ -126,10 +103,10 @@ class NameIndex {
   Control& control_;
   Buffer<Slot> slots_;
   std::vector<Buffer<char>> pages_;
-  Buffer<Edge> edges_;
-  std::array<std::string_view, batch> waiting_;
+  Buffer<Node>& codes_;
+  std::array<std::pair<std::string_view, std::size_t>, batch> waiting_;
   std::size_t n_waiting_ = 0;
-  Count n_names_ = 0;
+  Node n_names_ = 0;
 };
 
 }  // namespace sbmkit

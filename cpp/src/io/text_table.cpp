@@ -106,6 +106,20 @@ IdPair RowReader::next_plain_pair() {
   return {first, second};
 }
 
+void RowReader::open_dictionary() {
+  constexpr std::string_view key = "'weight':";
+  std::string_view value;
+  for (std::size_t column = 2; column < fields_.size(); ++column) {
+    const std::size_t place = field(column).find(key);
+    if (place == std::string_view::npos) continue;
+    value = field(column).substr(place + key.size());
+    if (!drop_prefix(value, " ")) value = field(column + 1);
+  }
+  if (drop_prefix(value, "np.")) value.remove_prefix(value.find('(') + 1);
+  fields_[2] = value.substr(0, value.find_first_of(",})"));
+  fields_.resize(fields_[2].empty() ? 2 : 3);
+}
+
 void RowReader::skip_blanks() {
   while (true) {
     while (at(blank)) ++position_;
@@ -265,6 +279,7 @@ Sign sign_of(std::string_view field) {
 
 double number_of(std::string_view field, char decimal, bool& grouped) {
   if (const double value = parse_decimal(field); decimal == '.' && !std::isnan(value)) return value;
+  if (field.empty() || (field[0] >= 'A' && field[0] <= 'z')) return std::nan("");
   std::string plain = drop_prefix(field, "-") || drop_prefix(field, minus_sign) ? "-" : "";
   if (plain.empty()) drop_prefix(field, "+");
   const char thousands = decimal == '.' ? ',' : '.';

@@ -57,7 +57,7 @@ def score(
             for path, end in ((first, 0), (second, -1))
         )
     except Unsettled as error:
-        if error.option not in options:
+        if options.keys().isdisjoint(error.readings[0][1]):
             raise
         raise ValueError(f"{error}; where the files differ, give the option for each") from None
     scores = compare(a, b, shared=shared)

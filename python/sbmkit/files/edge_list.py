@@ -1,264 +1,220 @@
-"""Reading edge lists, and refusing those that could mean two things."""
+"""Reading edge lists."""
 
 import re
-from collections.abc import Hashable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import are_two_kinds, is_total, key
+from sbmkit._columns import (
+    are_two_kinds,
+    end_columns,
+    find_column,
+    is_total,
+    key,
+    known_ends,
+    named_ends,
+)
 from sbmkit._network import Network
-from sbmkit._options import Options, Unsettled
+from sbmkit._options import Options, Reading, Unsettled
 from sbmkit._text import listing, quoted
-from sbmkit.files.layout import Layout, find_layout, is_id
-from sbmkit.files.names import Declaration, merge_spellings, typed, unguarded, whole_values
-from sbmkit.files.table import Row, Table, is_number
+from sbmkit.files.columns import AS_NOMINATIONS, ENOUGH_TO_JUDGE, Column, Roles
+from sbmkit.files.header import AS_DATA, AS_HEADER, Header
+from sbmkit.files.names import Declaration
+from sbmkit.files.nodes import adopt_declared, number_nodes, settle_names
+from sbmkit.files.table import EMPTY, Cells, Row, Table, is_id
 
-NO_WEIGHTS = "took every row as an edge, since no weight is a number"
-
-_KONECT = re.compile(rb"% (sym|asym|bip)\b")
-_ENOUGH_TO_JUDGE = 8
+KONECT = re.compile(rb"% (sym|asym|bip)\b")
+_NO_COMMENTS: Reading = ("if names start with that mark", {"comments": ""})
 
 
 def read_edge_list(
-    table: Table, options: Options, declared: Declaration | None
-) -> tuple[Network, Layout]:
-    header = options.header
-    if declared is not None and header is None and table.blank_separated:
-        header = False
-    layout = find_layout(table, header, options) if table.rows else Layout(0, None, 0, 1)
-    network = _parse(table, layout, options, declared)
-    if layout.guessed and _names_a_node(table.rows[: layout.skipped_rows], layout, network):
-        layout = find_layout(table, False, options)
-        network = _parse(table, layout, options, declared)
-    elif layout.guessed:
-        network.remarks.append(f"took {layout.header} as a header (see --no-header)")
-    source_sides = _read_kinds(table, layout, network)
+    table: Table, header: Header, options: Options, declared: Declaration | None, *rivals: Reading
+) -> Network:
+    """`rivals` are other shapes that the table could have, and make for a question."""
+    konect = KONECT.match(table.text)
+    chosen = _chosen_columns(header, options)
+    cells = _read_rows(table, header, chosen, options.decimal)
+    if declared is None:
+        _drop_other_rows(cells, header, chosen)
+    network = number_nodes(cells, chosen[0], chosen[1])
+    network.remarks, network.has_its_weights = header.remarks, True
+    _check_comment(cells, header, network)
+    if not network.names and declared is None:
+        if not table.rows and table.text.lstrip().startswith((b"#", b"%")):
+            raise Unsettled("it holds only comments", _NO_COMMENTS)
+        raise ValueError("there are no edges in it")
+
+    titles, width = header.titles, cells.codes.shape[1]
+    is_guessed = options.header is None and titles and not named_ends(titles) and not declared
+    if is_guessed and len(cells.words) > 1 and any(titles[c] in network.names for c in chosen[:2]):
+        raise Unsettled(
+            f"line {header.line} looks like a header, but names a node", AS_HEADER, AS_DATA
+        )
+    if konect or (declared and not titles):
+        titles = ["source", "target", "weight", "time", *[""] * width][:width]
+    columns = [Column(cells, place, titles) for place in range(width)]
+    others = [c for c in columns if c.place not in chosen and (declared or not c.is_empty)]
+    if titles and others and not others[0].title and others[0].place < chosen[0]:
+        del others[0]  # The names of the rows, as pandas and R write them.
+    network.directed = _take_flags(others, "type", "directed", "undirected", "mutual")
+    sides = _take_flags(others, "sourceside", "1", "0")
+    roles = Roles(network, (columns[chosen[0]], columns[chosen[1]]), others)
+    weight = columns[chosen[2]] if len(chosen) > 2 else None
+    if options.columns is None and others:
+        if not named_ends(titles):
+            roles.refuse_other_ends(by_numbers=not known_ends(titles))
+        if not titles and len(others) > 1 and EMPTY in others[-1].codes and others[-1].is_numeric:
+            rivals = (*rivals, AS_NOMINATIONS)
+        if rivals:
+            raise roles.question("it is not clear that this is an edge list", *rivals)
+        weight = weight or roles.weight(may_ask=options.weight is None and not konect)
+    _take_columns(roles, weight, options)
 
     if declared is not None:
-        _adopt_declared(network, declared.names)
-        network.directed, network.sides = declared.directed or None, declared.sides
-        network.unobserved = declared.unobserved(len(network.names))
-    elif not network.names:
-        if not table.rows and table.text.lstrip().startswith((b"#", b"%")):
-            raise Unsettled("there are no edges in it", "comments")
-        raise ValueError("there are no edges in it")
+        adopt_declared(network, declared)
     else:
-        if header is None and layout.header is None:
-            _check_first_row(table.rows[layout.skipped_rows], layout, network)
-        if isinstance(network.names[0], str):
-            _settle_texts(network, options.text_names)
-    if options.text_names:
-        network.names = list(map(str, network.names))
-    if source_sides is not None:
+        if options.header is None and not titles:
+            _check_first_row(table.rows[header.top], chosen, network)
+        settle_names(network, cells, options.text_names)
+    if konect and konect[1] == b"asym":
+        network.directed = True
+    if sides is not None:
         network.sides = np.zeros(len(network.names))
-        network.sides[network.ends] = np.column_stack([source_sides, 1 - source_sides])
-    if network.sides is None and (declared is None or options.bipartite):
-        _find_sides(table, layout, network, options)
-    return network, layout
-
-
-def _parse(table: Table, layout: Layout, options: Options, declared: Declaration | None) -> Network:
-    # Joined files repeat their header. A row that looks the same is an edge if it names a node.
-    skips_repeats = layout.header is not None
-    if layout.header and declared and not isinstance(declared.names, range):
-        skips_repeats = layout.header.at(layout.source) not in declared.names
-    places = _core.files.EdgeLayout(
-        layout.skipped_rows,
-        skips_repeats,
-        layout.source,
-        layout.target,
-        layout.weight,
-        layout.width,
-    )
-    remove = "remove it if it holds totals, units or more titles"
-    try:
-        listed = table.read_numbers(_core.files.read_edges, options, places)
-    except _core.files.MissingNode as error:
-        raise _core.files.MissingNode(f"{error}; {remove}") from None
-    except _core.files.ExtraFields as error:
-        raise ValueError(f"{error}; put names that hold the separator in quotes") from None
-    except _core.files.NotANumber as error:
-        if any(is_number(row.at(layout.weight or 0)) for row in table.rows):
-            raise ValueError(f"{error}; mend that row, or {remove}") from None
-        raise Unsettled(f"{error}, so that column may be no weight", "columns") from None
-    names: Sequence[Hashable]
-    if texts := listed.names():
-        names = texts if table.blank_separated else unguarded(texts)
-    elif len(ids := listed.ids()) and ids[-1] - ids[0] == len(ids) - 1:
-        names = range(int(ids[0]), int(ids[-1]) + 1)
-    else:
-        names = ids.tolist()
-    network = Network(names, listed.ends(), remarks=list(layout.remarks))
-    if len(weights := listed.weights()):
-        network.weights = weights
-    elif options.weight_column is not None:
-        raise ValueError(f"column {quoted(options.weight_column)} holds no weights")
-    # A column of nothing but NA holds no weights, unless a saved graph has no edges.
-    if len(rows := listed.not_available()) and (len(weights) or declared):
-        network.not_available = np.zeros(len(network.ends), dtype=bool)
-        network.not_available[rows] = True
-    elif len(rows):
-        network.remarks.append(NO_WEIGHTS)
-    if (line := listed.doubtful_comment) and (texts or not table.blank_separated):
-        if any(name[0] in table.comments for name in texts):
-            raise Unsettled(f"line {line}: this could be a comment or an edge", "comments")
-        if table.rows and line > table.rows[0].line:
-            network.remarks.append(f"took line {line} as a comment (see --comments)")
+        network.sides[network.ends] = np.column_stack([sides, 1 - sides])
+    elif network.sides is None and (declared is None or options.bipartite):
+        _find_kind(
+            roles,
+            options.bipartite or (True if konect and konect[1] == b"bip" else options.bipartite),
+        )
     return network
 
 
-def _read_kinds(table: Table, layout: Layout, network: Network) -> NDArray[np.bool_] | None:
-    """Takes each edge's direction from a column such as Gephi's; returns its source's side."""
-
-    def column(title: str, *values: str) -> NDArray[np.bool_] | None:
-        """Whether each edge has the first of the values, if the column holds such."""
-        places = [c for c, given in enumerate(layout.titles) if key(given) == title]
-        body = table.rows[layout.skipped_rows :]
-        if not places or not any(key(row.at(places[0])) in values[:2] for row in body):
-            return None
-        (cells,), lines, *_ = _core.files.read_columns(
-            table.text, table.dialect, layout.skipped_rows, places[:1]
-        )
-        meanings = {cell: key(cell) or key(cells[0]) for cell in dict.fromkeys(cells)}
-        if strays := [cell for cell in meanings if meanings[cell] not in (title, *values)]:
-            row = cells.index(strays[0])
-            choices = " nor ".join(values[:2])
-            raise ValueError(f"line {lines[row]}: {quoted(cells[row])} is neither {choices}")
-        layout.unused = [other for other in layout.unused if other != places[0]]
-        kinds = (meanings[cell] for cell in cells)
-        return np.array([kind == values[0] for kind in kinds if kind != title])
-
-    network.directed = column("type", "directed", "undirected", "mutual")
-    if (konect := _KONECT.match(table.text)) and konect[1] == b"asym":
-        network.directed = True
-    return column("sourceside", "1", "0")
+def _chosen_columns(header: Header, options: Options) -> list[int]:
+    """Source, target, and the weight if an option names it."""
+    titles = header.titles
+    if options.columns is not None:
+        chosen = [find_column(column, titles) for column in options.columns]
+    elif not titles:
+        chosen = [header.margin, header.margin + 1]
+    elif not (chosen := list(end_columns(titles) or ())):
+        raise ValueError(f"the header on line {header.line} lacks two columns of nodes")
+    if options.weight_column is not None:
+        chosen[2:] = [find_column(options.weight_column, titles)]
+    if len(chosen) not in (2, 3) or len(set(chosen)) < len(chosen):
+        raise ValueError("columns must be two or three different ones: source, target and weight")
+    return chosen
 
 
-def _find_sides(table: Table, layout: Layout, network: Network, options: Options) -> None:
-    titles = [layout.titles[c] for c in (layout.source, layout.target) if c < len(layout.titles)]
-    implied = are_two_kinds(*titles) and options.bipartite is None
-    if options.bipartite or implied or table.text.startswith(b"% bip"):
+def _read_rows(table: Table, header: Header, chosen: list[int], decimal: str | None) -> Cells:
+    widths = [max(chosen) + 1, *(len(row.fields) for row in table.rows[header.top :])]
+    try:
+        return table.read(header.top, len(header.titles) or max(widths), chosen[:2], decimal)
+    except _core.files.ExtraFields:
+        if header.titles:
+            raise
+    return table.read(header.top, table.scan()[1], chosen[:2], decimal)
+
+
+def _drop_other_rows(cells: Cells, header: Header, chosen: list[int]) -> None:
+    """Joined files repeat their header, and tables for print end in their totals."""
+    titles = [header.titles[column] for column in chosen[:2] if header.titles]
+    if titles and all(title in cells.words for title in titles):
+        codes = [~cells.words.index(title) for title in titles]
+        cells.drop(np.flatnonzero((cells.codes[:, chosen[:2]] == codes).all(axis=1)))
+    if len(cells.codes) > 1 and is_total(next(filter(None, cells.texts(cells.codes[-1])), "")):
+        values = cells.numbers(cells.codes)[0]
+        adds_up = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3).any()
+        if adds_up or EMPTY in cells.codes[-1, chosen[:2]] or len(values) - 1 in values[-1]:
+            header.remarks.append(f"skipped the totals on line {cells.line(len(values) - 1)}")
+            cells.drop([-1])
+
+
+def _check_comment(cells: Cells, header: Header, network: Network) -> None:
+    line, table, names = cells.doubtful_comment, cells.table, network.names
+    has_words = bool(names) and isinstance(names[0], str)
+    if line and names and line != header.line and (has_words or not table.blank_separated):
+        if has_words and any(str(name)[0] in table.comments for name in names):
+            raise Unsettled(f"line {line}: this could be a comment or an edge", _NO_COMMENTS)
+        if line > table.rows[0].line:
+            network.remarks.append(f"took line {line} as a comment (see --comments)")
+
+
+def _take_flags(others: list[Column], title: str, *values: str) -> NDArray[np.bool_] | None:
+    """Whether each edge has the first value, from a column such as Gephi's Type if there is one."""
+    for column in (column for column in others if key(column.title) == title):
+        codes, rows = np.unique(column.codes, return_inverse=True)
+        meanings = np.array(list(map(key, column.cells.texts(codes))))
+        if np.isin(meanings, values[:2]).any():
+            meanings[meanings == ""] = meanings[rows[0]]
+            if (strays := ~np.isin(meanings, ["", *values])[rows]).any():
+                cell = quoted(column.cells.texts(column.codes[strays])[0])
+                line = column.cells.line(int(strays.argmax()))
+                raise ValueError(f"line {line}: {cell} is neither {values[0]} nor {values[1]}")
+            others.remove(column)
+            return (meanings == values[0])[rows]
+    return None
+
+
+def _take_columns(roles: Roles, weight: Column | None, options: Options) -> None:
+    """The weights, and the rest as edge attributes."""
+    network, (source, target) = roles.network, roles.ends
+    cells, table = source.cells, source.cells.table
+    if weight is not None:
+        if options.weight_column is not None and weight.is_empty:
+            raise ValueError(f"{weight} holds no weights")
+        alone: Reading = ("to leave it out", {"columns": f"{source.name},{target.name}"})
+        network.weights = weight.weights(*[alone] * (options.weight_column is None))
+        network.not_available = np.isnan(network.weights)
+        if table.blank_separated:  # No cell is empty there: a row that ends early has no weight.
+            network.not_available &= weight.codes != EMPTY
+    options.weight = False if options.weight is False else None
+    left = [column for column in roles.others if column is not weight]
+    if options.columns is None and left:
+        network.remarks.append(f"ignored {listing([column.name for column in left], 'column')}")
+    if re.search(rb"[{ ]'(?!weight')\w+': ", table.text[:4096]):
+        network.remarks.append("ignored the edge attributes other than 'weight'")
+    for column in [*left, weight] if weight and table.is_typed else left:
+        if column.title:
+            prefix = "input_" * (column.title == "weight" and column is not weight)
+            network.edge_attributes[prefix + column.title] = table.values(cells, column.place)
+
+
+def _find_kind(roles: Roles, bipartite: bool | None) -> None:
+    """Whether the list has two sides, or is a matrix with a row for each cell."""
+    network, titles = roles.network, [column.title for column in roles.ends]
+    ends, n_nodes = network.ends, len(network.names)
+    if bipartite or (bipartite is None and are_two_kinds(*titles)):
         network.split_columns(titles if len(set(titles) - {""}) == 2 else ("source", "target"))
-        return
-    if len(network.ends) < _ENOUGH_TO_JUDGE:
-        return
-    numbers_rows = (
-        len(network.names) >= len(network.ends) and (np.diff(network.ends[:, 0]) == 1).all()
-    )
-    if numbers_rows and not layout.ends_are_known and _weights_are_nodes(network):
-        raise Unsettled(f"column {layout.source + 1} may only number the rows", "columns")
-    if not _columns_are_apart(network.ends):
-        return
-    apart = f"columns {layout.source + 1} and {layout.target + 1} have no node in common"
-    if not layout.ends_are_known and (layout.unused or _weights_are_nodes(network)):
-        raise Unsettled(f"{apart}, so the nodes may be in others", "columns")
-    if options.bipartite is None and np.ptp(network.ends, axis=0).all():
-        network.remarks.append(f"{apart} (see --bipartite)")
+    elif network.weights is not None and n_nodes > 2 and len(ends) >= n_nodes * (n_nodes - 1):
+        if network.directed is None and list(map(key, titles)) == ["ego", "alter"]:
+            network.directed = True  # Each gave their own answers, even if they all agree.
+        elif network.directed is None:
+            network.is_matrix = _core.graphs.MergedEdges(n_nodes, ends, None, True).repeats == 0
+    elif bipartite is None and len(ends) >= ENOUGH_TO_JUDGE:
+        # Most lists show in their first rows that their columns share nodes.
+        sources, targets = ends[:256].T.tolist()
+        if (
+            set(sources).isdisjoint(targets)
+            and not any(np.isin(*part.T).any() for part in (ends[: 1 << 15], ends))
+            and np.ptp(ends, axis=0).all()
+        ):
+            network.remarks.append("its two columns have no node in common (see --bipartite)")
 
 
-def _columns_are_apart(ends: NDArray[np.integer]) -> bool:
-    """Most lists show in their first rows that they are not."""
-    sources, targets = ends[:256].T.tolist()
-    stretches = ends[: 1 << 15], ends
-    return set(sources).isdisjoint(targets) and not any(np.isin(*s.T).any() for s in stretches)
-
-
-def _weights_are_nodes(network: Network) -> bool:
-    """As in "time, source, target" or "source, kind, target": they are much like another column."""
-    if network.weights is None:
-        return False
-    weights = {f"{weight:.0f}" for weight in np.unique(network.weights) if weight.is_integer()}
-    columns = ({str(network.names[node]) for node in np.unique(ends)} for ends in network.ends.T)
-    return any(2 * len(weights & names) > max(len(weights), len(names), 4) for names in columns)
-
-
-def _names_a_node(rows: list[Row], layout: Layout, network: Network) -> bool:
-    words = {row.at(column) for row in rows for column in (layout.source, layout.target)}
-    return not isinstance(network.names, range) and not words.isdisjoint(network.names)
-
-
-def _check_first_row(first: Row, layout: Layout, network: Network) -> None:
+def _check_first_row(first: Row, chosen: list[int], network: Network) -> None:
     """Refuses a first row that may be an unknown header, or the counts of nodes and edges."""
     ends, n_nodes = network.ends, len(network.names)
-    source, target = first.at(layout.source), first.at(layout.target)
-    if len(ends) < 3:
-        return
+    source, target = first.at(chosen[0]), first.at(chosen[1])
     if target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
         if 0 <= n_nodes - int(source[:18]) <= 2 and (ends == ends[0, 1]).sum() == 1:
-            raise Unsettled(f"{first} could be the numbers of nodes and edges", "header")
-    elif not is_id(source) and not is_id(target) and _first_stands_alone(ends):
-        degrees = np.bincount(ends.ravel(), minlength=n_nodes)
-        lonely = (degrees[ends[1:]] == 1).all(axis=1).mean()
+            raise Unsettled(f"{first} could count the nodes and edges", AS_HEADER, AS_DATA)
+    elif len(ends) > 2 and not is_id(source) and not is_id(target):
+        if any(np.count_nonzero(ends == node) > 1 for node in ends[0]):
+            return
+        lonely = (np.bincount(ends.ravel())[ends[1:]] == 1).all(axis=1).mean()
         doubt = f"{first} could be a header, as its names occur nowhere else"
-        if lonely < 0.05 and len(ends) >= 8:
-            raise Unsettled(doubt, "header")
+        if lonely < 0.05 and len(ends) >= ENOUGH_TO_JUDGE:
+            raise Unsettled(doubt, AS_HEADER, AS_DATA)
         if lonely < 0.5:
             network.remarks.append(f"{doubt}, but was read as an edge (see --header)")
-
-
-def _first_stands_alone(ends: NDArray[np.integer]) -> bool:
-    return all(np.count_nonzero(ends == node) == 1 for node in ends[0])
-
-
-def _settle_texts(network: Network, text_names: bool) -> None:
-    """Reads numbers as integers, and merges spellings of one name that look the same."""
-    texts: list[str] = list(map(str, network.names))
-    if not text_names:
-        if (numbers := whole_values(texts)) is not None:
-            _rename(network, numbers, sorted(set(numbers)))
-            return
-        _refuse_strays(texts)
-        _refuse_other_values(network, texts)
-    if (renamed := merge_spellings(texts, "name", network.remarks)) != texts:
-        _rename(network, renamed, sorted(set(renamed)))
-
-
-def _refuse_other_values(network: Network, texts: list[str]) -> None:
-    node = network.ends[-1, 0]
-    last = quoted(texts[node])
-    if is_total(texts[node]) and np.count_nonzero((network.ends == node).any(axis=1)) == 1:
-        raise Unsettled(f"the last row, {last}, looks like totals; remove it", "text_names")
-    if is_number(texts[node]) and 2 * sum("." in t and is_number(t) for t in texts) > len(texts):
-        raise Unsettled(f"the nodes would be fractions, such as {last}", "text_names")
-
-
-def _refuse_strays(texts: list[str]) -> None:
-    """A few words among many numbers are more often a heading or a missing value than nodes."""
-    strays = []
-    for text in texts:
-        if not (text.isascii() and text.lstrip("-").removesuffix(".0").isdecimal()):
-            strays.append(text)
-            if len(strays) > 4:
-                return
-    if strays and len(texts) > 6 + 6 * len(strays):
-        cause = f"all nodes are numbers except {listing(strays, 'node')}; remove those rows"
-        raise Unsettled(cause, "text_names")
-
-
-def _rename(network: Network, new_names: Sequence[Hashable], order: Sequence[Hashable]) -> None:
-    index = {name: node for node, name in enumerate(order)}
-    network.ends = np.array([index[name] for name in new_names], dtype=np.int32)[network.ends]
-    network.names = order
-
-
-def _adopt_declared(network: Network, declared: Sequence[Hashable]) -> None:
-    """Orders the nodes as declared. Any that were added to the file since then come last."""
-    used = network.names
-    if isinstance(declared, range):
-        if used == declared:
-            return
-        ids = used
-        if used and isinstance(used[0], str):
-            ids = whole_values(list(map(str, used))) or ()
-        numbers = np.asarray(ids)
-        if not used or (ids and declared.start <= numbers.min() <= numbers.max() < declared.stop):
-            network.ends = (numbers - declared.start).astype(np.int32)[network.ends]
-            network.names = declared
-            return
-    _core.graphs.require_memory(200.0 * len(declared), "the list of nodes")
-    texts = list(map(str, used))
-    order = list(dict.fromkeys([*map(str, declared), *texts]))
-    _rename(network, texts, order)
-    network.names = typed(order)

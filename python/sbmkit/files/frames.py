@@ -1,26 +1,120 @@
-"""DataFrames and workbooks as CSV text, so that every table is read by the same rules."""
+"""Tables of pandas, Polars and Arrow, which go in by column."""
 
 import io
 import re
-import warnings
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import key, known_ends, weight_column
-from sbmkit._options import Unsettled
-from sbmkit._text import listing, printable
-from sbmkit._values import as_numbers, is_missing, objects
-from sbmkit.files.rows import Rows
-from sbmkit.files.table import Table
+from sbmkit._columns import known_ends, weight_columns
+from sbmkit._text import printable
+from sbmkit._values import is_missing, objects
+from sbmkit.files.table import EMPTY, FIRST_REAL, SAMPLE, Cells, Row, Table
 
-_EDGE_SHEETS = ("edges", "links", "ties", "edgelist")
-_NODE_SHEETS = ("nodes", "vertices", "nodelist", "labels")
 # What pandas calls a column that has no title in its file.
 _UNTITLED = re.compile(r"Unnamed: \d+")
+_CODES_END = 10**9
+
+
+class FrameTable(Table):
+    """Its rows have the lines that they would in its CSV file, unless `lines` gives others."""
+
+    def __init__(self, frame: Any, lines: list[int] | None = None) -> None:
+        _core.graphs.require_memory(40.0 * frame.size, "this table")
+        self.is_typed = lines is None
+        titles = ["" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
+        self.titles = [] if is_untitled(frame) or not any(map(_text, titles)) else titles
+        filled = frame.notna().to_numpy().any(axis=1)
+        for row in np.flatnonzero(frame.iloc[:, :1].isin([""]).any(axis=1)):
+            filled[row] = any(map(_text, frame.iloc[row]))
+        filled |= self.is_typed and len(frame) == frame.shape[1]  # A matrix's row may be NA.
+        self.frame = frame if filled.all() else frame[filled]
+        self._lines = np.flatnonzero(filled) + 1 + bool(self.titles) if lines is None else lines
+        head = self.frame.iloc[:SAMPLE].to_numpy(dtype=object).tolist()
+        self.rows = [_row(1, titles)] * bool(self.titles)
+        self.rows += map(_row, self._lines, head, strict=False)
+
+    def scan(self, limit: int = 2**62) -> tuple[int, int, int]:
+        count = min(limit - bool(self.titles), len(self.frame))
+        line = int(self._lines[count - 1]) if count > 0 else 1
+        return count + bool(self.titles), self.frame.shape[1], line
+
+    def values(self, cells: Cells, place: int) -> NDArray[Any]:
+        if not self.is_typed:
+            return super().values(cells, place)
+        rows = slice(None) if cells.kept is None else cells.kept
+        return self._body(cells.top).iloc[rows, place].to_numpy(copy=True)
+
+    def _body(self, top: int) -> Any:
+        """The frame from that row of the table on."""
+        if top or not self.titles:
+            return self.frame.iloc[top - bool(self.titles) :]
+        rows = [self.titles, *self.frame.to_numpy(dtype=object).tolist()]
+        return type(self.frame)(rows, dtype=object)
+
+    def _cells(self, top: int, holds_names: list[bool], decimal: str) -> Cells:
+        frame = self._body(top)
+        width = max(len(holds_names), frame.shape[1])
+        names = np.pad(holds_names, (0, width - len(holds_names)))
+        codes = np.full((len(frame), width), EMPTY, dtype=np.int32)
+        # Columns of numbers go in together, unless a double could change a name or a long id.
+        places = np.flatnonzero([kind.kind in "biuf" for kind in frame.dtypes])
+        block = frame.iloc[:, places].to_numpy(np.float64, na_value=np.nan)
+        plain = (block >= 0) & (block < _CODES_END) & (block == np.floor(block))
+        real = ~plain & ~np.isnan(block)
+        is_exact = ~(real & (names[places] | (abs(block) >= 2**53))).any(axis=0)
+        numbers = np.where(plain, block, EMPTY).astype(np.int32)
+        numbers[real] = FIRST_REAL + np.arange(np.count_nonzero(real))
+        codes[:, places] = numbers
+        cells = Cells(self, top, decimal, codes, [], block[real])
+        cells.given_names = [0] * bool(names[places].any())
+
+        known = {"": EMPTY}
+        for place in np.setdiff1d(np.arange(frame.shape[1]), places[is_exact]):
+            rows, distinct = _factorize(frame.iloc[:, place])
+            mark = "." if names[place] else decimal
+            texts = (_text(value, mark) for value in distinct)
+            found = [int(t) if _is_code(t) else known.setdefault(t, ~len(known)) for t in texts]
+            codes[:, place] = np.array([*found, EMPTY], dtype=np.int32)[rows]
+            cells.given_names += distinct * bool(names[place])
+        cells.words = list(known)
+        if len(beyond := np.flatnonzero((codes[:, len(holds_names) :] != EMPTY).any(axis=1))):
+            cause = f"line {cells.line(beyond[0])}: there are more than {len(holds_names)} fields"
+            raise _core.files.ExtraFields(cause)
+        cells.codes = np.ascontiguousarray(codes[:, : len(holds_names)])
+        return cells
+
+
+def _row(line: int, values: list[Any]) -> Row:
+    fields = list(map(_text, values))
+    while len(fields) > 1 and not fields[-1]:
+        fields.pop()
+    return Row(int(line), fields)
+
+
+def _text(value: Any, decimal: str = ".") -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if is_missing(value):
+        return ""
+    if isinstance(value, float | np.floating):
+        is_whole = abs(value) < 2**53 and value.is_integer()
+        return str(int(value)) if is_whole else str(float(value)).replace(".", decimal)
+    return str(int(value) if isinstance(value, int | np.bool_) else value)
+
+
+def _is_code(text: str) -> bool:
+    return text.isdecimal() and len(text) < 10 and text == str(int(text))
+
+
+def _factorize(column: Any) -> tuple[NDArray[np.intp], list[Any]]:
+    try:
+        rows, distinct = column.factorize()
+    except TypeError, NotImplementedError:  # Lists cannot be hashed.
+        return np.arange(len(column)), column.tolist()
+    return rows, distinct.tolist()
 
 
 def with_labels(frame: Any) -> Any:
@@ -31,12 +125,13 @@ def with_labels(frame: Any) -> Any:
     if index.nlevels > 1:
         return frame.reset_index(allow_duplicates=True)
     if index.name is None and index.dtype.kind in "iu":
-        # Beside titles that are ids, the index holds ids too, unless it counts from 0.
+        # Beside titles that are ids, the index holds ids too, unless it merely counts from 0.
         has_ids = frame.columns.dtype.kind in "iu" and not is_untitled(frame)
-        if not has_ids or np.array_equal(index, np.arange(len(index))):
+        counts = has_ids and np.array_equal(index, np.arange(len(index)))
+        if not has_ids or (counts and set(index) != set(frame.columns)):
             return frame
     titles = [index.name, *frame.columns]
-    is_list = known_ends(titles) or weight_column(titles) is not None
+    is_list = known_ends(titles) or weight_columns(titles)
     # Nothing in the corner is the mark of a matrix.
     is_matrix = not is_list and all(kind.kind in "biuf" for kind in frame.dtypes)
     title = "" if is_matrix or index.name is None else index.name
@@ -45,56 +140,6 @@ def with_labels(frame: Any) -> Any:
 
 def is_untitled(frame: Any) -> bool:
     return frame.columns.name is None and list(frame.columns) == list(range(frame.shape[1]))
-
-
-def frame_table(frame: Any, *, spell_na: bool = False) -> Table:
-    """Without its index. A missing value is blank, or with `spell_na` NA, as a matrix needs."""
-    _core.graphs.require_memory(40.0 * frame.size, "this table")
-    titles = ["" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
-    header = "" if is_untitled(frame) else ",".join(map(_field, titles)) + "\n"
-    columns = [_fields(column) for _, column in frame.items()]
-    if spell_na:
-        for place, gaps in enumerate(_missing_cells(frame, titles).T):
-            if gaps.any():
-                columns[place] = np.where(gaps, "NA", objects(columns[place])).tolist()
-    parts = [part for column in columns for part in (",", column)]
-    return Table(
-        header.encode() + Rows(len(frame), [*parts[1:], "\n"]).spelled(slice(None)), ",", ""
-    )
-
-
-def _missing_cells(frame: Any, titles: list[Any]) -> NDArray[np.bool_]:
-    """Without the empty margins of a sheet, and the gaps among its rows' names."""
-    gaps: NDArray[np.bool_] = frame.isna().to_numpy(copy=True)
-    margins = gaps.all(axis=0) & np.array([title == "" for title in titles])
-    first = int(margins.argmin())
-    if as_numbers(objects(frame.iloc[:, first].tolist())) is None:
-        gaps[gaps[:, first]] = False
-    gaps[:, margins] = False
-    return gaps
-
-
-def _fields(column: Any) -> list[str] | NDArray[Any]:
-    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "bif":
-        values = column.to_numpy()
-        if column.dtype.kind != "f" or ((abs(values) < 2**53) & (values == values.round())).all():
-            return values.astype(np.int64)
-        if np.isfinite(values).all():
-            return values
-    try:
-        places, distinct = column.factorize()
-    except TypeError, NotImplementedError:  # Lists cannot be hashed.
-        return list(map(_field, column))
-    return objects([*map(_field, distinct.tolist()), ""])[places].tolist()
-
-
-def _field(value: Any) -> str:
-    if not isinstance(value, str):
-        if is_missing(value):
-            return ""
-        if isinstance(value, int | np.bool_):
-            return str(int(value))
-    return '"' + str(value).strip().replace('"', '""') + '"'
 
 
 def arrow_frame(table: Any) -> Any:
@@ -128,31 +173,3 @@ def parquet_frame(data: bytes) -> Any:
         return arrow_frame(file.read())
     except (pyarrow.ArrowException, OSError) as error:
         raise ValueError(f"this is not valid Parquet: {printable(error)}") from None
-
-
-def workbook_rows(data: bytes, name: str | None, of_nodes: bool) -> Iterator[bytes]:
-    """A line for each row of a sheet, with the values that its formulas last had."""
-    import openpyxl
-
-    # openpyxl warns of styles and extensions, which hold no data.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        try:
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for row in _choose_sheet(book.worksheets, name, of_nodes).values:
-                yield (",".join(map(_field, row)) + "\n").encode()
-        except (LookupError, SyntaxError, TypeError) as error:
-            raise ValueError(f"the workbook is damaged ({printable(error)})") from None
-
-
-def _choose_sheet(sheets: list[Any], name: str | None, of_nodes: bool) -> Any:
-    for sheet in sheets:
-        sheet.reset_dimensions()  # Some programs state them wrongly, which would cut rows off.
-    filled = [sheet for sheet in sheets if any(map(any, sheet.values))] or sheets[:1]
-    wanted = [key(name)] if name is not None else _NODE_SHEETS if of_nodes else _EDGE_SHEETS
-    named = [sheet for sheet in filled if key(sheet.title) in wanted]
-    if len(chosen := named if named or name is not None else filled) == 1:
-        return chosen[0]
-    cause = f"the workbook has the {listing([sheet.title for sheet in filled], 'sheet', most=12)}"
-    if of_nodes:
-        raise ValueError(f"{cause}; call the one to read 'nodes'")
-    raise Unsettled(cause, "sheet")

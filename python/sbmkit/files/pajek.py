@@ -15,6 +15,7 @@ from sbmkit._text import listing, quoted
 from sbmkit.files.names import find_declaration, unescaped
 from sbmkit.files.records import Attributes, name_by, number
 from sbmkit.files.table import is_number
+from sbmkit.files.text_table import TextTable
 
 _FIELD = re.compile(r'"[^"]*"|\[[^\]]*\]|\S+')
 _HEADING = re.compile(rb"\*[^\r\n]*+\r?\n?")
@@ -70,16 +71,19 @@ class _Project:
         """Reads rows of two nodes and perhaps a weight at once. False if there is anything else."""
         if self.section not in ("edges", "arcs") or text.translate(None, b"0123456789.eE+- \t\r\n"):
             return False
-        dialect = _core.files.Dialect(" \t", "", ".")
-        layout = _core.files.EdgeLayout(0, False, 0, 1, 2, 3)
         try:
-            listed = _core.files.read_edges(text, dialect, layout, None)
+            cells = TextTable(text, " \t", "").read(0, 3, (), ".")
         except ValueError:
             return False
-        ids, weights = listed.ids(), listed.weights()
-        if not len(ids) or ids[0] < 1 or ids[-1] > (self.size or 0) or np.isnan(weights).any():
+        ends, weights = cells.codes[:, :2] - 1, cells.numbers(cells.codes[:, 2])[0]
+        weights = weights[: len(weights) * (cells.codes[:, 2] != -1).any()]
+        if (
+            not len(ends)
+            or ends.min() < 0
+            or ends.max() >= (self.size or 0)
+            or np.isnan(weights).any()
+        ):
             return False
-        ends = (ids - 1)[listed.ends()]
         self.ends.frombytes(ends.tobytes())
         self.directed += bytes([self.section == "arcs"]) * len(ends)
         if (weights == weights.round()).all() and (abs(weights) < 2**53).all():

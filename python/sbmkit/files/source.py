@@ -16,11 +16,13 @@ from functools import partial
 from typing import Any
 
 from sbmkit import _core
-from sbmkit._options import Options, Unsettled
+from sbmkit._options import Options, Reading, Unsettled
 from sbmkit._text import printable
-from sbmkit.files.frames import frame_table, parquet_frame, with_labels, workbook_rows
+from sbmkit.files.frames import FrameTable, parquet_frame, with_labels
 from sbmkit.files.output import PathLike
-from sbmkit.files.table import Table, open_table
+from sbmkit.files.table import Table
+from sbmkit.files.text_table import open_table
+from sbmkit.files.workbook import read_workbook
 
 _PIECE = 1 << 22
 _MEMORY_PER_BYTE = 4.0
@@ -63,9 +65,14 @@ def errors_naming(origin: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        raise Unsettled(named("this is not UTF-8 text"), "encoding") from None
+        windows: Reading = ("if Windows wrote it in Western Europe", {"encoding": "cp1252"})
+        raise Unsettled(named("this is not UTF-8 text"), windows) from None
     except Unsettled as error:
-        raise Unsettled(named(error.cause), error.option) from None
+        raise Unsettled(named(error.cause), *error.readings) from None
+    except _core.files.ExtraFields as error:
+        raise ValueError(
+            named(f"{error}; put names that hold the separator in double quotes")
+        ) from None
     except ValueError as error:
         raise ValueError(named(str(error))) from None
     except OSError as error:
@@ -82,10 +89,12 @@ def _with_letters(message: str) -> str:
     return re.sub(r"(\\x[89a-f][0-9a-f])+", letters, message)
 
 
-def read_source(path: PathLike, options: Options, *, of_nodes: bool = False) -> Any:
+def read_source(
+    path: PathLike, options: Options, *, of_nodes: bool = False
+) -> tuple[Any, PathLike]:
     """Text as UTF-8 without a byte order mark, the Table of a workbook, or a Parquet DataFrame.
 
-    The path "-" is standard input.
+    Also its name, which in a zip is the member's. The path "-" is standard input.
     """
     if path == "-":
         data = _gather(_pieces(sys.stdin.buffer))
@@ -104,12 +113,12 @@ def read_source(path: PathLike, options: Options, *, of_nodes: bool = False) -> 
             archive = zipfile.ZipFile(io.BytesIO(data))
             _check_size(sum(member.file_size for member in archive.infolist()), len(data))
             if "xl/workbook.xml" in archive.namelist():
-                rows = workbook_rows(data, options.sheet, of_nodes)
-                return Table(_gather(rows, data.__len__), ",", "")
-            data = _only_member(archive)
+                return read_workbook(data, options.sheet, of_nodes), path
+            path = _only_member(archive)
+            data = _gather(_pieces(archive.open(path)))
     options.refuse("a file that is no workbook", ["sheet"])
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
-        return parquet_frame(data)
+        return parquet_frame(data), path
     for opening, cause in _UNREADABLE.items():
         if re.match(opening, data):
             raise ValueError(f"this is {cause}")
@@ -121,15 +130,16 @@ def read_source(path: PathLike, options: Options, *, of_nodes: bool = False) -> 
         data = re.sub(rb"\A<\?xml[^>]*>", b"", data)  # It names the old encoding.
     if (place := data.find(b"\0")) >= 0:
         line = len(data[: place + 1].splitlines())
-        raise Unsettled(f"line {line}: a NUL byte, so this is not UTF-8 text", "encoding")
-    return data.removeprefix(codecs.BOM_UTF8)
+        cause = f"line {line}: a NUL byte, so this is not UTF-8 text"
+        raise Unsettled(cause, ("for Windows' Unicode text", {"encoding": "utf-16"}))
+    return data.removeprefix(codecs.BOM_UTF8), path
 
 
 def read_node_source(path: PathLike, options: Options) -> Table:
-    source = read_source(path, options, of_nodes=True)
+    source, _ = read_source(path, options, of_nodes=True)
     if isinstance(source, bytes):
         return open_table(source, options.delimiter, options.comments)
-    return source if isinstance(source, Table) else frame_table(with_labels(source))
+    return source if isinstance(source, Table) else FrameTable(with_labels(source))
 
 
 @contextmanager
@@ -147,14 +157,14 @@ def _damage_to(what: str) -> Iterator[None]:
         raise ValueError(f"the {what} is damaged or locked ({printable(error)})") from None
 
 
-def _only_member(archive: zipfile.ZipFile) -> bytes:
+def _only_member(archive: zipfile.ZipFile) -> str:
     if "content.xml" in archive.namelist():
         raise ValueError("this is an OpenDocument workbook; save it as .xlsx or CSV")
     # macOS adds hidden files of its own.
     names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)\.(_|DS_)", name)]
     if len(names) != 1:
         raise ValueError(f"this zip archive holds {len(names)} files; unpack the one to read")
-    return _gather(_pieces(archive.open(names[0])))
+    return names[0]
 
 
 def _pieces(stream: Any) -> Iterator[bytes]:

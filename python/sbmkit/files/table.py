@@ -1,31 +1,40 @@
-"""Text in rows and fields: finding its delimiter and looking at its first rows."""
+"""What the rules for tables work on, whether the table is text, a workbook or a DataFrame."""
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from operator import itemgetter
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import may_name_ends, named_ends
-from sbmkit._options import Options, Unsettled
-from sbmkit._progress import Progress
+from sbmkit._arguments import Floats
+from sbmkit._options import Unsettled
 from sbmkit._text import quoted
+from sbmkit._values import objects
+
+type Codes = NDArray[np.int32]
 
 is_number = _core.files.is_number
 
 NO_NUMBER = ("na", "n/a", "#n/a", "nan", "<na>", "null", "none")
+SAMPLE = 40
+EMPTY = ~0
+FIRST_REAL = -(1 << 31)
 
-_SAMPLE = 40
-_OPENING = 1 << 16
-_BLANKS = " \t"
-_ANY = " \t,;"
-_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
-_COMMENT_MARKS = re.compile(r"[!#-~]*")
-_PAIR_OF_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
-_HALF_A_QUOTED_NAME = re.compile(r'\s"(?:[^"]|"")*$')
+_SPELLED = {"yes": 1, "true": 1, "no": 0, "false": 0} | dict.fromkeys(("", *NO_NUMBER), np.nan)
+
+
+def is_id(text: str) -> bool:
+    """Whether a field is a number that loses nothing when read as one, unlike 007."""
+    return is_number(text) and not (text[0] == "0" and text[1:2].isdecimal())
+
+
+def is_word(text: str) -> bool:
+    """Whether a field is neither a number, an answer of yes or no, nor missing."""
+    return not is_number(text) and text.casefold() not in _SPELLED
 
 
 @dataclass(slots=True)
@@ -38,161 +47,126 @@ class Row:
 
     @property
     def filled(self) -> list[str]:
-        return self.fields if all(self.fields) else list(filter(None, self.fields))
+        return self.fields if all(self.fields) else list(filter(None, self.fields)) or [""]
 
     def __str__(self) -> str:
         return f"line {self.line} ({quoted(', '.join(self.filled[:4]))})"
 
 
-class Table:
-    """A text as one choice of separators splits it, judged by its first rows."""
+class Table(ABC):
+    """Its layout is judged by its first rows. Empty rows do not count."""
 
-    def __init__(self, text: bytes, separators: str, comments: str) -> None:
-        self.text, self.separators, self.comments = text, separators, comments
-        self.blank_separated = " " in separators
-        self.dialect = _core.files.Dialect(separators, comments, ".")
-        lines, self.cells = _core.files.first_rows(text, self.dialect, _SAMPLE)
-        self.rows = list(map(Row, lines, self.cells, strict=False))
-        self.widths = set(map(len, self.cells))
+    rows: list[Row]
+    text = b""
+    separators = ","
+    comments = ""
+    blank_separated = False
+    is_typed = False
+    """Whether it is a DataFrame, whose values have types and whose blank cells are NA."""
+    titles: Sequence[Any] = ()
+    """Those of a DataFrame, which are its first row."""
 
-    def opening(self) -> bytes:
-        """The comments at the top, however long, and enough after them to hold the first rows."""
-        start = 0
-        while start < len(self.text) and self.text[start] in self.comments.encode():
-            start = self.text.find(b"\n", start) + 1 or len(self.text)
-        return self.text[: start + _OPENING]
+    @abstractmethod
+    def scan(self, limit: int = 2**62) -> tuple[int, int, int]:
+        """Of the first rows: their number, their greatest width, and the line of the last."""
 
-    def may_name_ends(self) -> bool:
-        """A quick look for a header, which spares `named_ends` most rows of data."""
-        return may_name_ends(" ".join(map(" ".join, self.cells)))
+    @abstractmethod
+    def _cells(self, top: int, holds_names: list[bool], decimal: str) -> Cells: ...
 
-    def has_named_ends(self) -> bool:
-        return self.may_name_ends() and any(
-            _is_split(row) and named_ends(row[:_SAMPLE]) for row in self.cells
-        )
-
-    @property
-    def margin(self) -> int:
-        """The number of empty columns to the left of the table."""
-        if self.rows and self.rows[0].fields[0]:
-            return 0
-        return min((row.fields.index(row.filled[0]) for row in self.rows), default=0)
-
-    @property
-    def n_titles(self) -> int:
-        """The number of rows of a single text that stand above wider rows."""
-        for index, row in enumerate(self.rows):
-            if len(row.filled) > 1:
-                return index
-            if is_number(row.filled[0]):
-                break
-        return 0
-
-    def count_rows(self, limit: int) -> int:
-        return _core.files.count_rows(self.text, self.dialect, limit)
-
-    def read_numbers(
-        self, parse: Callable[..., _core.files.ListedEdges], options: Options, *places: object
-    ) -> _core.files.ListedEdges:
-        """What `parse` finds with the one decimal mark that makes sense of all the numbers."""
-
-        def read(mark: str) -> _core.files.ListedEdges:
-            dialect = _core.files.Dialect(self.separators, self.comments, mark)
-            with Progress("Reading") as progress:
-                return parse(self.text, dialect, *places, progress)
-
-        if options.decimal is not None:
-            return read(options.decimal)
-        try:
-            listed = read(".")
-        except _core.files.NotANumber as with_points:
-            try:
-                return read(",")
-            except _core.files.NotANumber as with_commas:
-                if with_commas.args == with_points.args:
-                    raise
-                both = f"{with_points}, and with decimal commas, {with_commas}"
-                raise _core.files.NotANumber(both) from None
-        # Where commas part the fields, they are not the decimal mark.
-        if listed.grouped and self.separators != "," and options.weight is not False:
-            with suppress(_core.files.NotANumber):
-                read(",")
-                raise Unsettled("the commas in numbers could mark thousands or decimals", "decimal")
-        return listed
-
-
-def open_table(text: bytes, delimiter: str | None, comments: str) -> Table:
-    if not isinstance(comments, str) or not _COMMENT_MARKS.fullmatch(comments):
-        raise ValueError(f"comments must be marks such as '#%', not {comments!r}")
-    if delimiter is not None:
-        if delimiter not in _NAMED_DELIMITERS and not re.fullmatch(r"[\t!#-/:-~]", delimiter):
-            raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
-        return Table(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
-
-    blanks = Table(text, _BLANKS, comments)
-    best = _best_mark(blanks) or blanks
-    # Typed files mix their separators, and some published ones do so far below the sample.
-    if (
-        best.separators == "\t"
-        and best.cells == blanks.cells
-        and all(is_number(field) for row in best.cells for field in row[:3])
-    ):
-        return best if _has_empty_cells(text) else blanks
-    if 1 in best.widths:
-        if any(len(row) == 1 and _PAIR_OF_NUMBERS.fullmatch(row[0]) for row in best.cells):
-            return Table(text, _ANY, comments)
-        if best.separators == "\t" and len(blanks.widths) == 1:
-            return blanks
-    return best
-
-
-def _best_mark(blanks: Table) -> Table | None:
-    """The table as split by tabs, semicolons, commas or bars, if one of them suits it."""
-    opening = blanks.opening()
-    if b'"' in opening:
-        opening = re.sub(rb'"[^"]*"', b"", opening)
-    marks = [chr(mark) for mark in b"\t;,|" if mark in opening]
-    tables = [Table(blanks.text, mark, blanks.comments) for mark in marks]
-    if not (tables := [table for table in tables if table.widths - {1}]):
+    def commented_titles(self) -> Row | None:
         return None
-    if headed := list(filter(Table.has_named_ends, tables)):
-        return headed[0] if len(headed) == 1 else max(headed, key=_rows_split)
-    n_split, best = max(((_rows_split(table), table) for table in tables), key=itemgetter(0))
-    half = (len(best.rows) - best.n_titles) / 2
-    if n_split <= half and n_split + _rows_left_open(best) <= half:
-        return None
-    return None if best.separators == "," and _commas_are_in_weights(blanks) else best
+
+    def values(self, cells: Cells, place: int) -> NDArray[Any]:
+        """A column as integers, reals or texts."""
+        codes = cells.codes[:, place]
+        values, is_text = cells.numbers(codes)
+        if is_text.any() or (abs(values) >= 2**53).any():
+            return objects([text or None for text in cells.texts(codes)])
+        return codes.astype(np.int64) if codes.min(initial=0) >= 0 else values
+
+    def read(self, top: int, width: int, names: Collection[int], decimal: str | None) -> Cells:
+        """The rows from `top` on. The decimal mark is the one that makes sense of more numbers."""
+        holds_names = [column in names for column in range(width)]
+        cells = self._cells(top, holds_names, decimal or ".")
+        if decimal is None and len(names) < width and cells.numbers_with(","):
+            other = self._cells(top, holds_names, ",")
+            with_points, with_commas = cells.n_misfits(), other.n_misfits()
+            # Where commas part the fields, they mark no decimals unless they must.
+            cells.decimal_in_doubt = with_points == with_commas and self.separators != ","
+            return other if with_commas < with_points else cells
+        return cells
 
 
-def _has_empty_cells(text: bytes) -> bool:
-    """Whether a tab follows another one, or starts a line."""
-    codes = np.frombuffer(text, dtype=np.uint8)
-    return bool(((codes[1:] == ord("\t")) & (codes[:-1] <= ord("\r"))).any())
+@dataclass
+class Cells:
+    """A code from 0 up is that number; ~k is `words[k]`, and FIRST_REAL + k is `reals[k]`."""
 
+    table: Table
+    top: int
+    decimal: str
+    codes: Codes
+    words: list[str]
+    """The first is "", for EMPTY."""
+    reals: Floats
+    doubtful_comment: int = 0
+    """The line of the first comment that could as well be a row."""
+    given_names: list[Any] = field(default_factory=list)
+    """The distinct values in a DataFrame's columns of names."""
+    kept: NDArray[np.intp] | None = None
+    """The places that the rows had, once some are dropped."""
+    decimal_in_doubt: bool = False
 
-def _is_split(row: list[str]) -> bool:
-    """False also where the delimiter only pads another one, or cuts a quoted name in two."""
-    return (
-        len(row) > 1
-        and not row[0].endswith((",", ";"))
-        and not ('"' in row[0] + row[1] and any(map(_HALF_A_QUOTED_NAME.search, row[:2])))
-    )
+    def drop(self, rows: NDArray[np.intp] | list[int]) -> None:
+        places = np.arange(len(self.codes)) if self.kept is None else self.kept
+        self.kept, self.codes = np.delete(places, rows), np.delete(self.codes, rows, axis=0)
 
+    def line(self, row: int) -> int:
+        return self.table.scan(self.top + int(row if self.kept is None else self.kept[row]) + 1)[2]
 
-def _rows_split(table: Table) -> int:
-    return sum(map(_is_split, table.cells))
+    def numbers_with(self, mark: str) -> list[str]:
+        if mark not in "".join(self.words):
+            return []
+        return [word for word in self.words if mark in word and is_number(word)]
 
+    def n_misfits(self) -> int:
+        marked = [*self.numbers_with(","), *self.numbers_with(".")]
+        return int(np.isnan(_core.files.numbers_of(marked, self.decimal)).sum())
 
-def _rows_left_open(table: Table) -> int:
-    """Those such as "Ann,", whose empty second field the reader leaves out."""
-    lines = dict(enumerate(table.opening().splitlines(), 1))
-    mark = table.separators.encode()
-    return sum(lines.get(row.line, b"").endswith(mark) for row in table.rows if not row.at(1))
+    @cached_property
+    def _meanings(self) -> tuple[Floats, NDArray[np.bool_]]:
+        values = _core.files.numbers_of(self.words, self.decimal)
+        is_text = np.isnan(values)
+        for place, word in enumerate(self.words):
+            if len(word) < 6 and word.casefold() in _SPELLED:
+                values[place], is_text[place] = _SPELLED[word.casefold()], False
+        return values, is_text
 
+    def numbers(self, codes: Codes) -> tuple[Floats, NDArray[np.bool_]]:
+        """The value of each cell or NaN, and whether it holds a word."""
+        values, is_text = codes.astype(np.float64), np.zeros(codes.shape, dtype=bool)
+        if codes.min(initial=0) < 0:
+            is_real = codes < -len(self.words)
+            values[is_real] = self.reals[codes[is_real] - FIRST_REAL]
+            if (spelled := (codes < 0) ^ is_real).any():
+                values[spelled], is_text[spelled] = (of[~codes[spelled]] for of in self._meanings)
+        return values, is_text
 
-def _commas_are_in_weights(blanks: Table) -> bool:
-    """True for "a b 0,5" and for networkx's "a b {'weight': 1, 'since': 2}"."""
-    return bool(blanks.rows) and all(
-        (is_number(row.at(2)) or row.at(2).startswith("{")) and "," not in row.at(0) + row.at(1)
-        for row in blanks.rows
-    )
+    def texts(self, codes: Codes) -> list[str]:
+        if codes.max(initial=-1) < 0 and codes.min(initial=0) >= -len(self.words):
+            return objects(self.words)[~codes].tolist() if len(codes) else []
+        return list(map(self._text, codes.tolist()))
+
+    def _text(self, code: int) -> str:
+        if code < -len(self.words):
+            return f"{self.reals[code - FIRST_REAL]:.15g}"
+        return str(code) if code >= 0 else self.words[~code]
+
+    def refuse_doubtful_decimals(self, codes: Codes) -> None:
+        if self.decimal_in_doubt and (
+            marked := set(self.numbers_with(",")) & set(self.texts(codes))
+        ):
+            raise Unsettled(
+                f"the comma in {quoted(min(marked))} could mark thousands or decimals",
+                ("for thousands", {"decimal": "."}),
+                ("for decimals", {"decimal": ","}),
+            )

@@ -28,14 +28,8 @@ class BadRow : public std::invalid_argument {
   using std::invalid_argument::invalid_argument;
 };
 
-/// Causes for which a caller may have advice.
-class MissingNode : public BadRow {
-  using BadRow::BadRow;
-};
+/// A row with more fields than its table has columns.
 class ExtraFields : public BadRow {
-  using BadRow::BadRow;
-};
-class NotANumber : public BadRow {
   using BadRow::BadRow;
 };
 
@@ -58,6 +52,10 @@ class RowReader {
   /// Takes the next line if it is just two small numbers as `plain_id` reads them.
   /// A shortcut for what `next` does, which leaves `fields` as they were.
   IdPair next_plain_pair();
+  /// networkx writes an edge's data as in 1 2 {'weight': 3}. Leaves the weight alone in its place.
+  void take_weight_from_dictionary() {
+    if (field(2).substr(0, 2) == "{'" || field(2) == "{}") open_dictionary();
+  }
 
   const std::vector<std::string_view>& fields() const { return fields_; }
   /// Empty past the end of the row.
@@ -88,6 +86,7 @@ class RowReader {
   void skip_blanks();
   void skip_comment();
   void finish_line();
+  void open_dictionary();
   void skim_digits();
   void split_line();
   std::string_view quoted_field();

@@ -1,0 +1,209 @@
+"""The rule for an edge list's columns: each is used, is harmless to leave, or is asked about."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._arguments import Floats
+from sbmkit._columns import names_layers, names_rows, names_times, weight_columns
+from sbmkit._network import Network
+from sbmkit._options import Reading, Unsettled
+from sbmkit._text import quoted, shortened
+from sbmkit.files.table import EMPTY, Cells
+
+AS_NOMINATIONS: Reading = ("if each row has a node and its neighbours", {"format": "nominations"})
+# Fewer rows could count up, or keep to a range, by chance.
+ENOUGH_TO_JUDGE = 8
+# Years, dates such as 20240131, and Unix times since 1980 in s, ms, µs and ns.
+_CLOCKS = [(1800, 2100), (18e6, 21e6), *((3e8 * 1e3**k, 4e9 * 1e3**k) for k in range(4))]
+_DATE = re.compile(r"\d{4}-\d\d|\d\d?[/.]\d\d?[/.]\d\d|\d\d?:\d\d")
+
+
+class Column:
+    def __init__(self, cells: Cells, place: int, titles: Sequence[str]) -> None:
+        self.cells, self.place, self.codes = cells, place, cells.codes[:, place]
+        self.title = title = titles[place] if titles else ""
+        # An option gives it by its title, unless that could be misread.
+        is_plain = title and not title.isdecimal() and "," not in title and titles.count(title) == 1
+        self.name: str | int = title if is_plain else place + 1
+        # Rows from all over the table are enough to tell what it holds.
+        self.sample = self.codes[:: 1 + len(self.codes) // 4096]
+
+    def __str__(self) -> str:
+        return f"column {quoted(self.name)}"
+
+    def with_values(self) -> str:
+        distinct = list(dict.fromkeys(filter(None, self.cells.texts(self.sample))))
+        shown = [*map(shortened, distinct[:3]), *["..."] * (len(distinct) > 3)]
+        return f"{quoted(self.name)} ({', '.join(shown)})"
+
+    @cached_property
+    def _numbers(self) -> tuple[Floats, NDArray[np.bool_]]:
+        return self.cells.numbers(self.codes)
+
+    @cached_property
+    def sampled_numbers(self) -> Floats:
+        """Empty if words prevail. A few words among numbers are slips, which `weights` names."""
+        values, is_text = self.cells.numbers(self.sample)
+        if (np.isnan(values) & ~is_text).all():
+            values, is_text = self._numbers
+        values = values[~np.isnan(values)]
+        return values if len(values) >= np.count_nonzero(is_text) else values[:0]
+
+    @property
+    def is_numeric(self) -> bool:
+        return len(self.sampled_numbers) > 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.is_numeric and not self._numbers[1].any()
+
+    @cached_property
+    def keys(self) -> Floats:
+        """Equal where two cells are."""
+        values = self._numbers[0]
+        return (
+            np.where(gaps, self.codes + 0.5, values) if (gaps := np.isnan(values)).any() else values
+        )
+
+    def _always(self, test: Callable[[Floats], Any]) -> bool:
+        """Most columns fail in their first rows."""
+        return bool(test(self.keys[:256]).all() and test(self.keys).all())
+
+    @property
+    def is_constant(self) -> bool:
+        return self._always(lambda keys: keys == keys[0])
+
+    @property
+    def numbers_rows(self) -> bool:
+        if self.title and names_rows(self.title):
+            return len(np.unique(self.keys)) == len(self.keys)
+        return len(self.keys) >= ENOUGH_TO_JUDGE and self._always(lambda keys: np.diff(keys) == 1)
+
+    def holds_times(self, network: Network) -> bool:
+        """By its title, by its values, or by rising through a list in which pairs come again."""
+        if names_times(self.title):
+            return True
+        if not self.is_numeric:
+            return any(map(_DATE.match, self.cells.texts(self.sample[:8])))
+        low, high = self.sampled_numbers.min(), self.sampled_numbers.max()
+        if any(start <= low and high <= end for start, end in _CLOCKS):
+            return True
+        rises = low < high and self._always(lambda keys: np.diff(keys) >= 0)
+        return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs()
+
+    def is_harmless(self, network: Network) -> bool:
+        """Whether it is constant, or follows from one end in rows enough to tell."""
+        for nodes in () if self.is_constant else network.ends.T:
+            of_node = np.full(len(network.names), np.nan)
+            of_node[nodes] = self.keys
+            if 2 * (~np.isnan(of_node)).sum() <= len(nodes) and (of_node[nodes] == self.keys).all():
+                return True
+        return self.is_constant
+
+    def resembles(self, end: Column) -> bool:
+        """Whether it shares half of its words with that column, or of its range of integers."""
+        if not self.is_numeric:
+            words = self.sample[self.sample != EMPTY]
+            return 2 * np.isin(words, end.codes).sum() >= len(words) > 0
+        ours, theirs = self.sampled_numbers, end.sampled_numbers
+        if len(theirs) < ENOUGH_TO_JUDGE or (ours % 1).any():
+            return False
+        lows, highs = (ours.min(), theirs.min()), (ours.max(), theirs.max())
+        return bool(2 * (min(highs) - max(lows)) > max(max(highs) - min(lows), ENOUGH_TO_JUDGE))
+
+    def weights(self, *readings: Reading) -> Floats:
+        """NaN where a cell is NA or empty."""
+        values, is_text = self._numbers
+        if is_text.any():
+            cell = quoted(self.cells.texts(self.codes[is_text])[0])
+            cause = (
+                f"line {self.cells.line(int(is_text.argmax()))}: {cell} in {self} is not a number"
+            )
+            raise Unsettled(f"{cause}; mend it, or write NA if it is unobserved", *readings)
+        self.cells.refuse_doubtful_decimals(self.codes)
+        return values
+
+
+@dataclass
+class Roles:
+    """The ends of a list, and the columns that are yet to be accounted for."""
+
+    network: Network
+    ends: tuple[Column, Column]
+    others: list[Column]
+
+    def weight(self, *, may_ask: bool) -> Column | None:
+        """The column that is titled so, or else the only one of numbers that measures the edges."""
+        titled = [self.others[c] for c in weight_columns([c.title for c in self.others])]
+        numbers = titled or [
+            column
+            for column in self.others
+            if column.is_numeric and not names_layers(column.title) and not column.numbers_rows
+            if not column.holds_times(self.network)
+        ]
+        if len(numbers) > 1:
+            numbers = [column for column in numbers if not column.is_harmless(self.network)]
+        if may_ask and len(numbers) > 1:
+            raise self.question("several columns could hold the weights")
+        weight = numbers[0] if len(numbers) == 1 else None
+        for column in self.others if may_ask else ():
+            if column is not weight and (doubt := self._doubt(column, weight is not None)):
+                raise self.question(f"{column} {doubt}")
+        return weight
+
+    def _doubt(self, column: Column, has_weights: bool) -> str | None:
+        if names_layers(column.title) and not column.is_constant:
+            return "holds layers, which are not fitted apart"
+        if column.is_harmless(self.network):
+            return None
+        is_ragged = column.cells.table.blank_separated or EMPTY in column.codes
+        if is_ragged and not (column.title or column.is_numeric or self.ends[0].is_numeric):
+            return "holds words, as it would if a name lacked its double quotes"
+        if has_weights and not self.network.repeats_pairs():
+            return None  # Each row is an edge of its own, with its weight, whatever else it says.
+        if column.holds_times(self.network):
+            return "may hold times, which are not fitted apart"
+        # Kinds of edge have few values, and remarks many.
+        n_values, n_rows = len(np.unique(column.keys)), len(column.keys)
+        return "may hold kinds of edge" if n_values < n_rows >= n_values**2 / 4 else None
+
+    def refuse_other_ends(self, *, by_numbers: bool) -> None:
+        """As in "gene, binds, gene" or "time, node, node", where another column holds nodes."""
+        source, target = self.ends
+        for column in self.others[:6]:
+            if column.is_numeric and not (by_numbers and column.place == target.place + 1):
+                continue
+            ends = (target,) if column.is_numeric and target.is_numeric else self.ends
+            end = next((end for end in ends if column.resembles(end)), None)
+            if end and column.is_numeric and source.resembles(target) and not source.numbers_rows:
+                continue
+            if end:
+                raise self.question(
+                    f"{column} could hold nodes too", AS_NOMINATIONS, rival=(end, column)
+                )
+
+    def question(
+        self, cause: str, *more: Reading, rival: tuple[Column, Column] | None = None
+    ) -> Unsettled:
+        columns = sorted([*self.ends, *self.others], key=lambda column: column.place)
+        shown = ", ".join(column.with_values() for column in columns[:12])
+        cause += f"; the columns are {shown}{' and more' * (len(columns) > 12)}"
+
+        def readings(source: Column, target: Column) -> Iterator[Reading]:
+            names = f"{source.name},{target.name}"
+            yield (
+                f"for one network of {quoted(source.name)} and {quoted(target.name)}",
+                {"columns": names},
+            )
+            numbers = [c for c in self.others if c not in (source, target) and c.is_numeric]
+            for column in numbers[:12]:
+                option = {"columns": f"{names},{column.name}"} if rival else {"weight": column.name}
+                yield f"with weights from {quoted(column.name)}", dict(option)
+
+        return Unsettled(cause, *(readings(*rival) if rival else ()), *readings(*self.ends), *more)

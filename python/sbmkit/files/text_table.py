@@ -1,0 +1,91 @@
+"""Text in rows and fields, and finding the mark that separates them."""
+
+import re
+from itertools import islice
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._progress import Progress
+from sbmkit.files.table import SAMPLE, Cells, Row, Table, is_number
+
+_OPENING = 1 << 14
+_BLANKS = " \t"
+_NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
+_COMMENT_MARKS = re.compile(r"[!#-~]*")
+_SEVERAL_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
+# Quoted names, networkx's dictionaries, the weight in "a b 0,5", and tabs that pad another mark.
+_NO_SEPARATORS = re.compile(rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+\s+[^\s,]+\s+[-\d.]+,\d+)|(?<=[,;])\t')
+
+
+class TextTable(Table):
+    def __init__(self, text: bytes, separators: str, comments: str) -> None:
+        self.text, self.separators, self.comments = text, separators, comments
+        self.blank_separated = " " in separators
+        self._dialect = _core.files.Dialect(separators, comments, ".")
+        lines, self.sample = _core.files.first_rows(text, self._dialect, SAMPLE)
+        self.rows = list(map(Row, lines, self.sample, strict=False))
+
+    def scan(self, limit: int = 2**62) -> tuple[int, int, int]:
+        return _core.files.scan_rows(self.text, self._dialect, limit)
+
+    def _cells(self, top: int, holds_names: list[bool], decimal: str) -> Cells:
+        dialect = _core.files.Dialect(self.separators, self.comments, decimal)
+        with Progress("Reading") as progress:
+            codes, *rest = _core.files.read_cells(self.text, dialect, top, holds_names, progress)
+        return Cells(self, top, decimal, codes.reshape(-1, len(holds_names)), *rest)
+
+    def commented_titles(self) -> Row | None:
+        """The comment just above the first row, if it has a word for each column."""
+        if not self.rows or (line := self.rows[0].line - 1) < 1:
+            return None
+        lines = self.opening().splitlines()[line - 1 : line] or [b""]
+        above = TextTable(lines[0].lstrip(self.comments.encode()), self.separators, "").sample
+        fits = above and len(above[0]) == max(map(len, self.sample))
+        return Row(line, above[0]) if fits and not any(map(is_number, above[0])) else None
+
+    def opening(self) -> bytes:
+        """The comments at the top, however long, and enough after them to hold the first rows."""
+        start = 0
+        while start < len(self.text) and self.text[start] in self.comments.encode():
+            start = self.text.find(b"\n", start) + 1 or len(self.text)
+        return self.text[: start + _OPENING]
+
+
+def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
+    """Split at the mark that parts most rows, or else at blanks. Numbers are parted by any."""
+    if not isinstance(comments, str) or not _COMMENT_MARKS.fullmatch(comments):
+        raise ValueError(f"comments must be marks such as '#%', not {comments!r}")
+    if delimiter is not None:
+        if delimiter not in _NAMED_DELIMITERS and not re.fullmatch(r"[\t!#-/:-~]", delimiter):
+            raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
+        return TextTable(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
+
+    blanks = TextTable(text, _BLANKS, comments)
+    lines = _NO_SEPARATORS.sub(b"_", blanks.opening()).splitlines()
+    marks = tuple(mark.encode() for mark in comments)
+    lines = list(
+        islice((line for line in lines if line.strip() and not line.startswith(marks)), SAMPLE)
+    )
+    # Titles stand at the top, so the lower rows count first.
+    lower = lines[len(lines) // 2 :]
+    present = [mark for mark in b"\t;,|" if mark in b"".join(lower)]
+    counts = {chr(m): [sum(m in line for line in part) for part in (lower, lines)] for m in present}
+    best = max(counts, key=counts.__getitem__, default=None)
+    table = (
+        TextTable(text, best, comments) if best and 2 * counts[best][0] >= len(lower) else blanks
+    )
+    if best and any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample):
+        return TextTable(text, " \t,;", comments)
+    # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
+    if table.separators == "\t" and len(set(map(len, blanks.sample))) == 1:
+        are_numbers = all(is_number(cell) for row in table.sample for cell in row[:3])
+        if 1 in map(len, table.sample) or (are_numbers and not _has_empty_cells(text)):
+            return blanks
+    return table
+
+
+def _has_empty_cells(text: bytes) -> bool:
+    """Whether a tab follows another one, or starts a line."""
+    codes = np.frombuffer(text, dtype=np.uint8)
+    return bool(((codes[1:] == ord("\t")) & (codes[:-1] <= ord("\r"))).any())
