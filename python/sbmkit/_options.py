@@ -7,7 +7,7 @@ from sbmkit._arguments import one_of
 
 type Columns = Sequence[str | int]
 
-FORMATS = ("edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek", "mtx")
+FORMATS = ("edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek", "mtx", "dl")
 TABLE_OPTIONS = ("header", "delimiter", "columns", "comments", "text_names", "decimal", "sheet")
 
 _NAME_THE_COLUMNS = "name source, target and any weight with --columns (columns=)"
