@@ -2,14 +2,17 @@
 
 import re
 
+import numpy as np
+
 from sbmkit._network import Network, from_columns
 from sbmkit._options import Options
+from sbmkit.files.dl import read_dl
 from sbmkit.files.gml import read_gml
 from sbmkit.files.matrix_market import read_matrix_market
 from sbmkit.files.names import typed
 from sbmkit.files.output import PathLike
 from sbmkit.files.pajek import read_pajek
-from sbmkit.files.records import number_ends
+from sbmkit.files.ties import open_lines
 from sbmkit.files.writing import format_suffix
 from sbmkit.files.xml_formats import read_gexf, read_graphml
 
@@ -22,57 +25,60 @@ _OPENINGS = {
     "xml": r"<\?xml|<!DOCTYPE|<html",
     "json": r'\{\s*"|\[\s*[\[{]',
     "dot": r"(?:strict\s+)?(?:di)?graph\b[^\n{]*\s*\{",
-    "dl": r"(?i:dl[\s,]+n[rc]?\s*=)",
+    "dl": r"(?i:dl[\s,;]+(?:n[rcm]?[\s=]+\d|format\s*=|labels\s+embedded))",
+    "mpx": r"(?:\s|--.*+)*+#(?i:type\s+multi|(?:layers|actors|version|\w+ attributes) *[\r\n])",
+    # Rows such as "# a" name a node, and those below give a neighbour and perhaps a weight.
+    # Pairs of integers under nothing but words are an edge list with comments.
+    "lgl": r"(?=# \S++ *[\r\n])(?!(?:# \D\S*+\s++)++(?:\d++[ \t]++\d++\s*+)*+\d*\s*\Z)"
+    r"(?:(?:# \S*+|[^\s#,;|]++(?:[ \t]++[-+.\d][-+.\deE]*+)?) *+(?:[\r\n]++#?\Z|[\r\n]++|\Z))++\Z",
 }
 _OPENING = re.compile(
     rb"\s*+(?:%b)" % "|".join(f"(?P<{name}>{text})" for name, text in _OPENINGS.items()).encode()
 )
+_READERS = {"gml": read_gml, "graphml": read_graphml, "gexf": read_gexf, "pajek": read_pajek}
 _REFUSALS = {
     "xml": "this is XML or HTML, but neither GraphML nor GEXF",
-    "json": "JSON is not supported; load it with networkx and pass the graph",
-    "dot": "Graphviz files are not supported; load it with networkx and pass the graph",
-    "dl": "UCINET's DL format is not supported; load it with igraph and pass the graph",
+    "json": "JSON is not supported; pass networkx.node_link_graph(json.load(file)), with "
+    "edges='links' if the file calls them so",
+    "dot": "Graphviz is not supported; install pydot and pass networkx.nx_pydot.read_dot(path)",
+    "mpx": "multinet's .mpx is not supported; its rows under #EDGES are an edge list in CSV",
+    "lgl": "LGL is not supported; pass igraph.Graph.Read_Lgl(path, directed=False), or if its rows "
+    "that start with # are only comments, use --format edgelist (format=)",
 }
 
 
 def read_format(format: str, text: bytes, options: Options) -> Network:
-    if format == "mtx":
-        return read_matrix_market(text, options.bipartite)
-    return _READERS[format](text)
+    if format in ("dl", "mtx"):
+        return (read_dl if format == "dl" else read_matrix_market)(text, options.bipartite)
+    return _read_sif(text, options.weight) if format == "sif" else _READERS[format](text)
 
 
-def _read_sif(text: bytes) -> Network:
+def _read_sif(text: bytes, wanted_kind: object) -> Network:
     """Cytoscape's rows of a node, a kind of interaction, and any number of other nodes."""
-    names: dict[str, None] = {}
-    sources, targets, kinds = [], [], []
+    nodes: dict[str, int] = {}
+    pairs, kinds = [], []
     separator = "\t" if b"\t" in text else None
-    for line, row in enumerate(map(bytes.decode, text.splitlines()), 1):
-        fields = list(filter(None, map(str.strip, row.split(separator))))
-        if len(fields) == 2:
-            raise ValueError(f"line {line}: an interaction lacks its target")
-        names |= dict.fromkeys(fields[:1] + fields[2:])
-        for target in fields[2:]:
-            sources.append(fields[0])
-            targets.append(target)
-            kinds.append(fields[1])
-    _, ends = number_ends(list(names), sources, targets)
-    return from_columns(typed(list(names)), ends, {}, {"interaction": kinds} if kinds else {}, None)
-
-
-_READERS = {
-    "gml": read_gml,
-    "graphml": read_graphml,
-    "gexf": read_gexf,
-    "pajek": read_pajek,
-    "sif": _read_sif,
-}
+    with open_lines(text) as lines:
+        for line in map(bytes.decode, lines):
+            fields = list(filter(None, map(str.strip, line.split(separator))))
+            if len(fields) == 2:
+                raise ValueError("an interaction lacks its target")
+            ends = [nodes.setdefault(name, len(nodes)) for name in fields[:1] + fields[2:]]
+            pairs += [(ends[0], target) for target in ends[1:]]
+            kinds += fields[1:2] * (len(ends) - 1)
+    edges = np.array(pairs, dtype=np.int32).reshape(-1, 2)
+    network = from_columns(typed(list(nodes)), edges, {}, {"interaction": kinds}, None)
+    joined = list(map(frozenset, pairs))
+    if wanted_kind in kinds or len(set(zip(joined, kinds, strict=True))) > len(set(joined)):
+        network.relations = network.edge_attributes["interaction"]
+    return network
 
 
 def detect_format(text: bytes, path: PathLike, options: Options) -> str | None:
     """None for a table, which may be an edge list or a matrix."""
-    if opening := _OPENING.match(text, 0, 1 << 16):
-        if reason := _REFUSALS.get(str(opening.lastgroup)):
-            raise ValueError(reason)
-        return opening.lastgroup
-    suffix = format_suffix(path)[1:]
-    return suffix if suffix in _READERS and options.columns is None else None
+    opening = _OPENING.match(text, 0, 1 << 16)
+    format = opening.lastgroup if opening else format_suffix(path)[1:]
+    if format in _REFUSALS and (opening or format in ("lgl", "mpx")):
+        raise ValueError(_REFUSALS[format])
+    by_suffix = format in (*_READERS, "dl", "sif") and options.columns is None
+    return format if opening or by_suffix else None

@@ -1,4 +1,4 @@
-"""Reading Matrix Market files, which SciPy parses."""
+"""Reading the sparse matrices that SciPy parses: Matrix Market files, and its own .npz."""
 
 import io
 import re
@@ -6,18 +6,52 @@ import re
 import numpy as np
 
 from sbmkit._network import Network, from_cells, from_sparse
-from sbmkit._text import printable
+from sbmkit._options import Options
+from sbmkit._text import printable, quoted
 from sbmkit.files.names import find_declaration
+from sbmkit.files.ties import open_lines
+
+# Network Repository writes the banner with one percent sign.
+_HEAD = re.compile(rb"\s*+(?:%++\w++)?(.*)(?:\s|%.*+)*+.*\s*+(?=(.*))")
+_NUMBER = rb"[-+]?+(?:(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+|(?i:nan|inf))"
+_INDEX = rb"[0-9]++[ \t]++"
+
+
+def read_npz(data: bytes, options: Options) -> Network:
+    import scipy.sparse
+
+    try:
+        matrix = scipy.sparse.load_npz(io.BytesIO(data))
+        # SciPy's compiled code trusts the indices, and its check skips a matrix without cells.
+        if hasattr(matrix, "indptr"):
+            matrix.check_format(full_check=True)
+            if (matrix.indptr[1:] < matrix.indptr[:-1]).any():
+                raise ValueError("its rows overlap")
+        matrix = scipy.sparse.coo_array(matrix)
+    except Exception as error:  # A damaged archive can raise nearly anything.
+        raise ValueError(f"this is not a valid sparse matrix: {printable(error)}") from None
+    return from_sparse(matrix, options.bipartite)
+
+
+def _for_scipy(text: bytes) -> bytes:
+    """Checks the rows, which SciPy cuts short in silence at 1,5 or at 0.5 under "integer"."""
+    with open_lines(text.replace(b" NA", b" nan") + b"\n") as lines:
+        head = next(_HEAD.finditer(text := lines.getvalue()))
+        kinds = b"integer|pattern" if len(head[2].split()) == 3 else b"integer"
+        banner = re.sub(kinds, b"real", head[1].lower())
+        row = _INDEX * 2 + _NUMBER if b"coordinate" in banner else _NUMBER
+        row = _INDEX + b"[0-9]++" if b"pattern" in banner else row
+        rows = re.compile(rb"(?:%b[ \t]*+\n\s*+)*+" % row).match(text, head.end())
+        if rows and lines.seek(rows.end()) < len(text):
+            raise ValueError(f"{quoted(lines.readline().decode().strip())} is not a valid entry")
+    return b"%%MatrixMarket " + banner + text[head.end(1) :]
 
 
 def read_matrix_market(text: bytes, bipartite: bool | None) -> Network:
     import scipy.io
     import scipy.sparse
 
-    if b"\r" in text:
-        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # Network Repository writes the banner with one percent sign.
-    text = re.sub(rb"(?i)\A\s*%+matrixmarket", b"%%MatrixMarket", text + b"\n", count=1)
+    text = _for_scipy(text)
     try:
         n_rows, n_columns, n_entries, storage, _, symmetry = scipy.io.mminfo(io.BytesIO(text))
         if n_entries > len(text):

@@ -2,73 +2,108 @@
 
 import re
 from array import array
-from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._network import Network
-from sbmkit._text import listing, quoted
+from sbmkit._network import Network, columns_of
+from sbmkit._text import quoted
+from sbmkit._values import objects
 from sbmkit.files.names import find_declaration, unescaped
-from sbmkit.files.records import Attributes, name_by, number
-from sbmkit.files.table import is_number
+from sbmkit.files.records import name_by, number
+from sbmkit.files.ties import from_ties, open_lines, weight_of
 
-_FIELD = re.compile(r'"[^"]*"|\[[^\]]*\]|\S+')
-_HEADING = re.compile(rb"\*[^\r\n]*+\r?\n?")
-_EDGE_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
+# networkx puts a backslash before a quote in a label. To others a backslash is a plain character.
+_FIELD = re.compile(r'"(?:[^"\\]++|\\.)*+"(?!\S)|"[^"]*"|\[[^\]]*\]|\S+')
+_PAIR_SECTIONS = ("edges", "arcs", "links")
+_EDGE_SECTIONS = (*_PAIR_SECTIONS, "edgeslist", "arcslist", "matrix")
 _COLUMN_SECTIONS = ("partition", "vector")
 _OTHER_SECTIONS = ("permutation", "cluster", "hierarchy", "description")
 _TITLES = {"ic": "color", "bc": "framecolor", "c": "color", "l": "label", "w": "edgewidth"}
 _NO_VALUE = (9_999_998, 999_999_998)
 
 
-def read_pajek(data: bytes) -> Network:
-    _core.graphs.require_memory(40.0 * len(data), "this file")
+def read_pajek(text: bytes) -> Network:
+    _core.graphs.require_memory(40.0 * len(text), "this file")
     project = _Project()
-    line = 1
-    for part in _parts(data):
-        if not project.read_plain_edges(part):
-            project.read_lines(part, line)
-        line += part.count(b"\n") + part.count(b"\r") - part.count(b"\r\n")
+    with open_lines(text) as lines:
+        for line in map(bytes.decode, lines):
+            fields = _FIELD.findall(line) if '"' in line or "[" in line else line.split()
+            if "%" in line:
+                fields = list(takewhile(lambda field: field[0] != "%", fields))
+            if fields and fields[0][0] == "*":
+                project.open_section(*fields)
+                if project.section in _PAIR_SECTIONS:
+                    start, end = lines.tell(), lines.getvalue().find(b"*", lines.tell())
+                    rows = lines.read(max(end - start, -1))
+                    lines.seek(start + len(rows) * project.read_plain_edges(rows))
+            elif fields and fields[0][0] != "#":
+                project.read_row(fields)
+        project.open_section("*network")  # This closes the last section.
     network = project.network()
-    if (declared := find_declaration(data)) and network.sides is None:
+    if (declared := find_declaration(text)) and network.sides is None:
         network.sides = declared.sides
     return network
 
 
-def _parts(data: bytes) -> Iterator[bytes]:
-    """The text, cut before and after each line that may open a section."""
-    start = 0
-    for heading in _HEADING.finditer(data):
-        before = data[start : heading.start()].rstrip(b" \t")
-        cut = start + len(before) if before.endswith((b"\n", b"\r")) else start
-        yield data[start:cut]
-        yield data[cut : heading.end()]
-        start = heading.end()
-    yield data[start:]
+def _attributes(fields: list[str], numbers: tuple[str, ...] = ()) -> dict[str, Any]:
+    """Numbers come first, then perhaps a shape, pairs of a key and a value, and [times]."""
+    record: dict[str, Any] = {"times": fields.pop()} if fields[-1][0] == "[" else {}
+    for title in numbers:
+        if fields and (_core.files.is_number(fields[0]) or fields[0].lower() == "nan"):
+            record[title] = number(fields.pop(0))
+    fields = ["shape"] * (len(fields) % 2) + fields
+    for key, value in zip(fields[::2], fields[1::2], strict=True):
+        if _core.files.is_number(key):
+            raise ValueError(f"there is a number, {key}, where an attribute's key should be")
+        is_number = _core.files.is_number(value)
+        record[_TITLES.get(key, key)] = number(value) if is_number else value.strip('"')
+    return record
 
 
-@dataclass
 class _Project:
-    found: Attributes = field(default_factory=Attributes)
-    ends: array[int] = field(default_factory=lambda: array("i"))
-    vertices: dict[int, dict[str, Any]] = field(default_factory=dict)
-    size: int | None = None
-    first_mode: int = 0
-    """The number of nodes on the first side of a two-mode network."""
-    section: str = "network"
-    sections: set[str] = field(default_factory=set)
-    directed: bytearray = field(default_factory=bytearray)
-    relations: set[str] = field(default_factory=set)
-    columns: list[tuple[str, list[Any]]] = field(default_factory=list)
-    matrix_row: int = 0
+    def __init__(self) -> None:
+        self.section, self.n_rows, self.is_directed, self.relation = "network", 0, False, 0
+        self.first_mode = 0  # The number of nodes on the first side of a two-mode network.
+        self.ties = array("d")
+        self.sections: set[str] = set()
+        self.relations: dict[str, int] = {}
+        self.relation_names: dict[str, str] = {}
+        self.vertices: list[dict[str, Any]] = []
+        self.edges: dict[int, dict[str, Any]] = {}
+        self.columns: list[tuple[str, list[Any]]] = []
+
+    def open_section(self, heading: str, *rest: str) -> None:
+        section, title = heading[1:].lower(), " ".join(rest)
+        if section == "vertices" and self.section in _COLUMN_SECTIONS + _OTHER_SECTIONS:
+            return  # It gives their length.
+        if self.section == "matrix" and self.n_rows != (self.first_mode or len(self.vertices)):
+            raise ValueError("the matrix does not have a row for each node")
+        if section == "vertices":
+            if section in self.sections:
+                raise ValueError("this project holds several networks; save the one to read alone")
+            size, self.first_mode = (int(n) if n.isdecimal() else -1 for n in [*rest, "0", ""][:2])
+            if not 0 <= self.first_mode <= size:
+                raise ValueError("*Vertices needs their number, and perhaps the first mode's")
+            _core.graphs.require_memory(400.0 * min(size, 10**18), "this graph")
+            self.vertices = [{}] * size
+        elif section in _EDGE_SECTIONS:
+            key, name = re.findall(r'^(?:: ?(\d+) ?"?([^"]*))?', title)[0]
+            self.relation = self.relations.setdefault(key or "0", len(self.relations))
+            self.relation_names |= {key: name} if name else {}
+            self.is_directed = section.startswith(("arcs", "matrix"))
+        elif section in _COLUMN_SECTIONS:
+            self.columns.append((title.strip('"') or section, []))
+        elif section not in ("network", *_OTHER_SECTIONS):
+            raise ValueError(f"the Pajek section {quoted(heading)} cannot be read")
+        self.section, self.n_rows = section, 0
+        self.sections.add(section)
 
     def read_plain_edges(self, text: bytes) -> bool:
         """Reads rows of two nodes and perhaps a weight at once. False if there is anything else."""
-        if self.section not in ("edges", "arcs") or text.translate(None, b"0123456789.eE+- \t\r\n"):
+        if text.translate(None, b"0123456789.eE+- \t\n"):
             return False
         dialect = _core.files.Dialect(" \t", "", ".")
         layout = _core.files.EdgeLayout(0, False, 0, 1, 2, 3)
@@ -77,144 +112,80 @@ class _Project:
         except ValueError:
             return False
         ids, weights = listed.ids(), listed.weights()
-        if not len(ids) or ids[0] < 1 or ids[-1] > (self.size or 0) or np.isnan(weights).any():
+        if not len(ids) or ids[0] < 1 or ids[-1] > len(self.vertices) or np.isnan(weights).any():
             return False
-        ends = (ids - 1)[listed.ends()]
-        self.ends.frombytes(ends.tobytes())
-        self.directed += bytes([self.section == "arcs"]) * len(ends)
-        if (weights == weights.round()).all() and (abs(weights) < 2**53).all():
-            weights = weights.astype(np.int64)
-        self.found.edges.extend(len(ends), {"weight": weights.tolist()} if len(weights) else {})
+        columns = *(ids - 1.0)[listed.ends().T], weights if len(weights) else 1
+        ties = np.column_stack(np.broadcast_arrays(*columns, self.is_directed, self.relation))
+        self.ties.frombytes(ties.data.cast("B"))
         return True
 
-    def read_lines(self, part: bytes, first_line: int) -> None:
-        for line, text in enumerate(map(bytes.decode, part.splitlines()), first_line):
-            fields = _FIELD.findall(text) if '"' in text or "[" in text else text.split()
-            if "%" in text:
-                fields = list(takewhile(lambda field: field[0] != "%", fields))
-            if not fields or fields[0][0] == "#":
-                continue
-            try:
-                (self.open_section if fields[0][0] == "*" else self.read_row)(fields)
-            except ValueError as error:
-                raise ValueError(f"line {line}: {error}") from None
-
-    def open_section(self, fields: list[str]) -> None:
-        section, *rest = [fields[0][1:].lower(), *fields[1:]]
-        if section == "vertices" and self.section in _COLUMN_SECTIONS + _OTHER_SECTIONS:
-            return  # It gives their length.
-        self._close_matrix()
-        if section == "vertices":
-            if self.size is not None:
-                raise ValueError("this project holds several networks; save the one to read alone")
-            if not rest or not all(map(str.isdecimal, rest[:2])):
-                raise ValueError("this is not valid Pajek: *Vertices lacks their number")
-            self.size, self.first_mode = int(rest[0]), int(rest[1]) if rest[1:] else 0
-            _core.graphs.require_memory(400.0 * min(self.size, 10**18), "this graph")
-            self.found.nodes.n_rows = self.size
-        elif section in _EDGE_SECTIONS:
-            if relation := re.match(r": ?(\d+)", " ".join(rest)):
-                self.relations.add(relation[1])
-        elif section in _COLUMN_SECTIONS:
-            self.columns.append((" ".join(rest).strip('"') or section, []))
-        elif section in _OTHER_SECTIONS:
-            self.found.ignored.add(fields[0])
-        elif section != "network":
-            raise ValueError(f"the Pajek section {quoted(fields[0])} cannot be read")
-        self.section = section
-        self.sections.add(section)
-
     def read_row(self, fields: list[str]) -> None:
-        if self.section in _EDGE_SECTIONS and fields[0].endswith(":"):
-            self.relations.add(fields.pop(0)[:-1])
-        if self.section in ("edges", "arcs"):
-            if len(fields) < 2:
-                raise ValueError("an edge needs two nodes")
-            self._add_edge(fields[0], fields[1], self._attributes(fields[2:], ("weight",)))
-        elif self.section in ("edgeslist", "arcslist"):
-            for target in fields[1:]:
-                self._add_edge(fields[0], target, {})
-        elif self.section == "matrix":
-            self.matrix_row += 1
-            if len(fields) != (self.size or 0) - self.first_mode:
-                raise ValueError("this row of the matrix does not have a cell for each node")
-            for column, cell in enumerate(fields, self.first_mode + 1):
-                if cell != "0" and (weight := number(cell)):
-                    self._add_edge(str(self.matrix_row), str(column), {"weight": weight})
-        elif self.section == "vertices":
-            record = self._attributes(fields[2:], ("x", "y", "z"), has_shape=True)
-            if fields[1:] and (name := unescaped(fields[1].strip('"'))):
-                record["name"] = name
+        self.n_rows += 1
+        if self.section == "vertices":
+            record = _attributes(fields[2:], ("x", "y", "z")) if fields[2:] else {}
+            label = "".join(fields[1:2]).removeprefix('"').removesuffix('"')
+            record["name"] = unescaped(label.replace('\\"', '"').replace("\\\\", "\\"))
             self.vertices[self._node(fields[0])] = record
         elif self.section in _COLUMN_SECTIONS:
             self.columns[-1][1].extend(None if v in _NO_VALUE else v for v in map(number, fields))
         elif self.section == "network":
             raise ValueError("this is not valid Pajek: a row comes before *Vertices")
+        elif self.section in _EDGE_SECTIONS:
+            relation = self.relation
+            if fields[0][-1] == ":":
+                relation = self.relations.setdefault(fields.pop(0)[:-1], len(self.relations))
+            for source, target, weight in self._row_edges(fields):
+                self.ties.extend((source, target, weight, self.is_directed, relation))
 
-    def _attributes(
-        self, fields: list[str], numbers: tuple[str, ...], has_shape: bool = False
-    ) -> dict[str, Any]:
-        """Numbers come first, then perhaps a shape, and then pairs of a key and a value."""
-        record: dict[str, Any] = {}
-        if not fields:
-            return record
-        if fields[-1][0] == "[":
-            record["times"] = fields.pop()
-        for title in numbers:
-            if fields and (is_number(fields[0]) or fields[0].lower() == "nan"):
-                record[title] = number(fields.pop(0))
-        if len(fields) % 2:
-            if not has_shape:
-                raise ValueError(f"{quoted(fields[0])} is neither a weight nor a key with a value")
-            record["shape"] = fields.pop(0)
-        for key, value in zip(fields[::2], fields[1::2], strict=True):
-            is_value = is_number(value)
-            record[_TITLES.get(key, key)] = number(value) if is_value else value.strip('"')
-        return record
+    def _row_edges(self, fields: list[str]) -> list[tuple[int, int, float]]:
+        if self.section == "matrix":
+            if len(fields) != len(self.vertices) - self.first_mode:
+                raise ValueError("this row of the matrix does not have a cell for each node")
+            cells = enumerate(fields, self.first_mode)
+            return [(self.n_rows - 1, j, w) for j, x in cells if x != "0" and (w := weight_of(x))]
+        if self.section.endswith("list"):
+            return [(self._node(fields[0]), self._node(target), 1) for target in fields[1:]]
+        if len(fields) < 2:
+            raise ValueError("an edge needs two nodes")
+        weight = weight_of(fields.pop(2)) if (len(fields) + (fields[-1][0] == "[")) % 2 else 1
+        if fields[2:]:
+            self.edges[len(self.ties) // 5] = _attributes(fields[2:])
+        return [(self._node(fields[0]), self._node(fields[1]), weight)]
 
     def _node(self, text: str) -> int:
-        if not text.isdecimal() or not 1 <= (node := int(text)) <= (self.size or 0):
+        if not text.isdecimal() or not 1 <= (node := int(text)) <= len(self.vertices):
             raise ValueError(f"this is not valid Pajek: there is no node {quoted(text)}")
         return node - 1
 
-    def _add_edge(self, source: str, target: str, record: dict[str, Any]) -> None:
-        self.ends.extend((self._node(source), self._node(target)))
-        self.found.edges.append(record)
-        self.directed.append(self.section[0] != "e")
-
-    def _close_matrix(self) -> None:
-        if self.section == "matrix" and self.matrix_row != (self.first_mode or self.size):
-            raise ValueError("the matrix does not have a row for each node")
-        self.matrix_row = 0
-
     def network(self) -> Network:
-        self._close_matrix()
-        if self.size is None:
+        if "vertices" not in self.sections:
             raise ValueError("this Pajek file holds no network")
-        listed = self.sections.intersection(_EDGE_SECTIONS)
-        for node in sorted(self.vertices):
-            self.found.nodes.set(node, self.vertices[node])
-        ends = np.array(self.ends, dtype=np.int32).reshape(-1, 2)
-        directed = np.array(self.directed, dtype=bool) if self.directed else listed == {"arcs"}
-        network = self.found.network(list(range(1, self.size + 1)), ends, directed)
-        if listed == {"matrix"}:
-            network.directed, network.is_matrix = None, not self.first_mode
-            if all(weight == 1 for weight in network.edge_attributes.get("weight", ())):
-                network.edge_attributes.pop("weight", None)
-        if self.first_mode:
-            network.sides = np.arange(self.size) >= self.first_mode
-            network.attributes["type"] = network.sides.tolist()
-        if labels := network.attributes.get("name"):
+        size, listed = len(self.vertices), self.sections.intersection(_EDGE_SECTIONS)
+        relations = [self.relation_names.get(key, key) for key in self.relations]
+        network = from_ties(list(range(1, size + 1)), self.ties, relations)
+        network.attributes = columns_of(self.vertices, "node")
+        if any(labels := network.attributes.pop("name", ())):
             network.attributes["name"] = [label or str(n) for n, label in enumerate(labels, 1)]
             name_by(network, "name")
+        records = [self.edges.get(row, {}) for row in range(len(network.ends) * bool(self.edges))]
+        network.edge_attributes |= {k: objects(v) for k, v in columns_of(records, "edge").items()}
+        if listed == {"matrix"}:
+            network.directed, network.is_matrix = None, not self.first_mode
+        elif not self.ties:
+            network.directed = listed == {"arcs"}
         for title, values in self.columns:
-            if len(values) != self.size:
+            # Old versions give the sizes of two modes only in the title of a partition.
+            modes = re.search(r"(?i)(?:affiliation|2-mode) partition.*\[(\d{1,9}),", title)
+            if len(values) != size:
                 network.remarks.append(f"ignored {quoted(title)}, which is for other nodes")
-                continue
-            while title in network.attributes:
-                title += "_"
-            network.attributes[title] = values
-        if len(self.relations) > 1:
-            network.notes.append(f"{len(self.relations):,} relations were merged")
-            network.remarks.append(f"merged {listing(sorted(self.relations), 'relation')}")
+            elif modes and np.not_equal(*(network.ends < int(modes[1])).T).all():
+                self.first_mode = int(modes[1])
+            else:
+                while title in network.attributes:
+                    title += "_"
+                network.attributes[title] = values
+        if self.first_mode:
+            network.sides = np.arange(size) >= self.first_mode
+            network.attributes["type"] = network.sides.tolist()
+        network.remarks += [f"ignored *{s}" for s in _OTHER_SECTIONS if s in self.sections]
         return network

@@ -153,7 +153,9 @@ def _matrix_market(network: Network) -> Pieces:
 def _pajek(network: Network) -> Pieces:
     names, sides = network.names, network.sides
     numbers = range(1, len(names) + 1)
-    labels = names if isinstance(names, range) else escaped(name_texts(names), r'[&"\\\n\r]')
+    # networkx and igraph decode no entity, so only what would be misread is spelled as one.
+    special = r'["\n\r]|&(?=#?\w+;)|\\(?![^\\\0])'
+    labels = escaped(["\0".join(name_texts(names))], special)[0].split("\0")[: len(names)]
     first_mode = ""
     if sides is not None and sides.any() and not sides[0] and (np.diff(sides) >= 0).all():
         first_mode = f" {sides.argmax()}"
