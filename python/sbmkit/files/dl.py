@@ -56,7 +56,10 @@ def read_dl(text: bytes, bipartite: bool | None) -> Network:
     if bipartite:
         network.name_sides(network.names, typed(columns.names()), titles=("row", "column"))
     elif layout[0] in "fen":
-        network.directed, network.is_matrix = None, True
+        # A list that repeats a cell is no matrix, and keeps its arcs to be merged as any others.
+        cells = np.asarray(ties).reshape(-1, 5)[:, [0, 1, 4]]
+        network.is_matrix = layout[0] == "f" or len(np.unique(cells, axis=0)) == len(cells)
+        network.directed = None if network.is_matrix else True
     return network
 
 

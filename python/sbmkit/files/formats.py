@@ -20,7 +20,8 @@ _OPENINGS = {
     "mtx": r"(?i:%+matrixmarket)",
     "graphml": r"(?s:<.*?(?<=<)(?:\w+:)?graphml\b)",
     "gexf": r"(?s:<.*?(?<=<)(?:\w+:)?gexf\b)",
-    "pajek": r"(?:\s|[%#][^\r\n]*+)*+\*(?i:vertices|network|partition|vector)\b",
+    "pajek": r"(?:\s|[%#][^\r\n]*+)*+\*(?i:vertices|network|partition|vector)\b|"
+    r"[^*]*+(?<=[\r\n])\*(?i:vertices\s+\d|network\s)",
     "gml": r"(?:\s|(?:#|Creator\s|Version\s)[^\r\n]*+)*+graph\s*\[",
     "xml": r"<\?xml|<!DOCTYPE|<html",
     "json": r'\{\s*"|\[\s*[\[{]',

@@ -41,8 +41,11 @@ def _for_scipy(text: bytes) -> bytes:
         banner = re.sub(kinds, b"real", head[1].lower())
         row = _INDEX * 2 + _NUMBER if b"coordinate" in banner else _NUMBER
         row = _INDEX + b"[0-9]++" if b"pattern" in banner else row
-        rows = re.compile(rb"(?:%b[ \t]*+\n\s*+)*+" % row).match(text, head.end())
-        if rows and lines.seek(rows.end()) < len(text):
+        rows = re.compile(rb"(?:%b[ \t]*+\n\s*+)*+" % row)
+        # It is quicker to see that there are only integers, and no more blanks than part them.
+        marks = text[head.end() :].translate(None, b"0123456789")
+        is_plain = not marks.replace(b" " * row.count(_INDEX) + b"\n", b"").strip(b"\n")
+        if not is_plain and lines.seek(next(rows.finditer(text, head.end())).end()) < len(text):
             raise ValueError(f"{quoted(lines.readline().decode().strip())} is not a valid entry")
     return b"%%MatrixMarket " + banner + text[head.end(1) :]
 

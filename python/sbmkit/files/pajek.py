@@ -51,6 +51,8 @@ def read_pajek(text: bytes) -> Network:
 def _attributes(fields: list[str], numbers: tuple[str, ...] = ()) -> dict[str, Any]:
     """Numbers come first, then perhaps a shape, pairs of a key and a value, and [times]."""
     record: dict[str, Any] = {"times": fields.pop()} if fields[-1][0] == "[" else {}
+    if fields[:1] == ["ic"]:  # SocNetV puts the colour first.
+        fields = fields[2:] + fields[:2]
     for title in numbers:
         if fields and (_core.files.is_number(fields[0]) or fields[0].lower() == "nan"):
             record[title] = number(fields.pop(0))
@@ -69,6 +71,7 @@ class _Project:
         self.first_mode = 0  # The number of nodes on the first side of a two-mode network.
         self.ties = array("d")
         self.sections: set[str] = set()
+        self.ignored: set[str] = set()
         self.relations: dict[str, int] = {}
         self.relation_names: dict[str, str] = {}
         self.vertices: list[dict[str, Any]] = []
@@ -114,9 +117,10 @@ class _Project:
         ids, weights = listed.ids(), listed.weights()
         if not len(ids) or ids[0] < 1 or ids[-1] > len(self.vertices) or np.isnan(weights).any():
             return False
-        columns = *(ids - 1.0)[listed.ends().T], weights if len(weights) else 1
-        ties = np.column_stack(np.broadcast_arrays(*columns, self.is_directed, self.relation))
-        self.ties.frombytes(ties.data.cast("B"))
+        ties = array("d", (0, 0, 1, self.is_directed, self.relation)) * len(ends := listed.ends())
+        columns = np.asarray(ties).reshape(-1, 5)
+        columns[:, :2], columns[: len(weights), 2] = (ids - 1).astype(np.int32)[ends], weights
+        self.ties += ties
         return True
 
     def read_row(self, fields: list[str]) -> None:
@@ -128,9 +132,9 @@ class _Project:
             self.vertices[self._node(fields[0])] = record
         elif self.section in _COLUMN_SECTIONS:
             self.columns[-1][1].extend(None if v in _NO_VALUE else v for v in map(number, fields))
-        elif self.section == "network":
-            raise ValueError("this is not valid Pajek: a row comes before *Vertices")
-        elif self.section in _EDGE_SECTIONS:
+        elif self.section not in _EDGE_SECTIONS:
+            self.ignored.add(f"*{self.section}".replace("*network", "the text before *vertices"))
+        else:
             relation = self.relation
             if fields[0][-1] == ":":
                 relation = self.relations.setdefault(fields.pop(0)[:-1], len(self.relations))
@@ -187,5 +191,5 @@ class _Project:
         if self.first_mode:
             network.sides = np.arange(size) >= self.first_mode
             network.attributes["type"] = network.sides.tolist()
-        network.remarks += [f"ignored *{s}" for s in _OTHER_SECTIONS if s in self.sections]
+        network.remarks += [f"ignored {part}" for part in sorted(self.ignored)]
         return network

@@ -10,6 +10,7 @@ import numpy as np
 
 from sbmkit._columns import is_total
 from sbmkit._network import Network, note_lost_pairs
+from sbmkit._text import same_spelling
 from sbmkit._values import is_missing
 from sbmkit.files import markup
 from sbmkit.files.names import as_fields, declaration, escaped, name_texts
@@ -97,33 +98,36 @@ def _name_fields(names: Sequence[Hashable], separator: str) -> range | list[str]
     return as_fields(name_texts(names), separator)
 
 
-def _edge_rows(network: Network, source: Part, target: Part, separator: str = " ") -> Rows:
+def _edge_rows(
+    network: Network, source: Part, target: Part, separator: str = " ", end: str = "\n"
+) -> Rows:
     weights: list[Part] = [] if network.weights is None else [separator, network.weights]
-    return Rows(len(network.ends), [source, separator, target, *weights, "\n"])
+    return Rows(len(network.ends), [source, separator, target, *weights, end])
 
 
 def _edge_list(network: Network, separator: str) -> Pieces:
+    titles, end = ["source", "target"] + ["weight"] * (network.weights is not None), "\n"
     if not _edges_say_all(network, separator):
         yield "#" + declaration(network)
+    elif network.directed or isinstance(network.names[0], str):
+        # Gephi takes rows for arcs without this column. sbm-mcmc takes only numbers.
+        titles.append("type")
+        end = separator + ("Directed\n" if network.directed else "Undirected\n")
     if separator != " ":
-        titles = ["source", "target"] + ["weight"] * (network.weights is not None)
         yield separator.join(titles) + "\n"
     source, target = edge_ends(network, _name_fields(network.names, separator))
-    yield _edge_rows(network, source, target, separator)
+    yield _edge_rows(network, source, target, separator, end)
 
 
 def _edges_say_all(network: Network, separator: str) -> bool:
     """Whether the edges alone read back as this graph, so that no comment need trouble others."""
     names: Sequence[Any] = network.names
-    if network.directed or network.sides is not None or not 0 < len(names) <= network.ends.size:
+    if network.unobserved or network.sides is not None or not 0 < len(names) <= network.ends.size:
         return False
-    if network.unobserved:
+    # Without a header, nothing gives the direction, and weights could be cells or times.
+    if separator == " " and (network.directed or network.weights is not None):
         return False
-    if network.weights is not None and separator == " ":  # A few such rows could be a matrix.
-        return False
-    linked = np.zeros(len(names), dtype=bool)
-    linked[network.ends] = True
-    if not linked.all():
+    if not np.bincount(network.ends.ravel(), minlength=len(names)).all():
         return False
     if isinstance(names, range):
         return True
@@ -135,7 +139,7 @@ def _edges_say_all(network: Network, separator: str) -> bool:
 def _is_plain_word(name: Hashable) -> bool:
     if not isinstance(name, str) or name == "source" or is_total(name):
         return False
-    return name.isascii() and name[:1].isalpha() and not name[-1].isspace()
+    return same_spelling(name) == name and name[:1].isalpha() and not name[-1].isspace()
 
 
 def _matrix_market(network: Network) -> Pieces:
