@@ -186,6 +186,10 @@ def test_dl_labels_missing_values_and_wrapped_rows(read):
     assert read(text, bipartite=False) == sk.Graph([[0, 1]], names="ab")
 
 
+def test_dl_nodes_without_a_label_get_spare_numbers(read):
+    assert read("dl n=4 format=el1 labels embedded data: 4 1").names == (4, 1, 2, 3)
+
+
 def test_a_dl_list_does_not_merge_repeats_in_silence(read):
     with pytest.warns(sk.DataWarning, match="repeated"):
         graph = read("dl n=3 format=el1 data:\n1 2 2\n1 2 3\n3 1 4\n")
@@ -212,6 +216,7 @@ def test_matrix_market_values_are_whole_whatever_the_banner_says(read):
         ("*Vertices 2\n*Edges\n1 2 1,5\n", "line 3: '1,5' is not a number"),
         ("*Vertices 2\n*Edges\n1 2 3 4 5\n", "line 3: .*number, 4,"),
         ("*Vertices 2\n*Matrix\n0 1_0\n1 0\n", "line 3: '1_0'"),
+        ("*Vertices 2\n*Edges\n1 [2]\n", "line 3: .*no node"),
         ("*Vertices 2 3\n", "first mode"),
         ("dl n=2\ndata:\n0 1\n1 x\n", "line 4: 'x' is not a number"),
         ("dl n=2\ndata:\n0 1\n1\n", "end before"),

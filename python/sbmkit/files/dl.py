@@ -115,7 +115,8 @@ class _Axis:
             yield place
 
     def names(self) -> list[str]:
-        return self.labels + [str(place + 1) for place in range(len(self.labels), self.size)]
+        numbers = [name for name in map(str, range(1, self.size + 1)) if name not in self.places]
+        return (self.labels + numbers)[: self.size]
 
 
 def _read_lists(data: Iterator[list[str]], header: Header, rows: _Axis, columns: _Axis) -> Cells:

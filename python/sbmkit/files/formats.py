@@ -81,5 +81,5 @@ def detect_format(text: bytes, path: PathLike, options: Options) -> str | None:
     format = opening.lastgroup if opening else format_suffix(path)[1:]
     if format in _REFUSALS and (opening or format in ("lgl", "mpx")):
         raise ValueError(_REFUSALS[format])
-    by_suffix = format in (*_READERS, "dl", "sif") and options.columns is None
+    by_suffix = format in (*_READERS, "dl", "sif") and options.columns is None and text != b""
     return format if opening or by_suffix else None

@@ -3,6 +3,7 @@
 import re
 from array import array
 from itertools import takewhile
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -120,14 +121,14 @@ class _Project:
         ties = array("d", (0, 0, 1, self.is_directed, self.relation)) * len(ends := listed.ends())
         columns = np.asarray(ties).reshape(-1, 5)
         columns[:, :2], columns[: len(weights), 2] = (ids - 1).astype(np.int32)[ends], weights
-        self.ties += ties
+        self.ties = iadd(self.ties, ties) if self.ties else ties
         return True
 
     def read_row(self, fields: list[str]) -> None:
         self.n_rows += 1
         if self.section == "vertices":
-            record = _attributes(fields[2:], ("x", "y", "z")) if fields[2:] else {}
-            label = "".join(fields[1:2]).removeprefix('"').removesuffix('"')
+            record = _attributes(fields[2:], ("x", "y", "z")) if len(fields) > 2 else {}
+            label = fields[1].removeprefix('"').removesuffix('"') if len(fields) > 1 else ""
             record["name"] = unescaped(label.replace('\\"', '"').replace("\\\\", "\\"))
             self.vertices[self._node(fields[0])] = record
         elif self.section in _COLUMN_SECTIONS:
@@ -151,10 +152,11 @@ class _Project:
             return [(self._node(fields[0]), self._node(target), 1) for target in fields[1:]]
         if len(fields) < 2:
             raise ValueError("an edge needs two nodes")
+        ends = self._node(fields[0]), self._node(fields[1])
         weight = weight_of(fields.pop(2)) if (len(fields) + (fields[-1][0] == "[")) % 2 else 1
         if fields[2:]:
             self.edges[len(self.ties) // 5] = _attributes(fields[2:])
-        return [(self._node(fields[0]), self._node(fields[1]), weight)]
+        return [(*ends, weight)]
 
     def _node(self, text: str) -> int:
         if not text.isdecimal() or not 1 <= (node := int(text)) <= len(self.vertices):
