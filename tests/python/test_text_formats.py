@@ -206,6 +206,11 @@ def test_matrix_market_values_are_whole_whatever_the_banner_says(read):
     assert read(MTX.format("real") + "2 1 3\n3 2 NA\n").n_unobserved == 1
 
 
+def test_a_node_called_na_survives_matrix_market(tmp_path):
+    (graph := sk.Graph(PATH.edges, names=["NATO", "x", "NA"])).save(tmp_path / "g.mtx")
+    assert sk.read_graph(tmp_path / "g.mtx") == graph
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -51,7 +51,7 @@ def read_dl(text: bytes, bipartite: bool | None) -> Network:
         for row, column, value, matrix in read(data, header, rows, columns):
             weight = weight_of("NA" if value == "." else value)
             weight = np.nan if 1e37 <= weight < 1e39 else weight  # UCINET's missing value is 1E38.
-            ties.extend((row, column + rows.size * bipartite, weight, False, matrix))
+            ties.extend((row, column + (rows.size if bipartite else 0), weight, False, matrix))
     network = from_ties(typed(rows.names()), ties, matrices.names())
     if bipartite:
         network.name_sides(network.names, typed(columns.names()), titles=("row", "column"))
@@ -90,7 +90,7 @@ class _Axis:
         self.size = size = int((header.get(f"n{kind[0]}") or header["n"])[0])
         _core.graphs.require_memory(400.0 * size, "this graph")
         other_key = "levellabels" if kind == "matrix" else "labels"
-        self.labels = labels = list(header.get(f"{kind}labels") or header.get(other_key, ()))
+        self.labels = labels = list(header.get(f"{kind}labels") or header.get(other_key, []))
         self.places = {label.upper(): place for place, label in enumerate(labels)}
         self.is_embedded = "labelsembedded" in header or f"{kind}labelsembedded" in header
         if labels and not len(labels) == len(self.places) == size:

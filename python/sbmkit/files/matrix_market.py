@@ -35,7 +35,7 @@ def read_npz(data: bytes, options: Options) -> Network:
 
 def _for_scipy(text: bytes) -> bytes:
     """Checks the rows, which SciPy cuts short in silence at 1,5 or at 0.5 under "integer"."""
-    with open_lines(text.replace(b" NA", b" nan") + b"\n") as lines:
+    with open_lines(re.sub(rb"NA\b", b"nan", text) + b"\n") as lines:
         head = next(_HEAD.finditer(text := lines.getvalue()))
         kinds = b"integer|pattern" if len(head[2].split()) == 3 else b"integer"
         banner = re.sub(kinds, b"real", head[1].lower())
@@ -54,7 +54,7 @@ def read_matrix_market(text: bytes, bipartite: bool | None) -> Network:
     import scipy.io
     import scipy.sparse
 
-    text = _for_scipy(text)
+    declared, text = find_declaration(text), _for_scipy(text)
     try:
         n_rows, n_columns, n_entries, storage, _, symmetry = scipy.io.mminfo(io.BytesIO(text))
         if n_entries > len(text):
@@ -67,7 +67,6 @@ def read_matrix_market(text: bytes, bipartite: bool | None) -> Network:
         matrix = scipy.io.mmread(io.BytesIO(text), spmatrix=False)
     except (ValueError, OverflowError, RuntimeError) as error:
         raise ValueError(f"this is not valid Matrix Market: {printable(error)}") from None
-    declared = find_declaration(text)
     if triangle:
         ends = np.column_stack([matrix.row, matrix.col])
         network = from_cells(range(1, n_rows + 1), None, ends, matrix.data)

@@ -3,7 +3,6 @@
 import re
 from array import array
 from itertools import takewhile
-from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -121,7 +120,10 @@ class _Project:
         ties = array("d", (0, 0, 1, self.is_directed, self.relation)) * len(ends := listed.ends())
         columns = np.asarray(ties).reshape(-1, 5)
         columns[:, :2], columns[: len(weights), 2] = (ids - 1).astype(np.int32)[ends], weights
-        self.ties = iadd(self.ties, ties) if self.ties else ties
+        if self.ties:
+            self.ties += ties
+        else:  # The usual single section needs no copy.
+            self.ties = ties
         return True
 
     def read_row(self, fields: list[str]) -> None:
