@@ -143,8 +143,10 @@ class Network:
             )
         names = [] if self.relations is None else list(dict.fromkeys(self.relations.tolist()))
         if options.weight in names and options.weight not in self.edge_attributes:
-            self._take(self.relations == options.weight)
+            self._take(np.asarray(self.relations) == options.weight)
             options.weight = None
+            if self.weights is not None and (self.weights == 1).all():
+                self.weights, self.has_its_weights = None, True
         elif len(names) > 1 and options.weight is None:
             raise Unsettled(
                 f"it holds the {listing(names, 'relation', most=12)}, which are not fitted apart",

@@ -1,7 +1,7 @@
 """The options of reading, and the error that asks for one."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from itertools import starmap
 
@@ -9,13 +9,15 @@ from sbmkit._arguments import one_of
 from sbmkit._text import printable
 
 type Columns = Sequence[str | int]
-type Reading = tuple[str, dict[str, object]]
+type Reading = tuple[str, Mapping[str, object]]
 """Such as ("for a matrix", {"format": "matrix"})."""
 
 TABLE_FORMATS = ("edgelist", "matrix", "nominations")
-FORMATS = (*TABLE_FORMATS, "sif", "gml", "graphml", "gexf", "pajek", "mtx")
+FORMATS = (*TABLE_FORMATS, "sif", "gml", "graphml", "gexf", "pajek", "mtx", "dl")
 TABLE_OPTIONS = ("header", "delimiter", "columns", "comments", "text_names", "decimal", "sheet")
 
+TWO_KINDS: Reading = ("if rows and columns are two kinds of node", {"bipartite": True})
+ONE_KIND: Reading = ("if they are one", {"bipartite": False})
 # A command that reads a second file has these flags once more, as --truth-header.
 _OF_EACH_FILE = ("header", "delimiter", "encoding")
 

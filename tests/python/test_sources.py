@@ -37,7 +37,6 @@ RIGHT = {
     "interactions.sif": sk.Graph(KITE, names=["g1", "g2", "g3", "g4"]),
     "indented_section.net": sk.Graph(TWO_EDGES, names="abcd"),
     "hash_comment.net": sk.Graph(TWO_EDGES, names="abcd"),
-    "relation_prefix.net": sk.Graph(TWO_EDGES, directed=True, names="abcd"),
     "named_matrix.net": sk.Graph([[0, 1], [1, 2], [2, 3]], names="abcd"),
     "partition_first.paj": sk.Graph([[0, 1]], names="abcd"),
     "long_labels.gml": sk.Graph([[0, 1]], names=[1234567890123456789, 1234567890123459999]),

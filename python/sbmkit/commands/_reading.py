@@ -42,7 +42,11 @@ DecimalOption = Annotated[str | None, _reading_option("--decimal", "A point or a
 SheetOption = Annotated[str | None, _reading_option("--sheet", "Of a workbook.", "TITLE")]
 FormatOption = Annotated[
     str | None,
-    _reading_option("--format", "edgelist, matrix, sif, gml, graphml, gexf, pajek or mtx.", "NAME"),
+    _reading_option(
+        "--format",
+        "edgelist, matrix, nominations, gml, graphml, gexf, pajek, dl, sif or mtx.",
+        "NAME",
+    ),
 ]
 _HEADER = _reading_option("--header/--no-header", "Whether the first row names the columns.")
 _DELIMITER = _reading_option("--delimiter", "One character, 'tab' or 'space'.", "MARK")

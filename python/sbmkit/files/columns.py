@@ -94,7 +94,7 @@ class Column:
         low, high = self.sampled_numbers.min(), self.sampled_numbers.max()
         if any(start <= low and high <= end for start, end in _CLOCKS):
             return True
-        rises = low < high and self._always(lambda keys: np.diff(keys) >= 0)
+        rises = bool(low < high) and self._always(lambda keys: np.diff(keys) >= 0)
         return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs()
 
     def is_harmless(self, network: Network) -> bool:
@@ -110,7 +110,7 @@ class Column:
         """Whether it shares half of its words with that column, or of its range of integers."""
         if not self.is_numeric:
             words = self.sample[self.sample != EMPTY]
-            return 2 * np.isin(words, end.codes).sum() >= len(words) > 0
+            return 2 * int(np.isin(words, end.codes).sum()) >= len(words) > 0
         ours, theirs = self.sampled_numbers, end.sampled_numbers
         if len(theirs) < ENOUGH_TO_JUDGE or (ours % 1).any():
             return False
@@ -204,6 +204,6 @@ class Roles:
             numbers = [c for c in self.others if c not in (source, target) and c.is_numeric]
             for column in numbers[:12]:
                 option = {"columns": f"{names},{column.name}"} if rival else {"weight": column.name}
-                yield f"with weights from {quoted(column.name)}", dict(option)
+                yield f"with weights from {quoted(column.name)}", option
 
         return Unsettled(cause, *(readings(*rival) if rival else ()), *readings(*self.ends), *more)

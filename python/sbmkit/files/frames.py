@@ -31,10 +31,12 @@ class FrameTable(Table):
             filled[row] = any(map(_text, frame.iloc[row]))
         filled |= self.is_typed and len(frame) == frame.shape[1]  # A matrix's row may be NA.
         self.frame = frame if filled.all() else frame[filled]
-        self._lines = np.flatnonzero(filled) + 1 + bool(self.titles) if lines is None else lines
+        self._lines: Any = (
+            np.flatnonzero(filled) + 1 + bool(self.titles) if lines is None else lines
+        )
         head = self.frame.iloc[:SAMPLE].to_numpy(dtype=object).tolist()
         self.rows = [_row(1, titles)] * bool(self.titles)
-        self.rows += map(_row, self._lines, head, strict=False)
+        self.rows += [_row(self._lines[row], values) for row, values in enumerate(head)]
 
     def scan(self, limit: int = 2**62) -> tuple[int, int, int]:
         count = min(limit - bool(self.titles), len(self.frame))
@@ -81,7 +83,9 @@ class FrameTable(Table):
             cells.given_names += distinct * bool(names[place])
         cells.words = list(known)
         if len(beyond := np.flatnonzero((codes[:, len(holds_names) :] != EMPTY).any(axis=1))):
-            cause = f"line {cells.line(beyond[0])}: there are more than {len(holds_names)} fields"
+            cause = (
+                f"line {cells.line(int(beyond[0]))}: there are more than {len(holds_names)} fields"
+            )
             raise _core.files.ExtraFields(cause)
         cells.codes = np.ascontiguousarray(codes[:, : len(holds_names)])
         return cells
@@ -100,8 +104,9 @@ def _text(value: Any, decimal: str = ".") -> str:
     if is_missing(value):
         return ""
     if isinstance(value, float | np.floating):
-        is_whole = abs(value) < 2**53 and value.is_integer()
-        return str(int(value)) if is_whole else str(float(value)).replace(".", decimal)
+        real = float(value)
+        is_whole = abs(real) < 2**53 and real.is_integer()
+        return str(int(real)) if is_whole else str(real).replace(".", decimal)
     return str(int(value) if isinstance(value, int | np.bool_) else value)
 
 

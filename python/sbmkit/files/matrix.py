@@ -11,7 +11,7 @@ from sbmkit import _core
 from sbmkit._arguments import Floats
 from sbmkit._columns import is_total, key, known_ends, named_ends, weight_columns
 from sbmkit._network import Network, from_cells
-from sbmkit._options import Options, Unsettled
+from sbmkit._options import ONE_KIND, TWO_KINDS, Options, Unsettled
 from sbmkit._text import listing, quoted
 from sbmkit.files.header import Header
 from sbmkit.files.names import typed, unguarded
@@ -24,8 +24,6 @@ _SURELY_A_SQUARE = 7
 SURELY_A_MATRIX = 17
 
 _BLANK_ROW = re.compile(rb"(?m)^[,;\t]+\r?$")
-_TWO_KINDS = ("if rows and columns are two kinds of node", {"bipartite": True})
-_ONE_KIND = ("if they are one", {"bipartite": False})
 
 
 @dataclass
@@ -66,14 +64,15 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
     cells = [(row + [""] * width)[has_row_names:width][:SAMPLE] for row in body]
     numbers = _core.files.numbers_of([c.replace(",", ".") for row in cells for c in row], ".")
     values = np.nan_to_num(numbers.reshape(len(cells), -1))
+    are_bits = bool(np.isin(values, (0, 1)).all())
     ends = named_ends(titles)  # A wide matrix of words may have the columns "from" and "to".
     if (size < 3 and (not are_words or titles[:1] != [""])) or (ends and size < SURELY_A_MATRIX):
         return None
     if size == n_rows and not (titles and has_row_names) and not known_ends(titles):
         if size >= _SURELY_A_SQUARE:
             return shape
-        symmetric = np.array_equal(values, values.T) or np.isnan(numbers[0::size]).any()
-        plausible = not values.diagonal().any() or np.isin(values, (0, 1)).all()
+        symmetric = np.array_equal(values, values.T) or bool(np.isnan(numbers[::size]).any())
+        plausible = not values.diagonal().any() or are_bits
         # Three rows of three numbers are more often weighted edges.
         shape.is_sure = symmetric or (plausible and size > 3)
         return shape if size > 3 or plausible else None
@@ -81,11 +80,7 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
     without_ends = np.count_nonzero(~values[:, : 2 - are_words].any(axis=1))
     is_sparse = (values == 0).mean() >= 1 / 3 and without_ends >= max(len(cells) / 4, 2)
     has_names = has_row_names or titles or len(cells) <= 2 * size
-    if (
-        len(cells) > 2
-        and not is_word(cells[0][0])
-        and (np.isin(values, (0, 1)).all() or (is_sparse and has_names))
-    ):
+    if len(cells) > 2 and not is_word(cells[0][0]) and (are_bits or (is_sparse and has_names)):
         return shape
     if width < 4 or (has_row_names and not are_distinct) or known_ends(titles):
         return None
@@ -160,7 +155,7 @@ def _ends_in_totals(
     values = np.nan_to_num(values)
     surplus = np.bincount(across, np.where(places == last, -values, values))
     adds_up = np.allclose(surplus, 0, atol=1e-9 * abs(values).max())
-    return adds_up and (is_total(names[last]) or np.count_nonzero(values[places == last]) > 3)
+    return adds_up and (is_total(names[last]) or int(np.count_nonzero(values[places == last])) > 3)
 
 
 def _name_cells(
@@ -182,7 +177,7 @@ def _name_cells(
             return from_cells(named[0] if named else rows, None, ends, values)
         if abs(len(rows) - len(columns)) == 1 and bipartite is None:
             size = f"{len(rows)} rows and {len(columns)} columns"
-            raise Unsettled(f"the matrix has {size}, as if one were missing", _TWO_KINDS)
+            raise Unsettled(f"the matrix has {size}, as if one were missing", TWO_KINDS)
         if lacks_names:
             return from_cells(rows, columns, ends, values)
     index = {str(name): node for node, name in enumerate(rows)}
@@ -197,11 +192,11 @@ def _name_cells(
         )
         if could_be_adjacency and bipartite is None:
             cause = "the columns could be other nodes than the rows, or the same under other names"
-            raise Unsettled(cause, _TWO_KINDS, _ONE_KIND)
+            raise Unsettled(cause, TWO_KINDS, ONE_KIND)
         return from_cells(rows, None if is_square and bipartite is False else columns, ends, values)
     if (strangers or not is_square) and bipartite is None:
         odd = listing(sorted(set(index) ^ set(map(str, columns))), "name")
-        raise Unsettled(f"the rows and columns differ in {odd}", _TWO_KINDS, _ONE_KIND)
+        raise Unsettled(f"the rows and columns differ in {odd}", TWO_KINDS, ONE_KIND)
     index |= {str(name): node for node, name in enumerate(strangers, len(rows))}
     ends[:, 1] = np.array([index[str(name)] for name in columns])[ends[:, 1]]
     return from_cells(typed(list(index)), None, ends, values)

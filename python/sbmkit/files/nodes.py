@@ -103,7 +103,9 @@ def _rename(network: Network, new_names: Sequence[Hashable], order: Sequence[Has
 def adopt_declared(network: Network, declared: Declaration) -> None:
     """Orders the nodes as declared. Any that were added to the file since then come last."""
     used, names = network.names, declared.names
-    ids = used if not used or not isinstance(used[0], str) else whole_values(list(map(str, used)))
+    ids: Any = (
+        used if not used or not isinstance(used[0], str) else whole_values(list(map(str, used)))
+    )
     if (
         isinstance(names, range)
         and ids is not None

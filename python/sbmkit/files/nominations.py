@@ -109,9 +109,11 @@ def _find_columns(cells: Cells, header: Header) -> list[int]:
                 names += found
         is_list = len(numbered) == 2 and not _NOMINEE.search(key(header.titles[numbered[0]]))
         inside = [name for name in names if name in known]
-        if len(names) > len(codes) and not (is_list and EMPTY not in cells.codes[:, numbered]):
-            if 2 * len(inside) > len(names) and 2 * len(set(inside)) >= len(known):
-                return [first, *places]
+        is_edge_list = len(names) <= len(codes) or (
+            is_list and EMPTY not in cells.codes[:, numbered]
+        )
+        if not is_edge_list and 2 * len(inside) > len(names) and 2 * len(set(inside)) >= len(known):
+            return [first, *places]
     return []
 
 

@@ -20,6 +20,9 @@ from sbmkit.files.text_table import open_table
 
 def read_file(path: PathLike, options: Options) -> Network:
     source, name = read_source(path, options)
+    if isinstance(source, Network):
+        options.refuse("a sparse matrix")
+        return source
     if isinstance(source, Table):
         options.refuse("a workbook", ["delimiter", "comments"])
         return _read_table(source, options)

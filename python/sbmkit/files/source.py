@@ -16,9 +16,11 @@ from functools import partial
 from typing import Any
 
 from sbmkit import _core
+from sbmkit._network import Network
 from sbmkit._options import Options, Reading, Unsettled
 from sbmkit._text import printable
 from sbmkit.files.frames import FrameTable, parquet_frame, with_labels
+from sbmkit.files.matrix_market import read_npz
 from sbmkit.files.output import PathLike
 from sbmkit.files.table import Table
 from sbmkit.files.text_table import open_table
@@ -41,8 +43,8 @@ _UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook; save it as .xlsx or CSV",
     rb"\xe2\x9b\xbe gt": "graph-tool's binary format; save it as GraphML, or pass the graph",
     rb"ARROW1": "an Arrow or Feather file; load it with pyarrow and pass the table",
-    rb"\x93NUMPY": "a NumPy file; load it with numpy.load and pass the array",
-    rb"MATLAB \d": "a MATLAB file; load it with scipy.io.loadmat and pass the matrix",
+    rb"\x93NUMPY": "a NumPy file; pass numpy.load(path), or one array of a .npz",
+    rb"MATLAB \d": "a MATLAB file; pass scipy.io.loadmat(path)[name]",
     rb"\x80[\2-\5]": "a Python pickle; load it and pass the object",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a Zstandard, 7-Zip or RAR archive; unpack it",
     rb"(?s).{257}ustar(\0|  \0)": "a tar archive; unpack it",
@@ -92,7 +94,7 @@ def _with_letters(message: str) -> str:
 def read_source(
     path: PathLike, options: Options, *, of_nodes: bool = False
 ) -> tuple[Any, PathLike]:
-    """Text as UTF-8 without a byte order mark, the Table of a workbook, or a Parquet DataFrame.
+    """Text as UTF-8 without a byte order mark, or else a Table, a DataFrame or a Network.
 
     Also its name, which in a zip is the member's. The path "-" is standard input.
     """
@@ -114,6 +116,8 @@ def read_source(
             _check_size(sum(member.file_size for member in archive.infolist()), len(data))
             if "xl/workbook.xml" in archive.namelist():
                 return read_workbook(data, options.sheet, of_nodes), path
+            if "format.npy" in archive.namelist():
+                return read_npz(data, options), path
             path = _only_member(archive)
             data = _gather(_pieces(archive.open(path)))
     options.refuse("a file that is no workbook", ["sheet"])
@@ -139,6 +143,8 @@ def read_node_source(path: PathLike, options: Options) -> Table:
     source, _ = read_source(path, options, of_nodes=True)
     if isinstance(source, bytes):
         return open_table(source, options.delimiter, options.comments)
+    if isinstance(source, Network):
+        raise ValueError("this is a matrix, not a table of nodes")
     return source if isinstance(source, Table) else FrameTable(with_labels(source))
 
 

@@ -15,7 +15,7 @@ _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
 _COMMENT_MARKS = re.compile(r"[!#-~]*")
 _SEVERAL_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
 # Quoted names, networkx's dictionaries, the weight in "a b 0,5", and tabs that pad another mark.
-_NO_SEPARATORS = re.compile(rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+\s+[^\s,]+\s+[-\d.]+,\d+)|(?<=[,;])\t')
+_NO_SEPARATORS = re.compile(rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+[ \t]+[^\s,]+[ \t]+[-\d.]+,\d+)|(?<=[,;])\t')
 
 
 class TextTable(Table):
@@ -32,8 +32,8 @@ class TextTable(Table):
     def _cells(self, top: int, holds_names: list[bool], decimal: str) -> Cells:
         dialect = _core.files.Dialect(self.separators, self.comments, decimal)
         with Progress("Reading") as progress:
-            codes, *rest = _core.files.read_cells(self.text, dialect, top, holds_names, progress)
-        return Cells(self, top, decimal, codes.reshape(-1, len(holds_names)), *rest)
+            found = _core.files.read_cells(self.text, dialect, top, holds_names, progress)
+        return Cells(self, top, decimal, found[0].reshape(-1, len(holds_names)), *found[1:])
 
     def commented_titles(self) -> Row | None:
         """The comment just above the first row, if it has a word for each column."""
