@@ -19,8 +19,8 @@ _NODE = (
     "followee|parent|child|head|tail|start|end|citing|cited|predator|prey|col|column|var|city|page|"
 ) + "|".join(_KINDS)
 _QUALIFIER = "(node|vertex)?(id|name|label|index)?"
-_MAY_BE_SOURCE = re.compile("source|from|src|origin|sender", re.IGNORECASE)
-_SOURCE = re.compile(f"(node|id)?({_MAY_BE_SOURCE.pattern}){_QUALIFIER}")
+_SOURCE_WORDS = ("source", "from", "src", "origin", "sender")
+_SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
 _TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
 _NODE_TITLE = re.compile(rf"(?P<stem>(?P<noun>{_NODE})s?{_QUALIFIER})(\d+|[ab])?")
 _NAMES = re.compile("label|(node|vertex|respondent|ego)?(id|name)|node|vertex|respondent|ego")
@@ -46,12 +46,18 @@ _GROUPS = (
 
 def key(title: object) -> str:
     """A title without its letter case, spaces and punctuation."""
-    return _PUNCTUATION.sub("", str(title)).casefold()
+    text = str(title)
+    return (text if text.isalnum() else _PUNCTUATION.sub("", text)).casefold()
+
+
+def may_name_ends(text: str) -> bool:
+    """A quick test, which most rows of data fail."""
+    return any(map(text.casefold().__contains__, _SOURCE_WORDS))
 
 
 def named_ends(titles: Sequence[object]) -> tuple[int, int] | None:
     """The columns whose titles say that they are the source and the target."""
-    if not _MAY_BE_SOURCE.search(" ".join(map(str, titles))):  # As most rows of data are not.
+    if not may_name_ends(" ".join(map(str, titles))):
         return None
     keys = [key(title) for title in titles]
     sources = [column for column, text in enumerate(keys) if _SOURCE.fullmatch(text)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -77,10 +78,15 @@ class Network:
         self.names = list(chain(*sides))
         self.sides = np.repeat([0, 1], list(map(len, sides)))
 
+    @cached_property
     def repeats_pairs(self) -> bool:
         """Whether pairs come again in the same order, beyond a few stray duplicates."""
-        merged = _core.graphs.MergedEdges(len(self.names), self.ends, None, True)
-        return _are_many(merged.repeats, len(self.ends))
+        # Of a long list, some pairs with all their rows are enough to tell.
+        step = 1 + len(self.ends) // 100_000
+        ends = self.ends[np.add(*self.ends.T, dtype=np.int64) % step == 0]
+        return _are_many(
+            _core.graphs.MergedEdges(len(self.names), ends, None, True).repeats, len(ends)
+        )
 
     def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
@@ -228,7 +234,8 @@ class Network:
         self.ends[: len(rows)] = self.ends[: len(rows), ::-1]
 
     def _take(self, rows: NDArray[Any]) -> None:
-        self.ends = self.ends[rows]
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        self.ends = self.ends.take(rows, axis=0)
         if self.not_available is not None:
             self.not_available = self.not_available[rows]
         self.edge_attributes = {key: values[rows] for key, values in self.edge_attributes.items()}

@@ -184,14 +184,15 @@ TEST_CASE("fuzz: the parsers refuse or read any text, and the shortcut changes n
   }
 }
 
-TEST_CASE("fields of one digit are split as they are in quotes") {
+TEST_CASE("bare fields are split as they are in quotes") {
   Random random(7);
   for (const char* separators : {",", " \t", " \t,;"}) {
     const std::string_view marks = separators;
     std::string bare;
     std::string quoted;
     for (int cell = 0; cell < 2000; ++cell) {
-      const std::string digits = std::to_string(random.below(12));
+      const std::string digits =
+          (random.below(3) == 0 ? "n" : "") + std::to_string(random.below(12));
       char mark = random.below(9) == 0 ? '\n' : marks[random.below(marks.size())];
       if (mark == ',' && marks.size() > 1) mark = ';';  // It could be a decimal mark.
       bare.append(digits) += mark;

@@ -1,6 +1,7 @@
 #include "io/cells.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <utility>
@@ -25,6 +26,15 @@ Node number_code(std::string_view field, char decimal, Buffer<double>& reals) {
   if (reals.size() == most_reals) throw TooLarge("the table holds too many numbers");
   reals.push_back(value);
   return Cells::first_real + static_cast<Node>(reals.size() - 1);
+}
+
+// As a number that sorts as they do. UTF-8 has no byte of 255, so the largest is free.
+std::uint64_t eight_bytes(std::string_view word, std::size_t start) {
+  std::uint64_t key = 0;
+  for (std::size_t place = start; place < start + 8; ++place) {
+    key = key << 8U | (place < word.size() ? static_cast<unsigned char>(word[place]) : 0U);
+  }
+  return key;
 }
 
 // Numbers codes that lie far apart from 0 up, and returns what each number stands for.
@@ -72,15 +82,15 @@ Cells parse_cells(std::string_view text, const Dialect& dialect, Count skipped_r
     if (start + width > codes.capacity()) {
       require_memory(6.0 * sizeof(Node) * static_cast<double>(start), "this table");
     }
-    codes.resize(start + width, Cells::empty);
     for (std::size_t column = 0; column < fields.size(); ++column) {
       const std::string_view field = fields[column];
-      if (field.empty()) continue;
       Node code = plain_id(field);
       if (code < 0 && !holds_names[column]) code = number_code(field, dialect.decimal, cells.reals);
-      codes[start + column] = code;
-      if (code == Cells::empty) index.add(field, start + column);
+      codes.push_back(code);
+      if (code == Cells::empty && !field.empty()) index.add(field, start + column);
     }
+    for (std::size_t column = fields.size(); column < width; ++column)
+      codes.push_back(Cells::empty);
   }
   cells.words = index.finish();
   cells.doubtful_comment = rows.doubtful_comment();
@@ -111,21 +121,32 @@ std::vector<Node> rank_codes(Node* codes, Count size, const std::vector<std::str
       slots.push_back(of_code[code] != 0 ? code : unused);
     }
   }
-  std::vector<Node> order;
+  // The first bytes of a word stand beside its slot, where sorting finds them in the cache.
+  struct Entry {
+    std::array<std::uint64_t, 2> key;
+    Node slot;
+  };
+  std::vector<Entry> entries;
   for (Node slot = 0; slot < static_cast<Count>(slots.size()); ++slot) {
-    if (slots[slot] != unused) order.push_back(slot);
+    if (const Node code = slots[slot]; code >= 0) {
+      entries.push_back({{~std::uint64_t{0}, static_cast<std::uint64_t>(code)}, slot});
+    } else if (code != unused) {
+      entries.push_back({{eight_bytes(words[~code], 0), eight_bytes(words[~code], 8)}, slot});
+    }
   }
   std::uint16_t comparisons = 0;
-  const auto precedes = [&](Node first, Node second) {
+  const auto precedes = [&](const Entry& a, const Entry& b) {
     if (++comparisons == 0) control.check();
-    const Node a = slots[first];
-    const Node b = slots[second];
-    return a < 0 && b < 0 ? words[~a] < words[~b] : a < b;
+    if (a.key[0] != b.key[0]) return a.key[0] < b.key[0];
+    if (a.key[1] != b.key[1]) return a.key[1] < b.key[1];
+    return a.slot != b.slot && words[~slots[a.slot]] < words[~slots[b.slot]];
   };
-  const bool is_sorted = std::is_sorted(order.begin(), order.end(), precedes);
-  if (!is_sorted) std::sort(order.begin(), order.end(), precedes);
-  for (Node rank = 0; rank < static_cast<Count>(order.size()); ++rank) {
-    order[rank] = std::exchange(slots[order[rank]], rank);
+  const bool is_sorted = std::is_sorted(entries.begin(), entries.end(), precedes);
+  if (!is_sorted) std::sort(entries.begin(), entries.end(), precedes);
+  std::vector<Node> order;
+  order.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    order.push_back(std::exchange(slots[entry.slot], static_cast<Node>(order.size())));
   }
   if (!is_sorted || lowest < 0 || order.size() < slots.size()) {
     for (Count place = 0; place < size; ++place) codes[place] = slots[codes[place] - lowest];

@@ -77,11 +77,11 @@ std::size_t leading_zeros(std::string_view digits) {
   return std::min(digits.find_first_not_of('0'), digits.size());
 }
 
-double magnitude(std::string_view text) {
+double magnitude(std::string_view text, char mark) {
   if (spells(text, "inf") || spells(text, "infinity")) return HUGE_VAL;
   std::uint64_t digits = 0;
   const std::string_view whole = take_digits(text, digits);
-  const std::string_view fraction = take(text, '.') ? take_digits(text, digits) : "";
+  const std::string_view fraction = take(text, mark) ? take_digits(text, digits) : "";
   if (whole.empty() && fraction.empty()) return not_a_number;
   auto power = -static_cast<std::int64_t>(fraction.size());
   if (take(text, 'e') || take(text, 'E')) {
@@ -104,9 +104,9 @@ double magnitude(std::string_view text) {
 
 }  // namespace
 
-double parse_decimal(std::string_view text) {
+double parse_decimal(std::string_view text, char mark) {
   const bool negative = take(text, '-');
-  const double value = magnitude(text);
+  const double value = magnitude(text, mark);
   return negative ? -value : value;
 }
 

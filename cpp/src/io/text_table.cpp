@@ -63,6 +63,7 @@ RowReader::RowReader(std::string_view text, const Dialect& dialect, Control& con
       last_report_(begin_),
       control_(control),
       blanks_separate_(dialect.separators.find(' ') != std::string::npos) {
+  kinds_['"'] = kinds_[0xC2] = kinds_[0xEF] = unusual;
   for (const unsigned char byte : dialect.comments) kinds_[byte] = comment;
   kinds_[' '] = kinds_['\t'] = blank;
   for (const unsigned char byte : dialect.separators) {
@@ -107,6 +108,7 @@ IdPair RowReader::next_plain_pair() {
 }
 
 void RowReader::open_dictionary() {
+  if (field(2).substr(0, 2) != "{'" && field(2) != "{}") return;
   constexpr std::string_view key = "'weight':";
   std::string_view value;
   for (std::size_t column = 2; column < fields_.size(); ++column) {
@@ -150,21 +152,27 @@ void RowReader::finish_line() {
   ++line_;
 }
 
-// A shortcut through a matrix, where most fields are one digit. It stops before a field.
-void RowReader::skim_digits() {
-  const char* cell = position_;
-  while (end_ - cell > 2 && is_digit(cell[0]) && is(cell[1], separator) && is_digit(cell[2]) &&
-         !(blanks_separate_ && cell[1] == ',') && fields_.size() < max_fields) {
-    fields_.emplace_back(cell, 1);
-    cell += 2;
+// A shortcut through fields of ordinary bytes, one separator apart. It stops before any other
+// field, or at the end of the line.
+void RowReader::skim_fields() {
+  const char* start = position_;
+  const char* const last = end_ - 1;
+  for (const char* stop = start; fields_.size() < max_fields; start = stop) {
+    while (stop < last && !is(*stop, ~0U)) ++stop;
+    if (stop == start || stop >= last) break;
+    const bool goes_on = is(*stop, separator) && !is(stop[1], ~0U);
+    if (!is(*stop, line_end) && (!goes_on || (blanks_separate_ && *stop == ','))) break;
+    fields_.emplace_back(start, stop - start);
+    stop += goes_on ? 1 : 0;
   }
-  position_ = cell;
+  position_ = start;
 }
 
 void RowReader::split_line() {
   bool has_commas = false;
-  while (position_ != end_ && !at(line_end)) {
-    skim_digits();
+  while (position_ != end_) {
+    skim_fields();
+    if (at(line_end)) break;
     if (fields_.size() >= max_fields) fail<TooLarge>("a row may have at most 10,000,000 fields");
     // Names may start with a comment mark, so before the third field it must stand alone.
     if (blanks_separate_ && at(comment) &&
@@ -278,7 +286,7 @@ Sign sign_of(std::string_view field) {
 }
 
 double number_of(std::string_view field, char decimal, bool& grouped) {
-  if (const double value = parse_decimal(field); decimal == '.' && !std::isnan(value)) return value;
+  if (const double value = parse_decimal(field, decimal); !std::isnan(value)) return value;
   if (field.empty() || (field[0] >= 'A' && field[0] <= 'z')) return std::nan("");
   std::string plain = drop_prefix(field, "-") || drop_prefix(field, minus_sign) ? "-" : "";
   if (plain.empty()) drop_prefix(field, "+");

@@ -61,11 +61,16 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return not self.is_numeric and not self._numbers[1].any()
+        return not (
+            self.is_numeric
+            or any(self.cells.numbers(codes)[1].any() for codes in (self.sample, self.codes))
+        )
 
     @cached_property
     def keys(self) -> Floats:
         """Equal where two cells are."""
+        if not self.is_numeric:
+            return self.codes.astype(np.float64)
         values = self._numbers[0]
         return (
             np.where(gaps, self.codes + 0.5, values) if (gaps := np.isnan(values)).any() else values
@@ -95,16 +100,22 @@ class Column:
         if any(start <= low and high <= end for start, end in _CLOCKS):
             return True
         rises = bool(low < high) and self._always(lambda keys: np.diff(keys) >= 0)
-        return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs()
+        return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs
 
     def is_harmless(self, network: Network) -> bool:
         """Whether it is constant, or follows from one end in rows enough to tell."""
-        for nodes in () if self.is_constant else network.ends.T:
+        if self.is_constant:
+            return True
+        for nodes in network.ends.T:
             of_node = np.full(len(network.names), np.nan)
-            of_node[nodes] = self.keys
-            if 2 * (~np.isnan(of_node)).sum() <= len(nodes) and (of_node[nodes] == self.keys).all():
-                return True
-        return self.is_constant
+            for rows in (slice(1 << 14), slice(None)):  # Most columns fail in their first rows.
+                of_node[nodes[rows]] = self.keys[rows]
+                if (of_node[nodes[rows]] != self.keys[rows]).any():
+                    break
+            else:
+                if 2 * np.count_nonzero(~np.isnan(of_node)) <= len(nodes):
+                    return True
+        return False
 
     def resembles(self, end: Column) -> bool:
         """Whether it shares half of its words with that column, or of its range of integers."""
@@ -165,7 +176,7 @@ class Roles:
         is_ragged = column.cells.table.blank_separated or EMPTY in column.codes
         if is_ragged and not (column.title or column.is_numeric or self.ends[0].is_numeric):
             return "holds words, as it would if a name lacked its double quotes"
-        if has_weights and not self.network.repeats_pairs():
+        if has_weights and not self.network.repeats_pairs:
             return None  # Each row is an edge of its own, with its weight, whatever else it says.
         if column.holds_times(self.network):
             return "may hold times, which are not fitted apart"

@@ -27,14 +27,18 @@ class FrameTable(Table):
         titles = ["" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
         self.titles = [] if is_untitled(frame) or not any(map(_text, titles)) else titles
         filled = frame.notna().to_numpy().any(axis=1)
-        for row in np.flatnonzero(frame.iloc[:, :1].isin([""]).any(axis=1)):
+        for row in np.flatnonzero(frame.iloc[:, :1].eq("").any(axis=1)):
             filled[row] = any(map(_text, frame.iloc[row]))
         filled |= self.is_typed and len(frame) == frame.shape[1]  # A matrix's row may be NA.
         self.frame = frame if filled.all() else frame[filled]
         self._lines: Any = (
             np.flatnonzero(filled) + 1 + bool(self.titles) if lines is None else lines
         )
-        head = self.frame.iloc[:SAMPLE].to_numpy(dtype=object).tolist()
+        head = (
+            self.frame.iloc[: SAMPLE if frame.shape[1] <= SAMPLE else 8]
+            .to_numpy(dtype=object)
+            .tolist()
+        )
         self.rows = [_row(1, titles)] * bool(self.titles)
         self.rows += [_row(self._lines[row], values) for row, values in enumerate(head)]
 

@@ -97,7 +97,7 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
         return True  # pandas and R give the names of the rows no title.
     if any(map(is_id, row.filled[:2] if is_first else row.filled)):
         return is_first and _numbers_columns(corner, rest, table, place)
-    lower = below[len(below) // 2 :]
+    lower = below[len(below) // 2 :][:10]
     over_numbers = [
         column
         for column in range(margin + 2 * is_headed, min(len(row.fields), SAMPLE))
@@ -106,10 +106,11 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
     ]
     if len(over_numbers) > 1 and over_numbers[-1] > margin + 1:
         return True  # The titles of a matrix do come again.
-    is_known = (
-        not is_headed and is_likely(row.fields) and not any(is_likely(r.fields) for r in lower[-1:])
+    if (is_headed and not over_numbers) or _recurs(row, below):
+        return False
+    return bool(
+        over_numbers or (is_likely(row.fields) and not any(is_likely(r.fields) for r in lower[-1:]))
     )
-    return bool(over_numbers or is_known) and not _recurs(row, below)
 
 
 def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -> bool:

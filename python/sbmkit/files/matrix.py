@@ -42,13 +42,21 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
     width = max(map(len, [titles, *body]))
     if not body or (not required and (width < 3 or len(body) + bool(titles) < 3)):
         return None
+    if (
+        not required
+        and width < 4 < len({*(cell for row in body for cell in row[1:2])})
+        and titles[:1] != [""]
+    ):
+        return None  # Most edge lists end here.
     # One cell may hold a mark for the diagonal, and one a slip that the full reading will name.
     slips = (width >= 4) + (width >= 8)
     if not required and any(sum(map(is_word, row[1:SAMPLE])) > slips for row in body[:5]):
         return None
-    n_rows = table.scan(header.top + 2 * width)[0] - header.top
-    if len(body[-1]) == width > len(body[len(body) // 2]) >= SURELY_A_MATRIX:  # A lower triangle.
-        n_rows, width = np.subtract(table.scan()[:2], (header.top, header.margin)).tolist()
+    n_rows, widest, _ = table.scan(header.top + 2 * width)
+    if not header.top and widest > header.margin + width:  # As in a lower triangle.
+        n_rows, widest, _ = table.scan()
+        width = widest - header.margin
+    n_rows -= header.top
 
     labels = [row[0] for row in body]
     are_words = sum(map(is_word, labels)) >= min(2, len(labels))

@@ -19,6 +19,7 @@ from sbmkit._text import listing, quoted, same_spelling
 from sbmkit.unobserved import Unobserved
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_DIGITS = re.compile(r"(?:(?:[1-9][0-9]{0,99}+|0)(?: |\Z))++")
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]*)?([eE][+-][0-9]{1,2})?")
 # A spreadsheet runs a cell that starts so. Apostrophes are included to keep the guard reversible.
 _FORMULA = re.compile(r"'*\s*(?!-[0-9.]+\Z)[=+\-@]|'*[\t\r]")
@@ -38,10 +39,12 @@ def typed(texts: Sequence[str]) -> Sequence[Hashable]:
 
 def whole_values(texts: Sequence[str]) -> list[int] | None:
     """The integers that texts such as 7, 7.0 and 7.000e+00 stand for, if all are such."""
+    if texts and not _WHOLE.fullmatch(texts[0]):
+        return None
+    if _DIGITS.fullmatch(" ".join(texts)) and " " not in "".join(texts):
+        return list(map(int, texts))
     if not all(map(_WHOLE.fullmatch, texts)):
         return None
-    if all(map(str.isdecimal, texts)):
-        return list(map(int, texts))
     values = list(map(Decimal, texts))
     integers = list(map(int, values))
     return integers if integers == values else None
@@ -52,8 +55,9 @@ def merge_spellings(texts: list[str], noun: str, remarks: list[str]) -> list[str
 
     Texts that differ in little more than letter case stay apart, with a remark.
     """
-    texts = [text.strip() or text for text in texts]
     joined = "\0".join(texts)
+    if joined.split(maxsplit=1) != [joined]:
+        joined = "\0".join(texts := [text.strip() or text for text in texts])
     if (tidied := same_spelling(joined)) != joined:
         # A text keeps its spelling unless it has two, of which the usual one is preferred.
         given = set(texts)

@@ -1,6 +1,7 @@
 """The nodes of a table: numbering them, and settling their names."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -40,7 +41,10 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
         raise Unsettled(cause, AS_NOMINATIONS)
     if not len(distinct) or distinct[0] < 0:
         texts = cells.texts(distinct)
-        return Network(texts if cells.table.blank_separated else unguarded(texts), codes)
+        network = Network(texts if cells.table.blank_separated else unguarded(texts), codes)
+        if len(distinct) and (distinct[-1] >= 0 or network.names is not texts):
+            _rename(network, network.names, sorted(set(map(str, network.names))))
+        return network
     if distinct[-1] - distinct[0] == len(distinct) - 1:
         return Network(range(int(distinct[0]), int(distinct[-1]) + 1), codes)
     return Network(distinct.tolist(), codes)
@@ -49,13 +53,13 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
 def settle_names(network: Network, cells: Cells, text_names: bool) -> None:
     """Reads numbers as integers, and merges the spellings of a name that look the same."""
     if isinstance(network.names[0], str):
-        texts: list[str] = list(map(str, network.names))
+        texts: Any = network.names
         renamed: Sequence[Any] | None = None if text_names else whole_values(texts)
         if renamed is None:
             if not text_names:
                 _refuse_other_values(texts)
             renamed = merge_spellings(texts, "name", network.remarks)
-        if renamed != texts or sorted(texts) != texts:
+        if renamed is not texts:
             _rename(network, renamed, sorted(set(renamed)))
     if text_names:
         network.names = list(map(str, network.names))
@@ -65,9 +69,8 @@ def settle_names(network: Network, cells: Cells, text_names: bool) -> None:
 
 def restore_names(network: Network, given: list[Any]) -> None:
     """Gives back names that text cannot tell from others: tuples, dates, and ids held as text."""
-    if all(isinstance(name, str) for name in given):
-        numbers = whole_values(given := list(dict.fromkeys(given))) or ()
-        originals = dict(zip(map(str, numbers), given, strict=False))
+    if set(map(type, given)) <= {str}:
+        originals = dict(zip(map(str, whole_values(given) or ()), given, strict=False))
     else:
         originals = {str(v): v for v in given if not isinstance(v, str | int | float | np.number)}
     if originals:
@@ -76,7 +79,7 @@ def restore_names(network: Network, given: list[Any]) -> None:
 
 def _refuse_other_values(texts: list[str]) -> None:
     """Error values, halves of a pair, fractions and a few words among numbers are seldom nodes."""
-    if errors := [text for text in texts if text[0] == "#" and _SPREADSHEET_ERROR.fullmatch(text)]:
+    if errors := list(filter(_SPREADSHEET_ERROR.fullmatch, texts[: bisect_left(texts, "$")])):
         raise Unsettled(f"a spreadsheet's {listing(errors, 'error')} stands for a node", _AS_NAMES)
     if re.fullmatch(r"[(\[][^)\]]*", texts[0]) and texts[-1].endswith((")", "]", ",")):
         raise Unsettled(

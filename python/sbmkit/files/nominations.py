@@ -15,7 +15,7 @@ from sbmkit.files.table import EMPTY, NO_NUMBER, SAMPLE, Cells, Table, is_number
 
 # Two full columns such as node1 and node2 are an edge list, unless they are called so.
 _NOMINEE = re.compile("friend|nomin|choice|alter|best")
-_BETWEEN_NAMES = re.compile(r"\s*[,;|\n]\s*")
+_BETWEEN_NAMES = re.compile(r" ?[,;|\n]\s*")
 
 
 def read_nominations(table: Table, header: Header, options: Options) -> Network | None:
@@ -81,13 +81,13 @@ def _numbered(titles: list[str]) -> list[int]:
 
 def _may_nominate(table: Table, header: Header) -> bool:
     """A look at the first rows, which spares other tables a second reading."""
-    body = [row.fields[header.margin :] for row in table.rows[header.top :]]
+    body = [row.fields[header.margin :] for row in table.rows[header.top :][:10]]
     if len(body) < 3 or (width := max(map(len, body))) > SAMPLE or named_ends(header.titles):
         return False
-    if _BETWEEN_NAMES.search("".join(row[-1] for row in body)):
+    if any(_BETWEEN_NAMES.search(row[-1]) and not is_number(row[-1]) for row in body):
         return True
     return width > 2 and (
-        bool(_numbered(header.titles)) or any(sum(map(is_word, row)) > 2 for row in body)
+        bool(_numbered(header.titles)) or any(len(row) > 2 and is_word(row[-1]) for row in body)
     )
 
 

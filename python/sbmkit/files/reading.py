@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sbmkit._columns import are_two_kinds, key, known_ends, named_ends, names_nodes
+from sbmkit._columns import are_two_kinds, key, known_ends, may_name_ends, named_ends, names_nodes
 from sbmkit._network import Network
 from sbmkit._options import TABLE_FORMATS, Options, Reading
 from sbmkit.files.edge_list import KONECT, read_edge_list
@@ -55,14 +55,15 @@ def _read_table(table: Table, options: Options) -> Network:
     )
     named = [*(options.columns or ()), options.weight_column]
     wanted = {key(column) for column in named if isinstance(column, str) and not column.isdecimal()}
-    header = find_header(
-        table,
-        given,
-        (lambda row: wanted <= set(map(key, row)))
-        if wanted
-        else lambda row: named_ends(row[:SAMPLE]),
-        lambda row: known_ends(row[:SAMPLE]) or (len(row) > 2 and names_nodes(row[0])),
-    )
+    may_be_named = may_name_ends(" ".join([" ".join(row.fields[:SAMPLE]) for row in table.rows]))
+
+    def is_sure(row: list[str]) -> object:
+        return wanted <= set(map(key, row)) if wanted else may_be_named and named_ends(row[:SAMPLE])
+
+    def is_likely(row: list[str]) -> object:
+        return known_ends(row[:SAMPLE]) or (len(row) > 2 and names_nodes(row[0]))
+
+    header = find_header(table, given, is_sure, is_likely)
     is_open = not (options.format or any(named) or declared or KONECT.match(table.text))
     if (is_open or options.format == "nominations") and (
         network := read_nominations(table, header, options)

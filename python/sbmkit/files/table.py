@@ -1,5 +1,6 @@
 """What the rules for tables work on, whether the table is text, a workbook or a DataFrame."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ SAMPLE = 40
 EMPTY = ~0
 FIRST_REAL = -(1 << 31)
 
+_DECIMAL_COMMA = re.compile(r"-?(0,\d+|\d+,(\d\d?|\d{4,}))")  # It cannot mark thousands.
 _SPELLED = {"yes": 1, "true": 1, "no": 0, "false": 0} | dict.fromkeys(("", *NO_NUMBER), np.nan)
 
 
@@ -79,14 +81,21 @@ class Table(ABC):
     def values(self, cells: Cells, place: int) -> NDArray[Any]:
         """A column as integers, reals or texts."""
         codes = cells.codes[:, place]
-        values, is_text = cells.numbers(codes)
-        if is_text.any() or (abs(values) >= 2**53).any():
+        if codes.min(initial=0) >= 0:
+            return codes.astype(np.int64)
+        if codes.max() >= 0 or codes.min() < -len(cells.words):
+            values, is_text = cells.numbers(codes)
+            if not is_text.any():
+                return values
             return objects([text or None for text in cells.texts(codes)])
-        return codes.astype(np.int64) if codes.min(initial=0) >= 0 else values
+        return objects([None, *cells.words[1:]])[~codes]
 
     def read(self, top: int, width: int, names: Collection[int], decimal: str | None) -> Cells:
         """The rows from `top` on. The decimal mark is the one that makes sense of more numbers."""
         holds_names = [column in names for column in range(width)]
+        if decimal is None and len(names) < width and self.separators != ",":
+            lasts = [row.fields[-1] for row in self.rows[top:] if len(row.fields) - 1 not in names]
+            decimal = "," if any(map(_DECIMAL_COMMA.fullmatch, lasts)) else None
         cells = self._cells(top, holds_names, decimal or ".")
         if decimal is None and len(names) < width and cells.numbers_with(","):
             other = self._cells(top, holds_names, ",")
@@ -143,17 +152,18 @@ class Cells:
 
     def numbers(self, codes: Codes) -> tuple[Floats, NDArray[np.bool_]]:
         """The value of each cell or NaN, and whether it holds a word."""
-        values, is_text = codes.astype(np.float64), np.zeros(codes.shape, dtype=bool)
+        codes, is_text = np.ascontiguousarray(codes), np.zeros(codes.shape, dtype=bool)
+        values = codes.astype(np.float64)
         if codes.min(initial=0) < 0:
-            is_real = codes < -len(self.words)
-            values[is_real] = self.reals[codes[is_real] - FIRST_REAL]
+            if (is_real := codes < -len(self.words)).any():
+                np.copyto(values, self.reals.take(codes - FIRST_REAL, mode="clip"), where=is_real)
             if (spelled := (codes < 0) ^ is_real).any():
                 values[spelled], is_text[spelled] = (of[~codes[spelled]] for of in self._meanings)
         return values, is_text
 
     def texts(self, codes: Codes) -> list[str]:
-        if codes.max(initial=-1) < 0 and codes.min(initial=0) >= -len(self.words):
-            return objects(self.words)[~codes].tolist() if len(codes) else []
+        if len(codes) > SAMPLE and -len(self.words) <= codes.min() <= codes.max() < 0:
+            return list(map(self.words.__getitem__, (~codes).tolist()))
         return list(map(self._text, codes.tolist()))
 
     def _text(self, code: int) -> str:

@@ -15,7 +15,9 @@ _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
 _COMMENT_MARKS = re.compile(r"[!#-~]*")
 _SEVERAL_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
 # Quoted names, networkx's dictionaries, the weight in "a b 0,5", and tabs that pad another mark.
-_NO_SEPARATORS = re.compile(rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+[ \t]+[^\s,]+[ \t]+[-\d.]+,\d+)|(?<=[,;])\t')
+_NO_SEPARATORS = re.compile(
+    rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+[ \t]+[^\s,]+[ \t]+[-\d.]+,\d+)|(?<=[,;])\t'
+)
 
 
 class TextTable(Table):
@@ -39,17 +41,18 @@ class TextTable(Table):
         """The comment just above the first row, if it has a word for each column."""
         if not self.rows or (line := self.rows[0].line - 1) < 1:
             return None
-        lines = self.opening().splitlines()[line - 1 : line] or [b""]
+        lines = _opening(self.text, self.comments).splitlines()[line - 1 : line] or [b""]
         above = TextTable(lines[0].lstrip(self.comments.encode()), self.separators, "").sample
         fits = above and len(above[0]) == max(map(len, self.sample))
         return Row(line, above[0]) if fits and not any(map(is_number, above[0])) else None
 
-    def opening(self) -> bytes:
-        """The comments at the top, however long, and enough after them to hold the first rows."""
-        start = 0
-        while start < len(self.text) and self.text[start] in self.comments.encode():
-            start = self.text.find(b"\n", start) + 1 or len(self.text)
-        return self.text[: start + _OPENING]
+
+def _opening(text: bytes, comments: str) -> bytes:
+    """The comments at the top, however long, and enough after them to hold the first rows."""
+    start = 0
+    while start < len(text) and text[start] in comments.encode():
+        start = text.find(b"\n", start) + 1 or len(text)
+    return text[: start + _OPENING]
 
 
 def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
@@ -61,27 +64,29 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
             raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
         return TextTable(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
 
-    blanks = TextTable(text, _BLANKS, comments)
-    lines = _NO_SEPARATORS.sub(b"_", blanks.opening()).splitlines()
-    marks = tuple(mark.encode() for mark in comments)
-    lines = list(
-        islice((line for line in lines if line.strip() and not line.startswith(marks)), SAMPLE)
+    opening = _opening(text, comments)
+    if not (marks := [mark for mark in b"\t;,|" if mark in opening]):
+        return TextTable(text, _BLANKS, comments)
+    skipped = tuple(mark.encode() for mark in comments)
+    rows = (line for line in opening.splitlines() if line.strip() and not line.startswith(skipped))
+    lines = _NO_SEPARATORS.sub(b"_", b"\n".join(islice(rows, SAMPLE))).splitlines()
+    # Captions stand at the top, so the lower rows count first.
+    parts = lines[len(lines) // 2 :], lines
+    count, _, best = max(
+        ([*(sum(m in line for line in part) for part in parts), -rank])
+        for rank, m in enumerate(marks)
     )
-    # Titles stand at the top, so the lower rows count first.
-    lower = lines[len(lines) // 2 :]
-    present = [mark for mark in b"\t;,|" if mark in b"".join(lower)]
-    counts = {chr(m): [sum(m in line for line in part) for part in (lower, lines)] for m in present}
-    best = max(counts, key=counts.__getitem__, default=None)
-    table = (
-        TextTable(text, best, comments) if best and 2 * counts[best][0] >= len(lower) else blanks
+    table = TextTable(
+        text, chr(marks[-best]) if 2 * count >= len(parts[0]) > 0 else _BLANKS, comments
     )
-    if best and any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample):
+    if any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample):
         return TextTable(text, " \t,;", comments)
     # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
-    if table.separators == "\t" and len(set(map(len, blanks.sample))) == 1:
+    if table.separators == "\t":
+        blanks = TextTable(text, _BLANKS, comments)
         are_numbers = all(is_number(cell) for row in table.sample for cell in row[:3])
-        if 1 in map(len, table.sample) or (are_numbers and not _has_empty_cells(text)):
-            return blanks
+        is_mixed = 1 in map(len, table.sample) or (are_numbers and not _has_empty_cells(text))
+        return blanks if is_mixed and len(set(map(len, blanks.sample))) == 1 else table
     return table
 
 

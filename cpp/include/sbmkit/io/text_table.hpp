@@ -54,7 +54,7 @@ class RowReader {
   IdPair next_plain_pair();
   /// networkx writes an edge's data as in 1 2 {'weight': 3}. Leaves the weight alone in its place.
   void take_weight_from_dictionary() {
-    if (field(2).substr(0, 2) == "{'" || field(2) == "{}") open_dictionary();
+    if (!field(2).empty() && field(2)[0] == '{') open_dictionary();
   }
 
   const std::vector<std::string_view>& fields() const { return fields_; }
@@ -78,6 +78,7 @@ class RowReader {
   static constexpr unsigned separator = 2;
   static constexpr unsigned line_end = 4;
   static constexpr unsigned comment = 8;
+  static constexpr unsigned unusual = 16;  // It may start a quote, a no-break space or a BOM.
 
   bool is(char byte, unsigned kinds) const {
     return (kinds_[static_cast<unsigned char>(byte)] & kinds) != 0;
@@ -87,7 +88,7 @@ class RowReader {
   void skip_comment();
   void finish_line();
   void open_dictionary();
-  void skim_digits();
+  void skim_fields();
   void split_line();
   std::string_view quoted_field();
   std::string_view bare_field(bool keeps_commas);
