@@ -6,8 +6,6 @@
 
 #include "common.hpp"
 #include "io/cells.hpp"
-#include "io/decimal.hpp"
-#include "io/gml.hpp"
 #include "io/text_rows.hpp"
 
 namespace sbmkit::bindings {
@@ -77,30 +75,6 @@ py::tuple read_cells(const py::bytes& bytes, const Dialect& dialect, Count skipp
                         to_array(std::move(cells.reals)), cells.doubtful_comment);
 }
 
-py::tuple read_gml(const py::bytes& bytes, const py::function& convert) {
-  const std::string_view text = bytes;
-  const GmlGraph found =
-      run_released(1, py::none(), [&](Control& control) { return parse_gml(text, control); });
-  const auto to_value = [&](std::string_view value) -> py::object {
-    if (const Node id = plain_id(value); id >= 0) return py::int_(id);
-    if (value.front() == '"') {
-      if (value.find('&') == value.npos) return to_str(value.substr(1, value.size() - 2));
-    } else if (value.find('.') != value.npos) {
-      if (const double real = parse_decimal(value); !std::isnan(real)) return py::float_(real);
-    }
-    return convert(to_str(value), value.data() - text.data());
-  };
-  py::list tables;
-  for (const GmlTable* table : {&found.graph, &found.nodes, &found.edges}) {
-    py::dict columns;
-    for (const auto& [key, rows, values] : table->columns) {
-      columns[to_str(key)] = py::make_tuple(to_array(rows), to_list(values, to_value));
-    }
-    tables.append(py::make_tuple(table->n_rows, columns));
-  }
-  return py::make_tuple(tables, found.ignored);
-}
-
 // Valid while the string lives.
 std::string_view view_utf8(const py::handle& text) {
   Py_ssize_t size = 0;
@@ -151,7 +125,6 @@ void bind_files(py::module_& module) {
   module.def("read_cells", &read_cells);
   module.def("rank_codes", &rank_in_place, py::arg().noconvert(), py::arg());
   module.def("numbers_of", &numbers_of);
-  module.def("read_gml", &read_gml);
   module.def("is_number",
              [](std::string_view field) { return sign_of(field) != Sign::not_a_number; });
   module.def("format_rows", &spell_rows);

@@ -5,6 +5,7 @@
 namespace sbmkit::bindings {
 void bind_graphs(pybind11::module_& module);
 void bind_files(pybind11::module_& module);
+void bind_formats(pybind11::module_& module);
 void bind_metrics(pybind11::module_& module);
 void bind_noise(pybind11::module_& module);
 void bind_paths(pybind11::module_& module);
@@ -26,6 +27,7 @@ PYBIND11_MODULE(_core, module) {
   };
   add_topic("graphs", bind_graphs);
   add_topic("files", bind_files);
+  add_topic("formats", bind_formats);
   add_topic("metrics", bind_metrics);
   add_topic("noise", bind_noise);
   add_topic("paths", bind_paths);

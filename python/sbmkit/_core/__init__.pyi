@@ -2,6 +2,7 @@ from . import belief as belief
 from . import canonical as canonical
 from . import files as files
 from . import fit as fit
+from . import formats as formats
 from . import graphs as graphs
 from . import metrics as metrics
 from . import network as network

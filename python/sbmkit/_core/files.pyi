@@ -26,13 +26,6 @@ def rank_codes(codes: NDArray[np.int32], words: list[str], /) -> NDArray[np.int3
     """Overwrites each code with its rank, and returns the distinct ones in order."""
 
 def numbers_of(words: list[str], decimal: str, /) -> NDArray[np.float64]: ...
-def read_gml(
-    text: bytes, convert: Callable[[str, int], Any], /
-) -> tuple[list[tuple[int, dict[str, tuple[NDArray[np.int64], list[Any]]]]], set[str]]:
-    """For the graph, the nodes and the edges: their number, and for each key the rows that have it
-    and their values. Then the keys that were ignored. `convert` gets each value that is not plain,
-    and its offset."""
-
 def is_number(field: str, /) -> bool: ...
 def format_rows(
     parts: list[str | list[str] | NDArray[Any]], n_rows: int, digits: int, /

@@ -19,7 +19,7 @@ def read_gml(data: bytes) -> Network:
             line = data.count(b"\n", 0, offset) + 1
             raise ValueError(f"line {line}: in this GML, {error}") from None
 
-    tables, ignored = _core.files.read_gml(data, convert)
+    tables, ignored = _core.formats.read_gml(data, convert)
     graph, nodes, edges = (Fields(*table) for table in tables)
     (directed,) = graph.pop("directed")
     ids, ends = number_ends(nodes.pop("id"), edges.pop("source"), edges.pop("target"))
