@@ -1,59 +1,72 @@
-#include <pybind11/stl.h>
-
 #include <cmath>
+#include <map>
 
 #include "common.hpp"
 #include "io/decimal.hpp"
-#include "io/gml.hpp"
-#include "sbmkit/io/text_table.hpp"
+#include "io/tree.hpp"
 
 namespace sbmkit::bindings {
 namespace {
 
-py::str to_str(std::string_view text) {
-  PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), nullptr);
-  if (decoded == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::str>(decoded);
-}
-
-template <class Values, class Convert>
-py::list to_list(const Values& values, Convert convert) {
-  py::list list(values.size());
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (index % 65536 == 65535 && PyErr_CheckSignals() != 0) throw py::error_already_set();
-    PyList_SET_ITEM(list.ptr(), index, convert(values[index]).release().ptr());
-  }
-  return list;
-}
-
-py::tuple read_gml(const py::bytes& bytes, const py::function& convert) {
+template <Tree (*parser)(std::string_view, Control&)>
+Tree parse(const py::bytes& bytes) {
   const std::string_view text = bytes;
-  const GmlGraph found =
-      run_released(1, py::none(), [&](Control& control) { return parse_gml(text, control); });
-  const auto to_value = [&](std::string_view value) -> py::object {
-    if (const Node id = plain_id(value); id >= 0) return py::int_(id);
-    if (value.front() == '"') {
-      if (value.find('&') == value.npos) return to_str(value.substr(1, value.size() - 2));
-    } else if (value.find('.') != value.npos) {
-      if (const double real = parse_decimal(value); !std::isnan(real)) return py::float_(real);
+  return run_released(1, py::none(), [&](Control& control) { return parser(text, control); });
+}
+
+const Tree::Item& item_at(const Tree& tree, const Array<Count>& places, Count row) {
+  if (row % 65536 == 65535 && PyErr_CheckSignals() != 0) throw py::error_already_set();
+  return tree.items.at(places.data()[row]);
+}
+
+py::dict children(const Tree& tree, const Array<Count>& places) {
+  std::map<std::size_t, std::array<std::vector<Count>, 2>> by_key;
+  for (Count row = 0, n_rows = places.size(); row < n_rows; ++row) {
+    const std::size_t end = item_at(tree, places, row).end;
+    for (std::size_t child = places.data()[row] + 1; child < end; child = tree.items[child].end) {
+      auto& [found, rows] = by_key[tree.items[child].key];
+      found.push_back(static_cast<Count>(child));
+      rows.push_back(row);
     }
-    return convert(to_str(value), value.data() - text.data());
-  };
-  py::list tables;
-  for (const GmlTable* table : {&found.graph, &found.nodes, &found.edges}) {
-    py::dict columns;
-    for (const auto& [key, rows, values] : table->columns) {
-      columns[to_str(key)] = py::make_tuple(to_array(rows), to_list(values, to_value));
-    }
-    tables.append(py::make_tuple(table->n_rows, columns));
   }
-  return py::make_tuple(tables, found.ignored);
+  py::dict all;
+  for (auto& [key, lists] : by_key) {
+    all[py::str(tree.keys[key])] =
+        py::make_tuple(to_array(std::move(lists[0])), to_array(std::move(lists[1])));
+  }
+  return all;
+}
+
+py::tuple values(const Tree& tree, const Array<Count>& places, bool numbers) {
+  py::list found(1);
+  found[0] = py::none();
+  std::vector<Count> codes(places.size());
+  std::unordered_map<std::string_view, Count> known;
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    const std::string_view text = item_at(tree, places, row).value;
+    if (text.empty()) continue;
+    const bool may_be_real = numbers && text.find('.') != text.npos;
+    const double real = may_be_real ? parse_decimal(text) : std::nan("");
+    const Count next = PyList_GET_SIZE(found.ptr());
+    codes[row] = std::isnan(real) ? known.try_emplace(text, next).first->second : next;
+    if (codes[row] != next) continue;
+    const Node whole = numbers ? plain_id(text) : -1;
+    whole >= 0 ? found.append(whole) : std::isnan(real) ? found.append(text) : found.append(real);
+  }
+  return py::make_tuple(found, to_array(std::move(codes)));
 }
 
 }  // namespace
 
 void bind_formats(py::module_& module) {
-  module.def("read_gml", &read_gml);
+  py::class_<Tree>(module, "Tree")
+      .def("children", &children)
+      .def("values", &values)
+      .def("offset", [](const Tree& tree, std::size_t place) {
+        return place == 0 ? 0 : tree.items.at(place).value.data() - tree.text.get();
+      });
+  module.def("parse_gml", &parse<parse_gml>);
+  module.def("parse_xml", &parse<parse_xml>);
 }
 
 }  // namespace sbmkit::bindings

@@ -27,7 +27,7 @@ _GEXF_FIELDS = {
     "node": ("id", "label", "pid", "viz", "start", "end", "spells", "slices", "parents"),
     "edge": ("id", "key", "start", "end", "spells", "slices"),
 }
-_GML_FIELDS = {"node": ("id", "label"), "edge": ("id", "source", "target", "key")}
+_GML_FIELDS = {"node": ("id", "label"), "edge": ("id", "source", "target", "key", "directed")}
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,8 @@ def gexf(network: Network) -> Pieces:
             data[owner] = ["<attvalues>", *data[owner], "</attvalues>"]
     names = _names(network, _xml)
     yield "<nodes>\n"
-    node: list[Part] = [
-        '<node id="',
-        names,
-        '" label="',
-        names,
-        '"',
-        *_rest_of("node", data["node"]),
-    ]
-    yield Rows(len(network.names), node)
+    node: list[Part] = ['<node id="', names, '" label="', names, '"']
+    yield Rows(len(network.names), [*node, *_rest_of("node", data["node"])])
     yield "</nodes>\n<edges>\n"
     source, target = edge_ends(network, names)
     edge = ['<edge id="', range(len(network.ends)), '" source="', source, '" target="', target, '"']
@@ -106,13 +99,14 @@ def gml(network: Network) -> Pieces:
     data: dict[str, list[Part]] = {"node": [], "edge": []}
     for owner, columns in _attributes(network):
         words = [re.sub(r"\W", "_", title, flags=re.ASCII) for title in columns]
-        refused = [*_GML_FIELDS[owner], *(word for word in words if not word[:1].isalpha())]
+        own = _GML_FIELDS[owner]  # Gephi knows them in any letter case.
+        refused = [word for word in words if word.lower() in own or not word[:1].isalpha()]
         titles = _distinct_titles(words, owner, refused)
         for title, values in zip(titles, columns.values(), strict=True):
             column = _column(values, _gml, booleans=("0", "1"))
             mark = '"' if column.kind == "string" else ""
             data[owner] += column.between(f"    {title} {mark}", f"{mark}\n")
-    yield "graph [\n  directed 1\n" if network.directed else "graph [\n"
+    yield f"graph [\n  directed {int(bool(network.directed))}\n"
     ids = range(len(network.names))
     node: list[Part] = ["  node [\n    id ", ids, '\n    label "', _names(network, _gml), '"\n']
     yield Rows(len(network.names), [*node, *data["node"], "  ]\n"])
@@ -142,7 +136,9 @@ def _xml(texts: list[str]) -> list[str]:
 
 
 def _gml(texts: list[str]) -> list[str]:
-    return escaped(texts, "[^ !#-%'-~]")
+    """igraph decodes only XML's named entities and Gephi none, so all else stays as it is."""
+    texts = [re.sub(r"&(?=#?\w+;)", "&amp;", text) if "&" in text else text for text in texts]
+    return [text.replace('"', "&quot;").replace("\0", "&#0;") for text in texts]
 
 
 def _names(network: Network, escape: Callable[[list[str]], list[str]]) -> range | list[str]:

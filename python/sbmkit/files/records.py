@@ -73,7 +73,7 @@ class Attributes:
         """Nodes that are named past the last of `nodes` were named only by edges."""
         n_unlisted = len(names) - self.nodes.n_rows
         self.nodes.n_rows = len(names)
-        nodes = {title: _tidy(values) for title, values in self.nodes.pop_all("node").items()}
+        nodes = {title: tidy(values) for title, values in self.nodes.pop_all("node").items()}
         network = from_columns(names, ends, nodes, self.edges.pop_all("edge"), directed)
         if n_unlisted:
             network.remarks.append(f"added {counted(n_unlisted, 'node')} that only edges name")
@@ -108,7 +108,7 @@ def number_ends(
         return list(index), look_up()
 
 
-def _tidy(values: Sequence[Any]) -> Sequence[Any]:
+def tidy(values: Iterable[Any]) -> Sequence[Any]:
     """igraph writes integers as reals, and a missing value as NaN or an empty text."""
     values = [None if value == "" or value != value else value for value in values]
     present = (value for value in values if value is not None)
