@@ -205,6 +205,14 @@ def test_a_weight_of_na_is_unobserved_and_one_left_out_is_1(read, format):
         assert read(with_weights(format, 2.5, None)) == path_graph(weights=[2.5, 1])
 
 
+def test_a_default_of_nan_is_no_value(read):
+    text = with_weights("graphml", 2, None).replace(
+        "'double'/>", "'double'><default>NaN</default></key>"
+    )
+    with pytest.warns(DataWarning, match="1 missing weight as 1"):
+        assert read(text) == path_graph(weights=[2, 1])
+
+
 @pytest.mark.parametrize("format", ["gml", "gexf", "graphml"])
 def test_a_number_that_does_not_parse_is_refused_with_its_line(read, format):
     with pytest.raises(ValueError, match="line 3: '1,5' is not a number"):
@@ -340,6 +348,8 @@ def test_xml_is_read_and_refused_as_by_expat():
     assert as_parsed(_root(SAMPLE.encode())) == as_expat_parses(SAMPLE)
     for _ in range(2000):
         text = damaged(body, generator).encode()
+        if re.search(rb"\W:", text):  # Only namespaces forbid an empty prefix.
+            continue
         try:
             expected = as_expat_parses(text)
         except expat.ExpatError:

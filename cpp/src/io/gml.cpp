@@ -26,7 +26,7 @@ class GmlParser : TreeParser {
     if (!is_letter(*place_)) fail(excerpt({place_, 1}) + " is out of place");
     const auto key = take_while([](char byte) { return is_letter(byte) || is_digit(byte); });
     if (!skip_gap() || *place_ == ']') fail("the key " + excerpt(key) + " has no value");
-    if (take("[")) return open_.push_back(add(key, true, {place_, 0}));
+    if (take("[")) return open_.push_back(add(key, true, here()));
     const char* start = place_;
     const auto is_bare = [](char c) { return !is_blank(c) && c != '[' && c != ']' && c != '"'; };
     take("\"") ? take_until("\"", "a quote") : take_while(is_bare);

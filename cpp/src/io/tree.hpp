@@ -65,6 +65,9 @@ class TreeParser {
 
   std::string_view rest() const { return file_.substr(place_ - tree_.text.get()); }
 
+  /// An empty value, which still tells its line.
+  std::string_view here() const { return std::string_view(place_, 1).substr(0, 0); }
+
   /// False at the end of the text. Each round of a parser's loops asks, so that it can be stopped.
   bool goes_on() {
     if (++rounds_ == 0) control_.check();

@@ -10,10 +10,10 @@ class XmlParser : TreeParser {
   XmlParser(std::string_view text, Control& control) : TreeParser(text, "XML", control) {}
 
   Tree run() {
-    const auto is_allowed = [](unsigned char c) { return (c >= ' ') | (c == '\n') | (c == '\t'); };
-    unsigned char all_allowed = 1;  // A loop that never leaves early is vectorised.
-    for (const char byte : rest()) all_allowed &= is_allowed(byte);
-    if (all_allowed == 0) {
+    const auto is_allowed = [](unsigned char c) { return c >= ' ' || c == '\n' || c == '\t'; };
+    unsigned char faults = 0;  // A loop that never leaves early is vectorised.
+    for (const char byte : rest()) faults |= static_cast<unsigned char>(!is_allowed(byte));
+    if (faults != 0) {
       take_while(is_allowed);
       fail("the control character " + excerpt({place_, 1}) + " is not allowed");
     }
@@ -27,7 +27,7 @@ class XmlParser : TreeParser {
         expect(">");
       } else if (take("<?")) {
         take_name();
-        take_until("?>", "an instruction");
+        skip_blanks() ? void(take_until("?>", "an instruction")) : expect("?>");
       } else if (!tags_.empty() && take("<![CDATA[")) {
         keep(take_until("]]>", "a CDATA section"));
       } else if (tree_.items.size() == 1 && take("<!DOCTYPE")) {
@@ -85,7 +85,8 @@ class XmlParser : TreeParser {
     }
     const bool is_empty = take("/");
     expect(">");
-    tree_.items[element].value = {out_ = place_, 0};
+    out_ = place_;
+    tree_.items[element].value = here();
     newest_ = element;
     if (is_empty) end_element();
   }
@@ -99,8 +100,8 @@ class XmlParser : TreeParser {
   }
 
   void end_element() {
-    std::string_view& value = tree_.items[newest_].value;
-    if (open_.back() == newest_) value = std::string_view(value.data(), out_ - value.data());
+    const char* start = tree_.items[newest_].value.data();
+    if (open_.back() == newest_) tree_.items[newest_].value = std::string_view(start, out_ - start);
     tags_.pop_back();
     close();
   }
@@ -133,9 +134,10 @@ class XmlParser : TreeParser {
                                : code >= 0xE000 && code <= 0x10FFFF && code / 2 != 0x7FFF;
       if (!allowed || !take(";")) fail("a character's number is not valid");
       // In UTF-8, the first byte has a mark of the length, and each further one holds six bits.
-      int further = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-      *out_++ = static_cast<char>("\0\xC0\xE0\xF0"[further] | code >> 6 * further);
-      while (further-- > 0) *out_++ = static_cast<char>(0x80 | (code >> 6 * further & 0x3F));
+      unsigned further = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+      *out_++ =
+          static_cast<char>(std::array{0U, 0xC0U, 0xE0U, 0xF0U}[further] | code >> 6 * further);
+      while (further-- > 0) *out_++ = static_cast<char>(0x80U | (code >> 6 * further & 0x3FU));
       return true;
     }
     for (const std::string_view entity : {"&amp;", "<lt;", ">gt;", "\"quot;", "'apos;"}) {

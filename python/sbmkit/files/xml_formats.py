@@ -9,7 +9,7 @@ from sbmkit import _core
 from sbmkit._network import Network
 from sbmkit._options import Unsettled
 from sbmkit._text import quoted
-from sbmkit._values import objects
+from sbmkit._values import is_missing, objects
 from sbmkit.files import tree
 from sbmkit.files.records import are_counting, name_by
 from sbmkit.files.tree import Convert, Items, boolean, real
@@ -113,7 +113,7 @@ def _fill(
         if id != "weight" and declared.get(id, [title])[0] != title:
             keys[row:].refuse(f"two attributes have the id {quoted(id)}")
         declared[id] = title, _TYPES.get(kind, str)
-        if (default := defaults[row : row + 1].values(declared[id][1])[0]) is not None:
+        if not is_missing(default := defaults[row : row + 1].values(declared[id][1])[0]):
             holders.cells[title] = [(rows, default)]
     for key in [key for key in holders.rest if not re.match("<|xmlns|(id|source|target)$", key)]:
         holders.fill(key, holders.take(key), real if key == "weight" else str)
