@@ -142,6 +142,13 @@ def test_xml_names_its_own_encoding(tmp_path, encoding):
     assert sk.read_graph(tmp_path / "g", encoding=encoding).names == ("é", "ü")
 
 
+def test_xml_in_an_encoding_that_it_does_not_name(read):
+    text = "<?xml version='1.0' encoding='UTF-8'?>" + graphml(nodes="\n<node id='é'/>")
+    with pytest.raises(ValueError, match=r"line 2: this is not UTF-8.*--encoding cp1252"):
+        read(text.encode("cp1252"))
+    assert read(text.encode("cp1252"), encoding="cp1252").names == ("é",)
+
+
 def test_gml_with_repeats_directions_and_a_bare_ampersand(tmp_path):
     nodes = 'node [ id 4 label "A&M" graphics [ x 1 ] ] node [ id 9 label "B" ]'
     edges = "edge [ source 4 target 9 ] edge [ source 9 target 4 ] edge [ source 9 target 9 ]"
@@ -292,7 +299,6 @@ def test_what_strays_from_the_schema_is_kept_or_noted(read):
         (graphml("\r<node id='&nbsp;'/>"), "2: .*no known entity"),
         (graphml("\n\n<node id='d'></edge>"), "3: .*'edge' ends"),
         ("<!DOCTYPE graphml [<!ENTITY a 'b'>]>" + graphml(), "1: .*DOCTYPE declares"),
-        (graphml("\n<node id='é'/>").encode("latin-1"), "2: this is not UTF-8"),
         ("<?xml version='1.0' encoding='x'?>" + graphml("é"), "1: this is not x text"),
     ],
 )

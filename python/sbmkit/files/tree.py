@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import weight_column
+from sbmkit._columns import weight_columns
 from sbmkit._network import Network, refuse_empty_table
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import objects
@@ -128,8 +128,8 @@ def only_graph(root: Items) -> Items:
 def weight_title(edges: Items, weight: object) -> str | None:
     """The edge attribute that the option `weight` stands for."""
     titles = list(edges.cells)
-    place = titles.index(str(weight)) if weight in titles else weight_column(titles)
-    return None if place is None else titles[place]
+    likely = [titles[column] for column in weight_columns(titles)]
+    return str(weight) if weight in titles else next(iter(likely), None)
 
 
 def to_network(

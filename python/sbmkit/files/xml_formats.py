@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._options import Unsettled
+from sbmkit._options import Reading, Unsettled
 from sbmkit._text import quoted
 from sbmkit._values import is_missing, objects
 from sbmkit.files import tree
@@ -19,7 +19,6 @@ _NUMBERS = "byte short int integer long biginteger float double bigdecimal"
 _TYPES: dict[str, Convert] = dict.fromkeys(_NUMBERS.split(), real) | {"boolean": boolean}
 _IS_DIRECTED = {"directed": True, "undirected": False, "mutual": False, "mixed": False}
 _TIMES = ("start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals")
-_CHANGING = "its edges change over time; --no-weight (weight=False) joins those of all times"
 
 
 def read_graphml(text: bytes, weight: object = None) -> Network:
@@ -64,8 +63,9 @@ def read_gexf(text: bytes, weight: object = None) -> Network:
     title = tree.weight_title(edges, weight)
     weights_change = title in chosen and _differ_in_time([values[chosen[title]]], 0)
     if (weights_change and weight is not False) or (edges_change and weight is None):
-        keep = f", and --weight {quoted(title)} (weight=) keeps the weights too"
-        raise ValueError(_CHANGING + keep * (title is not None and not weights_change))
+        readings: list[Reading] = [("to join those of all times", {"weight": False})]
+        readings += [("to keep their weights too", {"weight": title})] * bool(title)
+        raise Unsettled("its edges change over time", *readings[: 2 - weights_change])
     if weights_change:
         del edges.cells[str(title)]
     network = tree.to_network(graph, nodes, edges, directed, weight)
@@ -83,7 +83,8 @@ def _root(text: bytes) -> Items:
         text = text if text.isascii() else text.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         line = text.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        raise Unsettled(f"line {line}: this is not {encoding} text", "encoding") from None
+        windows: Reading = ("if Windows wrote it in Western Europe", {"encoding": "cp1252"})
+        raise Unsettled(f"line {line}: this is not {encoding} text", windows) from None
     text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
     top = tree.Document(text, _core.formats.parse_xml).top()
     return next(iter(top.rest.values()), top)
