@@ -106,7 +106,11 @@ def test_directions_weights_and_sides_pass_to_and_from_other_tools(tmp_path, kin
     getattr(nx, f"write_{kind}")(graph.to_networkx(), path)
     assert sk.read_graph(path) == graph
     graph.save(path)
-    assert np.array_equal(nx.to_numpy_array(getattr(nx, f"read_{kind}")(path)), graph.to_numpy())
+    if kind == "gml":  # networkx takes only ASCII from a file.
+        found = nx.parse_gml(Path(path).read_text(encoding="utf-8"))
+    else:
+        found = getattr(nx, f"read_{kind}")(path)
+    assert np.array_equal(nx.to_numpy_array(found), graph.to_numpy())
 
 
 def test_igraph_gets_both_the_names_and_an_attribute_called_name():

@@ -36,7 +36,7 @@ _OPENINGS = {
 _OPENING = re.compile(
     rb"\s*+(?:%b)" % "|".join(f"(?P<{name}>{text})" for name, text in _OPENINGS.items()).encode()
 )
-_READERS = {"gml": read_gml, "graphml": read_graphml, "gexf": read_gexf, "pajek": read_pajek}
+_READERS = {"gml": read_gml, "graphml": read_graphml, "gexf": read_gexf}
 _REFUSALS = {
     "xml": "this is XML or HTML, but neither GraphML nor GEXF",
     "json": "JSON is not supported; pass networkx.node_link_graph(json.load(file)), with "
@@ -51,7 +51,9 @@ _REFUSALS = {
 def read_format(format: str, text: bytes, options: Options) -> Network:
     if format in ("dl", "mtx"):
         return (read_dl if format == "dl" else read_matrix_market)(text, options.bipartite)
-    return _read_sif(text, options.weight) if format == "sif" else _READERS[format](text)
+    if format == "pajek":
+        return read_pajek(text)
+    return (_read_sif if format == "sif" else _READERS[format])(text, options.weight)
 
 
 def _read_sif(text: bytes, wanted_kind: object) -> Network:
@@ -81,5 +83,6 @@ def detect_format(text: bytes, path: PathLike, options: Options) -> str | None:
     format = opening.lastgroup if opening else format_suffix(path)[1:]
     if format in _REFUSALS and (opening or format in ("lgl", "mpx")):
         raise ValueError(_REFUSALS[format])
-    by_suffix = format in (*_READERS, "dl", "sif") and options.columns is None and text != b""
+    known = (*_READERS, "pajek", "dl", "sif")
+    by_suffix = format in known and options.columns is None and text != b""
     return format if opening or by_suffix else None
