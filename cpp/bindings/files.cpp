@@ -125,8 +125,7 @@ void bind_files(py::module_& module) {
   module.def("read_cells", &read_cells);
   module.def("rank_codes", &rank_in_place, py::arg().noconvert(), py::arg());
   module.def("numbers_of", &numbers_of);
-  module.def("is_number",
-             [](std::string_view field) { return sign_of(field) != Sign::not_a_number; });
+  module.def("is_number", [](std::string_view field) { return std::isfinite(any_number(field)); });
   module.def("format_rows", &spell_rows);
 }
 

@@ -1,6 +1,6 @@
 """A network as its source holds it, and the one place where its edges are settled."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -84,9 +84,8 @@ class Network:
         # Of a long list, some pairs with all their rows are enough to tell.
         step = 1 + len(self.ends) // 100_000
         ends = self.ends[np.add(*self.ends.T, dtype=np.int64) % step == 0]
-        return _are_many(
-            _core.graphs.MergedEdges(len(self.names), ends, None, True).repeats, len(ends)
-        )
+        merged = _core.graphs.MergedEdges(len(self.names), ends, None, True)
+        return _are_many(merged.repeats, len(ends))
 
     def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
@@ -142,11 +141,8 @@ class Network:
 
     def _choose_relation(self, options: Options) -> None:
         """`weight` names one of several relations, or is False to join them."""
-        if self.relations is None and not self.has_its_weights:
-            titles = filter(names_layers, self.edge_attributes)
-            self.relations = next(
-                (self.edge_attributes[title].astype(str) for title in titles), None
-            )
+        for title in () if self.has_its_weights else filter(names_layers, self.edge_attributes):
+            self.relations = self.edge_attributes[title].astype(str)
         names = [] if self.relations is None else list(dict.fromkeys(self.relations.tolist()))
         if options.weight in names and options.weight not in self.edge_attributes:
             self._take(np.asarray(self.relations) == options.weight)
@@ -165,9 +161,8 @@ class Network:
     def _take_triangle(self) -> None:
         """A matrix is undirected if one half is all zero or all NA, and the other is not."""
         rows, columns = self.ends.T
-        if not len(rows) or (
-            self.not_available is None and rows[0] < columns[0] and rows[-1] > columns[-1]
-        ):
+        spans_both = len(rows) and rows[0] < columns[0] and rows[-1] > columns[-1]
+        if spans_both and self.not_available is None:  # As most matrices show at once.
             return
         gaps = np.zeros(len(rows), dtype=bool) if self.not_available is None else self.not_available
         n_cells = len(self.names) * (len(self.names) - 1) // 2
@@ -264,13 +259,11 @@ class Network:
                 raise ValueError(f"the edge attribute {quoted(title)} holds more than numbers")
             if title != "weight" and "weight" in titles:
                 self.edge_attributes["input_weight"] = self.edge_attributes.pop("weight")
-        elif (
-            self.weights is None and not self.has_its_weights and (found := weight_columns(titles))
-        ):
-            column = found[0]
-            self.weights = as_numbers(self.edge_attributes[titles[column]])
+        elif self.weights is None and not self.has_its_weights and weight_columns(titles):
+            title = titles[weight_columns(titles)[0]]
+            self.weights = as_numbers(self.edge_attributes[title])
             if self.weights is None and options.weight is None:
-                self.remarks.append(f"{quoted(titles[column])} holds more than numbers")
+                self.remarks.append(f"{quoted(title)} holds more than numbers")
         if self.weights is None:
             return
         if zeros := zero_weights(self.weights):
@@ -346,77 +339,3 @@ def refuse_edges(
     if wrong.any():
         source, target = (quoted(names[end]) for end in ends[wrong.argmax()])
         raise ValueError(f"the edge from {source} to {target} {complaint}")
-
-
-def from_cells(
-    rows: Sequence[Hashable],
-    columns: Sequence[Hashable] | None,
-    ends: NDArray[np.integer],
-    values: NDArray[Any],
-) -> Network:
-    """Of a matrix, with the row and the column of each value in `ends`.
-
-    NaN is unobserved. `columns` names the second side, or is None if the columns are the same nodes
-    as the rows.
-    """
-    if values.dtype.kind == "c":
-        raise ValueError("a matrix must hold real numbers")
-    network = Network(rows, ends, is_matrix=True)
-    if columns is not None:
-        _core.graphs.require_memory(200.0 * (len(rows) + len(columns)), "the list of nodes")
-        network.ends = np.add(ends, [0, len(rows)])
-        network.name_sides(rows, columns, titles=("row", "column"))
-        network.directed, network.is_matrix = False, False
-    if not (values == 1).all():
-        network.weights = values.astype(np.float64)
-        off_diagonal = np.not_equal(*network.ends.T)
-        network._take((values != 0) & (off_diagonal | ~np.isnan(values)))
-        network.not_available = np.isnan(network.weights)
-        if ((values == 1) | (values == 0) | np.isnan(values))[off_diagonal].all():
-            network.weights = None
-    return network
-
-
-def from_sparse(matrix: Any, bipartite: bool | None, first: int = 0) -> Network:
-    """Rows and columns are numbered from `first`, and are two sides if their numbers differ."""
-    if len(matrix.shape) != 2:
-        raise ValueError(f"a matrix must have rows and columns, not the shape {matrix.shape}")
-    whole_number(max(matrix.shape), "the number of nodes", most=_core.graphs.max_nodes)
-    if matrix.format != "csr" or not matrix.has_canonical_format:
-        matrix = (
-            matrix.tocoo(copy=True) if matrix.nnz < matrix.shape[0] else matrix.tocsr(copy=True)
-        )
-        matrix.sum_duplicates()
-    cells = matrix.tocoo(copy=False)
-    rows, columns = (range(first, first + size) for size in matrix.shape)
-    second_side = columns if bipartite or rows != columns else None
-    return from_cells(rows, second_side, np.column_stack([cells.row, cells.col]), cells.data)
-
-
-def from_columns(
-    names: Sequence[Hashable],
-    ends: NDArray[np.integer],
-    nodes: dict[str, Sequence[Any]],
-    edges: dict[str, Sequence[Any]],
-    directed: bool | Sequence[bool] | NDArray[np.bool_] | None,
-) -> Network:
-    """`nodes` and `edges` hold the values of each attribute."""
-    network = Network(names, ends, nodes, {title: objects(edges[title]) for title in edges})
-    network.directed = (
-        np.array(directed, dtype=bool) if isinstance(directed, Sequence) else directed
-    )
-    return network
-
-
-def columns_of(records: Collection[Mapping[Any, Any]], owner: str) -> dict[str, Sequence[Any]]:
-    titles = dict.fromkeys(chain.from_iterable(filter(None, records)))
-    refuse_empty_table(len(records), len(titles), sum(map(len, records)), owner)
-    return {str(title): [record.get(title) for record in records] for title in titles}
-
-
-def refuse_empty_table(n_rows: int, n_titles: int, n_values: int, owner: str) -> None:
-    if n_rows * n_titles > 10**7 + 100 * n_values:
-        raise ValueError(
-            f"the {counted(n_rows, owner)} have {n_titles:,} different attributes, and "
-            "a table of them would be over 99% empty"
-        )

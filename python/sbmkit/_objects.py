@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._network import Network, columns_of, from_cells, from_columns, from_sparse
+from sbmkit._builders import columns_of, from_cells, from_columns, from_sparse
+from sbmkit._network import Network
 from sbmkit._options import TABLE_OPTIONS, Options, Unsettled
 from sbmkit._text import counted
 from sbmkit._values import as_numbers, can_name_nodes, objects

@@ -36,19 +36,21 @@ def read_graph(
 ) -> Graph:
     """Read a network, with the names, attributes, directions, weights and sides that it declares.
 
-    The file is an edge list or a matrix, as text, Excel or Parquet; or it is GML, GraphML, GEXF,
-    Pajek, SIF or Matrix Market. It may be compressed, and "-" is standard input. A DataWarning
-    says what was merged, dropped or ignored. The options from `format` on are needed only when an
-    error asks for one.
+    The file is an edge list, a matrix or a table of nominations, as text, Excel or Parquet; or it
+    is GML, GraphML, GEXF, Pajek, DL, SIF, Matrix Market or SciPy's .npz. It may be compressed, and
+    "-" is standard input. A DataWarning says what was merged, dropped or ignored. The options from
+    `format` on are needed only when an error asks for one.
 
     Args:
         directed: whether edges go from source to target, whatever the file says.
         bipartite: whether sources and targets, or rows and columns, are two kinds of node.
-        weight: the column or edge attribute that holds the weights, or False for none.
+        weight: the column, edge attribute or relation that holds the weights; or False for none,
+            not even the counts of repeated rows.
         nodes: a file or DataFrame with a row for each node, whose columns become attributes.
         nonrespondents: the names of nodes whose own ties are unobserved, or a file of them. If
             undirected, those ties are the pairs between two of them. NA is unobserved too.
-        format: "edgelist", "matrix", "sif", "gml", "graphml", "gexf", "pajek" or "mtx".
+        format: "edgelist", "matrix", "nominations", "gml", "graphml", "gexf", "pajek", "dl", "sif"
+            or "mtx".
         header: whether the first row of a table names its columns.
         delimiter: one character, "tab", or "space" for any run of blanks.
         columns: source, target and perhaps weight, by title or by number counting from 1.
@@ -58,24 +60,9 @@ def read_graph(
         sheet: the title of a workbook's sheet.
         encoding: of a file that is not UTF-8.
     """
+    options = locals()
     describe(path)
-    return as_graph(
-        path,
-        directed=directed,
-        bipartite=bipartite,
-        weight=weight,
-        nodes=nodes,
-        nonrespondents=nonrespondents,
-        format=format,
-        header=header,
-        delimiter=delimiter,
-        columns=columns,
-        comments=comments,
-        text_names=text_names,
-        decimal=decimal,
-        sheet=sheet,
-        encoding=encoding,
-    )
+    return as_graph(options.pop("path"), **options)
 
 
 def as_graph(

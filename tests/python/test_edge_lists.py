@@ -106,7 +106,7 @@ def test_the_weights_may_be_chosen_or_dropped(read):
     assert read(text)[0].weights.tolist() == [2]
     assert read(text, weight="Hours")[0].weights.tolist() == [0.5, 4]
     assert read(text, weight=False)[0] == sk.Graph([[0, 1]], names="abc")
-    with pytest.raises(ValueError, match="from 'a' to 'b' has a negative weight"):
+    with pytest.raises(ValueError, match=r"'count' has a negative weight.*--columns from,to"):
         read(text.replace("2", "-2"), weight=False)
 
 

@@ -41,12 +41,12 @@ Buffer<char> read_file(const std::string& path, Control& control) {
 }
 
 bool makes_an_edge(const RowReader& rows, std::string_view weight) {
-  const Sign sign = sign_of(weight);
-  if (sign == Sign::negative) {
+  const double value = any_number(weight);
+  if (value < 0) {
     rows.fail("the weight " + excerpt(weight) +
               " is negative, and signed networks are not supported");
   }
-  return sign != Sign::zero;
+  return value != 0;
 }
 
 [[noreturn]] void refuse_node(const RowReader& rows, std::string_view id, Count n_nodes) {

@@ -259,32 +259,6 @@ Node plain_id(std::string_view field) {
   return value;
 }
 
-Sign sign_of(std::string_view field) {
-  if (field.size() == 1 && is_digit(field[0])) return field[0] == '0' ? Sign::zero : Sign::positive;
-  const bool negative = drop_prefix(field, "-") || drop_prefix(field, minus_sign);
-  if (!negative) drop_prefix(field, "+");
-  bool digits = false;
-  bool zero = true;
-  while (!field.empty()) {
-    if (is_digit(field[0])) {
-      digits = true;
-      zero &= field[0] == '0';
-    } else if (field[0] != '.' && field[0] != ',') {
-      break;
-    }
-    field.remove_prefix(1);
-  }
-  if (drop_prefix(field, "e") || drop_prefix(field, "E")) {
-    if (!drop_prefix(field, "-")) drop_prefix(field, "+");
-    digits &= !field.empty() && std::all_of(field.begin(), field.end(), is_digit);
-  } else {
-    digits &= field.empty();
-  }
-  if (!digits) return Sign::not_a_number;
-  if (zero) return Sign::zero;
-  return negative ? Sign::negative : Sign::positive;
-}
-
 double number_of(std::string_view field, char decimal, bool& grouped) {
   if (const double value = parse_decimal(field, decimal); !std::isnan(value)) return value;
   if (field.empty() || (field[0] >= 'A' && field[0] <= 'z')) return std::nan("");
@@ -301,6 +275,12 @@ double number_of(std::string_view field, char decimal, bool& grouped) {
   if (whole.size() < field.size()) plain.append(".").append(field.substr(whole.size() + 1));
   grouped |= has_groups;
   return parse_decimal(plain);
+}
+
+double any_number(std::string_view field) {
+  bool grouped = false;
+  const double value = number_of(field, '.', grouped);
+  return std::isnan(value) ? number_of(field, ',', grouped) : value;
 }
 
 std::string excerpt(std::string_view field) {

@@ -10,10 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats
-from sbmkit._columns import names_layers, names_rows, names_times, weight_columns
-from sbmkit._network import Network
-from sbmkit._options import Reading, Unsettled
-from sbmkit._text import quoted, shortened
+from sbmkit._columns import (
+    known_ends,
+    named_ends,
+    names_layers,
+    names_rows,
+    names_times,
+    weight_columns,
+)
+from sbmkit._network import SIGNED, Network
+from sbmkit._options import Options, Reading, Unsettled
+from sbmkit._text import listing, quoted, shortened
 from sbmkit.files.table import EMPTY, Cells
 
 AS_NOMINATIONS: Reading = ("if each row has a node and its neighbours", {"format": "nominations"})
@@ -21,6 +28,7 @@ AS_NOMINATIONS: Reading = ("if each row has a node and its neighbours", {"format
 ENOUGH_TO_JUDGE = 8
 # Years, dates such as 20240131, and Unix times since 1980 in s, ms, µs and ns.
 _CLOCKS = [(1800, 2100), (18e6, 21e6), *((3e8 * 1e3**k, 4e9 * 1e3**k) for k in range(4))]
+_OTHER_KEY = re.compile(rb"[{ ]'(?!weight')\w+': ")  # In networkx's dictionaries.
 _DATE = re.compile(r"\d{4}-\d\d|\d\d?[/.]\d\d?[/.]\d\d|\d\d?:\d\d")
 
 
@@ -61,10 +69,8 @@ class Column:
 
     @property
     def is_empty(self) -> bool:
-        return not (
-            self.is_numeric
-            or any(self.cells.numbers(codes)[1].any() for codes in (self.sample, self.codes))
-        )
+        has_words = (self.cells.numbers(codes)[1].any() for codes in (self.sample, self.codes))
+        return not self.is_numeric and not any(has_words)
 
     @cached_property
     def keys(self) -> Floats:
@@ -72,9 +78,8 @@ class Column:
         if not self.is_numeric:
             return self.codes.astype(np.float64)
         values = self._numbers[0]
-        return (
-            np.where(gaps, self.codes + 0.5, values) if (gaps := np.isnan(values)).any() else values
-        )
+        gaps = np.isnan(values)
+        return np.where(gaps, self.codes + 0.5, values) if gaps.any() else values
 
     def _always(self, test: Callable[[Floats], Any]) -> bool:
         """Most columns fail in their first rows."""
@@ -184,20 +189,48 @@ class Roles:
         n_values, n_rows = len(np.unique(column.keys)), len(column.keys)
         return "may hold kinds of edge" if n_values < n_rows >= n_values**2 / 4 else None
 
-    def refuse_other_ends(self, *, by_numbers: bool) -> None:
-        """As in "gene, binds, gene" or "time, node, node", where another column holds nodes."""
+    def refuse_other_shapes(self, titles: list[str], rivals: Sequence[Reading]) -> None:
+        """As in "gene, binds, gene" or "time, node, node", another column may hold nodes."""
         source, target = self.ends
-        for column in self.others[:6]:
-            if column.is_numeric and not (by_numbers and column.place == target.place + 1):
-                continue
-            ends = (target,) if column.is_numeric and target.is_numeric else self.ends
-            end = next((end for end in ends if column.resembles(end)), None)
-            if end and column.is_numeric and source.resembles(target) and not source.numbers_rows:
-                continue
-            if end:
-                raise self.question(
-                    f"{column} could hold nodes too", AS_NOMINATIONS, rival=(end, column)
-                )
+        for column in () if named_ends(titles) else self.others[:6]:
+            ends: Sequence[Column] = self.ends
+            if column.is_numeric:  # Weights are often like ids, so the ends must be in doubt too.
+                are_apart = source.numbers_rows or not source.resembles(target)
+                is_next = column.place == target.place + 1 and not known_ends(titles)
+                ends = ends[target.is_numeric :] if is_next and are_apart else ()
+            if end := next((end for end in ends if column.resembles(end)), None):
+                cause = f"{column} could hold nodes too"
+                raise self.question(cause, AS_NOMINATIONS, rival=(end, column))
+        last = self.others[-1]
+        if not titles and len(self.others) > 1 and last.is_numeric and EMPTY in last.codes:
+            rivals = [*rivals, AS_NOMINATIONS]
+        if rivals:
+            raise self.question("it is not clear that this is an edge list", *rivals)
+
+    def take(self, weight: Column | None, options: Options) -> None:
+        """Gives the network its weights, and the other columns as edge attributes."""
+        network, (source, target) = self.network, self.ends
+        cells, table = source.cells, source.cells.table
+        if weight is not None:
+            if options.weight_column is not None and weight.is_empty:
+                raise ValueError(f"{weight} holds no weights")
+            alone: Reading = ("to leave it out", {"columns": f"{source.name},{target.name}"})
+            network.weights = weight.weights(*[alone] * (options.weight_column is None))
+            if options.weight is False and (network.weights < 0).any():
+                raise Unsettled(f"{weight} {SIGNED}", alone)
+            network.not_available = np.isnan(network.weights)
+            if table.blank_separated:  # There a row that ends early is an edge without a weight.
+                network.not_available &= weight.codes != EMPTY
+        options.weight = False if options.weight is False else None
+        left = [column for column in self.others if column is not weight]
+        if options.columns is None and left:
+            network.remarks.append(f"ignored {listing([c.name for c in left], 'column')}")
+        if b"': " in table.text[:4096] and _OTHER_KEY.search(table.text, 0, 4096):
+            network.remarks.append("ignored the edge attributes other than 'weight'")
+        for column in [*left, weight] if weight and table.is_typed else left:
+            if title := column.title:
+                title = "input_" * (title == "weight" and column is not weight) + title
+                network.edge_attributes[title] = table.values(cells, column.place)
 
     def question(
         self, cause: str, *more: Reading, rival: tuple[Column, Column] | None = None

@@ -6,23 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._columns import (
-    are_two_kinds,
-    end_columns,
-    find_column,
-    is_total,
-    key,
-    known_ends,
-    named_ends,
-)
+from sbmkit._columns import are_two_kinds, end_columns, find_column, is_total, key, named_ends
 from sbmkit._network import Network
 from sbmkit._options import Options, Reading, Unsettled
-from sbmkit._text import listing, quoted
-from sbmkit.files.columns import AS_NOMINATIONS, ENOUGH_TO_JUDGE, Column, Roles
+from sbmkit._text import quoted
+from sbmkit.files.columns import ENOUGH_TO_JUDGE, Column, Roles
 from sbmkit.files.header import AS_DATA, AS_HEADER, Header
 from sbmkit.files.names import Declaration
 from sbmkit.files.nodes import adopt_declared, number_nodes, settle_names
-from sbmkit.files.table import EMPTY, Cells, Row, Table, is_id
+from sbmkit.files.table import EMPTY, Cells, Table, is_id
 
 KONECT = re.compile(rb"% (sym|asym|bip)\b")
 _NO_COMMENTS: Reading = ("if names start with that mark", {"comments": ""})
@@ -32,50 +24,37 @@ def read_edge_list(
     table: Table, header: Header, options: Options, declared: Declaration | None, *rivals: Reading
 ) -> Network:
     """`rivals` are other shapes that the table could have, and make for a question."""
-    konect = KONECT.match(table.text)
     chosen = _chosen_columns(header, options)
     cells = _read_rows(table, header, chosen, options.decimal)
     if declared is None:
         _drop_other_rows(cells, header, chosen)
     network = number_nodes(cells, chosen[0], chosen[1])
     network.remarks, network.has_its_weights = header.remarks, True
-    _check_comment(cells, header, network)
-    if not network.names and declared is None:
-        if not table.rows and table.text.lstrip().startswith((b"#", b"%")):
-            raise Unsettled("it holds only comments", _NO_COMMENTS)
-        raise ValueError("there are no edges in it")
+    if declared is None:
+        _check_comments(cells, header, network)
+        if options.header is None:
+            _check_top(table, header, chosen, network)
 
+    konect = KONECT.match(table.text)
     titles, width = header.titles, cells.codes.shape[1]
-    is_guessed = options.header is None and titles and not named_ends(titles) and not declared
-    if is_guessed and len(cells.words) > 1 and any(titles[c] in network.names for c in chosen[:2]):
-        raise Unsettled(
-            f"line {header.line} looks like a header, but names a node", AS_HEADER, AS_DATA
-        )
-    if konect or (declared and not titles):
+    if konect or (declared and not titles):  # Their columns have fixed meanings.
         titles = ["source", "target", "weight", "time", *[""] * width][:width]
     columns = [Column(cells, place, titles) for place in range(width)]
-    others = [c for c in columns if c.place not in chosen and (declared or not c.is_empty)]
-    if titles and others and not others[0].title and others[0].place < chosen[0]:
-        del others[0]  # The names of the rows, as pandas and R write them.
+    # pandas and R write the names of the rows first, under no title.
+    others = [c for c in columns if c.place not in chosen and (c.title or c.place or not titles)]
+    others = [column for column in others if declared or not column.is_empty]
     network.directed = _take_flags(others, "type", "directed", "undirected", "mutual")
     sides = _take_flags(others, "sourceside", "1", "0")
     roles = Roles(network, (columns[chosen[0]], columns[chosen[1]]), others)
     weight = columns[chosen[2]] if len(chosen) > 2 else None
     if options.columns is None and others:
-        if not named_ends(titles):
-            roles.refuse_other_ends(by_numbers=not known_ends(titles))
-        if not titles and len(others) > 1 and EMPTY in others[-1].codes and others[-1].is_numeric:
-            rivals = (*rivals, AS_NOMINATIONS)
-        if rivals:
-            raise roles.question("it is not clear that this is an edge list", *rivals)
+        roles.refuse_other_shapes(titles, rivals)
         weight = weight or roles.weight(may_ask=options.weight is None and not konect)
-    _take_columns(roles, weight, options)
+    roles.take(weight, options)
 
     if declared is not None:
         adopt_declared(network, declared)
     else:
-        if options.header is None and not titles:
-            _check_first_row(table.rows[header.top], chosen, network)
         settle_names(network, cells, options.text_names)
     if konect and konect[1] == b"asym":
         network.directed = True
@@ -83,10 +62,7 @@ def read_edge_list(
         network.sides = np.zeros(len(network.names))
         network.sides[network.ends] = np.column_stack([sides, 1 - sides])
     elif network.sides is None and (declared is None or options.bipartite):
-        _find_kind(
-            roles,
-            options.bipartite or (True if konect and konect[1] == b"bip" else options.bipartite),
-        )
+        _find_kind(roles, True if konect and konect[1] == b"bip" else options.bipartite)
     return network
 
 
@@ -130,10 +106,14 @@ def _drop_other_rows(cells: Cells, header: Header, chosen: list[int]) -> None:
             cells.drop([-1])
 
 
-def _check_comment(cells: Cells, header: Header, network: Network) -> None:
+def _check_comments(cells: Cells, header: Header, network: Network) -> None:
     line, table, names = cells.doubtful_comment, cells.table, network.names
-    has_words = bool(names) and isinstance(names[0], str)
-    if line and names and line != header.line and (has_words or not table.blank_separated):
+    if not names and not table.rows and table.text.lstrip().startswith((b"#", b"%")):
+        raise Unsettled("it holds only comments", _NO_COMMENTS)
+    if not names:
+        raise ValueError("there are no edges in it")
+    has_words = isinstance(names[0], str)
+    if line and line != header.line and (has_words or not table.blank_separated):
         if has_words and any(str(name)[0] in table.comments for name in names):
             raise Unsettled(f"line {line}: this could be a comment or an edge", _NO_COMMENTS)
         if line > table.rows[0].line:
@@ -156,30 +136,6 @@ def _take_flags(others: list[Column], title: str, *values: str) -> NDArray[np.bo
     return None
 
 
-def _take_columns(roles: Roles, weight: Column | None, options: Options) -> None:
-    """The weights, and the rest as edge attributes."""
-    network, (source, target) = roles.network, roles.ends
-    cells, table = source.cells, source.cells.table
-    if weight is not None:
-        if options.weight_column is not None and weight.is_empty:
-            raise ValueError(f"{weight} holds no weights")
-        alone: Reading = ("to leave it out", {"columns": f"{source.name},{target.name}"})
-        network.weights = weight.weights(*[alone] * (options.weight_column is None))
-        network.not_available = np.isnan(network.weights)
-        if table.blank_separated:  # No cell is empty there: a row that ends early has no weight.
-            network.not_available &= weight.codes != EMPTY
-    options.weight = False if options.weight is False else None
-    left = [column for column in roles.others if column is not weight]
-    if options.columns is None and left:
-        network.remarks.append(f"ignored {listing([column.name for column in left], 'column')}")
-    if re.search(rb"[{ ]'(?!weight')\w+': ", table.text[:4096]):
-        network.remarks.append("ignored the edge attributes other than 'weight'")
-    for column in [*left, weight] if weight and table.is_typed else left:
-        if column.title:
-            prefix = "input_" * (column.title == "weight" and column is not weight)
-            network.edge_attributes[prefix + column.title] = table.values(cells, column.place)
-
-
 def _find_kind(roles: Roles, bipartite: bool | None) -> None:
     """Whether the list has two sides, or is a matrix with a row for each cell."""
     network, titles = roles.network, [column.title for column in roles.ends]
@@ -194,19 +150,20 @@ def _find_kind(roles: Roles, bipartite: bool | None) -> None:
     elif bipartite is None and len(ends) >= ENOUGH_TO_JUDGE:
         # Most lists show in their first rows that their columns share nodes.
         sources, targets = ends[:256].T.tolist()
-        if (
-            set(sources).isdisjoint(targets)
-            and not any(np.isin(*part.T).any() for part in (ends[: 1 << 15], ends))
-            and np.ptp(ends, axis=0).all()
-        ):
+        are_apart = set(sources).isdisjoint(targets) and not np.isin(*ends[: 1 << 15].T).any()
+        if are_apart and not np.isin(*ends.T).any() and np.ptp(ends, axis=0).all():
             network.remarks.append("its two columns have no node in common (see --bipartite)")
 
 
-def _check_first_row(first: Row, chosen: list[int], network: Network) -> None:
-    """Refuses a first row that may be an unknown header, or the counts of nodes and edges."""
-    ends, n_nodes = network.ends, len(network.names)
+def _check_top(table: Table, header: Header, chosen: list[int], network: Network) -> None:
+    """Now that all nodes are known: a header names none, and a first edge seldom stands alone."""
+    ends, n_nodes, first = network.ends, len(network.names), table.rows[header.top]
     source, target = first.at(chosen[0]), first.at(chosen[1])
-    if target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
+    if titles := header.titles:
+        has_words = isinstance(network.names[0], str) and not named_ends(titles)
+        if has_words and any(titles[column] in network.names for column in chosen[:2]):
+            raise Unsettled(f"the header on line {header.line} names a node", AS_HEADER, AS_DATA)
+    elif target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
         if 0 <= n_nodes - int(source[:18]) <= 2 and (ends == ends[0, 1]).sum() == 1:
             raise Unsettled(f"{first} could count the nodes and edges", AS_HEADER, AS_DATA)
     elif len(ends) > 2 and not is_id(source) and not is_id(target):

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from sbmkit._network import Network, from_columns
+from sbmkit._builders import from_columns
+from sbmkit._network import Network
 from sbmkit._options import Options
 from sbmkit.files.dl import read_dl
 from sbmkit.files.gml import read_gml

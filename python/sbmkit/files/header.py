@@ -90,9 +90,8 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
     """Whether a row has words above numbers, or the usual titles, or the ids of a matrix."""
     row, below = table.rows[place], table.rows[place + 1 :]
     corner, *rest = row.fields[margin:] or [""]
-    is_first = not is_headed and all(
-        len(r.fields) < len(row.fields) or len(r.filled) < 2 for r in table.rows[:place]
-    )
+    above = (other for other in table.rows[:place] if len(other.filled) > 1)
+    is_first = not is_headed and all(len(other.fields) != len(row.fields) for other in above)
     if is_first and not corner and below and all(other.at(margin) for other in below):
         return True  # pandas and R give the names of the rows no title.
     if any(map(is_id, row.filled[:2] if is_first else row.filled)):
@@ -108,8 +107,9 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
         return True  # The titles of a matrix do come again.
     if (is_headed and not over_numbers) or _recurs(row, below):
         return False
+    # Names such as node1 and node2 sound like titles, but then so do those below.
     return bool(
-        over_numbers or (is_likely(row.fields) and not any(is_likely(r.fields) for r in lower[-1:]))
+        over_numbers or (is_likely(row.fields) and not (below and is_likely(below[-1].fields)))
     )
 
 
@@ -120,9 +120,8 @@ def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -
         return False
     n_rows = table.scan(place + len(titles) + 3)[0] - place - 1
     if is_word(corner):
-        return (len(titles) > 2 and n_rows != len(titles) - 1) or {r.at(0) for r in below} == set(
-            titles
-        )
+        # Or else it is the first row of a matrix whose rows alone have names.
+        return {row.at(0) for row in below} == set(titles) or n_rows + 1 != len(titles) > 2
     if corner not in ("0", "1") or titles != _counting(len(titles), int(corner) + 1) or not below:
         return False
     diagonal = {row.at(column) for column, row in enumerate(below)}

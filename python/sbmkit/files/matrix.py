@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats
+from sbmkit._builders import from_cells
 from sbmkit._columns import is_total, key, known_ends, named_ends, weight_columns
-from sbmkit._network import Network, from_cells
+from sbmkit._network import Network
 from sbmkit._options import ONE_KIND, TWO_KINDS, Options, Unsettled
 from sbmkit._text import listing, quoted
 from sbmkit.files.header import Header
@@ -18,9 +19,7 @@ from sbmkit.files.names import typed, unguarded
 from sbmkit.files.nodes import restore_names
 from sbmkit.files.table import EMPTY, SAMPLE, Table, is_number, is_word
 
-# No edge list has this many columns of numbers and just as many rows.
-_SURELY_A_SQUARE = 7
-# Nor this many, whatever its length.
+# No edge list has this many columns of numbers.
 SURELY_A_MATRIX = 17
 
 _BLANK_ROW = re.compile(rb"(?m)^[,;\t]+\r?$")
@@ -36,21 +35,11 @@ class Shape:
 
 
 def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
-    """None if the table cannot be a matrix."""
+    """Where its names and its cells would be. None if the table cannot be a matrix."""
     titles = header.titles[header.margin :]
-    body = [row.fields[header.margin :] for row in table.rows[header.top :]]
+    body = [row.fields[header.margin :] or [""] for row in table.rows[header.top :]]
     width = max(map(len, [titles, *body]))
-    if not body or (not required and (width < 3 or len(body) + bool(titles) < 3)):
-        return None
-    if (
-        not required
-        and width < 4 < len({*(cell for row in body for cell in row[1:2])})
-        and titles[:1] != [""]
-    ):
-        return None  # Most edge lists end here.
-    # One cell may hold a mark for the diagonal, and one a slip that the full reading will name.
-    slips = (width >= 4) + (width >= 8)
-    if not required and any(sum(map(is_word, row[1:SAMPLE])) > slips for row in body[:5]):
+    if not body or not (required or _may_hold_cells(titles, body, width)):
         return None
     n_rows, widest, _ = table.scan(header.top + 2 * width)
     if not header.top and widest > header.margin + width:  # As in a lower triangle.
@@ -68,38 +57,43 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
         return None
     if required or (size == n_rows and has_row_names and set(labels) <= set(titles[-size:])):
         return shape
+    has_corner = are_words and titles[:1] == [""]
+    # A wide matrix of words may have the columns "from" and "to".
+    if size < (SURELY_A_MATRIX if named_ends(titles) else 1 if has_corner else 3):
+        return None
 
     cells = [(row + [""] * width)[has_row_names:width][:SAMPLE] for row in body]
     numbers = _core.files.numbers_of([c.replace(",", ".") for row in cells for c in row], ".")
     values = np.nan_to_num(numbers.reshape(len(cells), -1))
     are_bits = bool(np.isin(values, (0, 1)).all())
-    ends = named_ends(titles)  # A wide matrix of words may have the columns "from" and "to".
-    if (size < 3 and (not are_words or titles[:1] != [""])) or (ends and size < SURELY_A_MATRIX):
-        return None
     if size == n_rows and not (titles and has_row_names) and not known_ends(titles):
-        if size >= _SURELY_A_SQUARE:
-            return shape
+        # Three rows of three numbers are more often weighted edges, and up to six could be.
+        plausible = are_bits or not values.diagonal().any()
         symmetric = np.array_equal(values, values.T) or bool(np.isnan(numbers[::size]).any())
-        plausible = not values.diagonal().any() or are_bits
-        # Three rows of three numbers are more often weighted edges.
-        shape.is_sure = symmetric or (plausible and size > 3)
+        shape.is_sure = symmetric or size > (3 if plausible else 6)
         return shape if size > 3 or plausible else None
     # A list has nodes in two columns, which are thus not all 0 or 1, nor often both 0.
     without_ends = np.count_nonzero(~values[:, : 2 - are_words].any(axis=1))
     is_sparse = (values == 0).mean() >= 1 / 3 and without_ends >= max(len(cells) / 4, 2)
-    has_names = has_row_names or titles or len(cells) <= 2 * size
-    if len(cells) > 2 and not is_word(cells[0][0]) and (are_bits or (is_sparse and has_names)):
+    is_long = not (has_row_names or titles) and len(cells) > 2 * size
+    if len(cells) > 2 and not is_word(cells[0][0]) and (are_bits or (is_sparse and not is_long)):
         return shape
     if width < 4 or (has_row_names and not are_distinct) or known_ends(titles):
         return None
-    if has_row_names and (
-        size >= SURELY_A_MATRIX
-        or (are_words and titles[:1] == [""])
-        or (titles and is_number(titles[1]) and titles[0])
-    ):
-        return shape
-    shape.is_sure = False
-    return None if weight_columns(titles) or len(set(map(len, body))) > 1 else shape
+    is_cross_table = bool(titles and titles[0]) and is_number(titles[1])
+    shape.is_sure = has_row_names and (size >= SURELY_A_MATRIX or has_corner or is_cross_table)
+    is_list = weight_columns(titles) or len(set(map(len, body))) > 1
+    return None if is_list and not shape.is_sure else shape
+
+
+def _may_hold_cells(titles: list[str], body: list[list[str]], width: int) -> bool:
+    """Most edge lists fail here, by their width or by their words."""
+    is_narrow = width < 4 < len({cell for row in body for cell in row[1:2]}) and titles[:1] != [""]
+    if width < 3 or len(body) + bool(titles) < 3 or is_narrow:
+        return False
+    # One cell may hold a mark for the diagonal, and one a slip that the full reading will name.
+    slips = (width >= 4) + (width >= 8)
+    return all(sum(map(is_word, row[1:SAMPLE])) <= slips for row in body[:5])
 
 
 def read_matrix(table: Table, shape: Shape, options: Options) -> Network:

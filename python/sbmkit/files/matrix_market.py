@@ -5,7 +5,8 @@ import re
 
 import numpy as np
 
-from sbmkit._network import Network, from_cells, from_sparse
+from sbmkit._builders import from_cells, from_sparse
+from sbmkit._network import Network
 from sbmkit._options import Options
 from sbmkit._text import printable, quoted
 from sbmkit.files.names import find_declaration

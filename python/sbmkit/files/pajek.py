@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from sbmkit import _core
-from sbmkit._network import Network, columns_of
+from sbmkit._builders import columns_of
+from sbmkit._network import Network
 from sbmkit._text import quoted
 from sbmkit._values import objects
 from sbmkit.files.names import find_declaration, unescaped

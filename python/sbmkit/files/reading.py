@@ -50,9 +50,8 @@ def read_frame(frame: Any, options: Options) -> Network:
 def _read_table(table: Table, options: Options) -> Network:
     """It is an edge list, unless it has the shape of nominations or of a matrix."""
     declared = find_declaration(table.text)
-    given = (
-        False if declared and options.header is None and table.blank_separated else options.header
-    )
+    if declared and table.blank_separated and options.header is None:
+        options.header = False
     named = [*(options.columns or ()), options.weight_column]
     wanted = {key(column) for column in named if isinstance(column, str) and not column.isdecimal()}
     may_be_named = may_name_ends(" ".join([" ".join(row.fields[:SAMPLE]) for row in table.rows]))
@@ -63,19 +62,16 @@ def _read_table(table: Table, options: Options) -> Network:
     def is_likely(row: list[str]) -> object:
         return known_ends(row[:SAMPLE]) or (len(row) > 2 and names_nodes(row[0]))
 
-    header = find_header(table, given, is_sure, is_likely)
+    header = find_header(table, options.header, is_sure, is_likely)
     is_open = not (options.format or any(named) or declared or KONECT.match(table.text))
-    if (is_open or options.format == "nominations") and (
-        network := read_nominations(table, header, options)
-    ):
-        return network
-    shape = (
-        find_shape(table, header, not is_open) if is_open or options.format == "matrix" else None
-    )
+    forced = options.format if options.format in ("nominations", "matrix") else None
+    if (is_open or forced == "nominations") and (found := read_nominations(table, header, options)):
+        return found
+    shape = find_shape(table, header, bool(forced)) if is_open or forced else None
     if shape and shape.is_sure:
         options.refuse("a matrix", ["columns"])
         return read_matrix(table, shape, options)
-    if options.format == "matrix":
+    if forced:
         raise ValueError("this is not a matrix of numbers, with or without names")
     rivals: list[Reading] = [("for a matrix", {"format": "matrix"})] if shape else []
     return read_edge_list(table, header, options, declared, *rivals)

@@ -172,9 +172,8 @@ class Cells:
         return str(code) if code >= 0 else self.words[~code]
 
     def refuse_doubtful_decimals(self, codes: Codes) -> None:
-        if self.decimal_in_doubt and (
-            marked := set(self.numbers_with(",")) & set(self.texts(codes))
-        ):
+        marked = set(self.numbers_with(",")) if self.decimal_in_doubt else set()
+        if marked and (marked := marked.intersection(self.texts(codes))):
             raise Unsettled(
                 f"the comma in {quoted(min(marked))} could mark thousands or decimals",
                 ("for thousands", {"decimal": "."}),

@@ -1,7 +1,7 @@
 """Text in rows and fields, and finding the mark that separates them."""
 
 import re
-from itertools import islice
+from itertools import dropwhile, islice
 
 import numpy as np
 
@@ -64,22 +64,8 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
             raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
         return TextTable(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
 
-    opening = _opening(text, comments)
-    if not (marks := [mark for mark in b"\t;,|" if mark in opening]):
-        return TextTable(text, _BLANKS, comments)
-    skipped = tuple(mark.encode() for mark in comments)
-    rows = (line for line in opening.splitlines() if line.strip() and not line.startswith(skipped))
-    lines = _NO_SEPARATORS.sub(b"_", b"\n".join(islice(rows, SAMPLE))).splitlines()
-    # Captions stand at the top, so the lower rows count first.
-    parts = lines[len(lines) // 2 :], lines
-    count, _, best = max(
-        ([*(sum(m in line for line in part) for part in parts), -rank])
-        for rank, m in enumerate(marks)
-    )
-    table = TextTable(
-        text, chr(marks[-best]) if 2 * count >= len(parts[0]) > 0 else _BLANKS, comments
-    )
-    if any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample):
+    table = TextTable(text, _likeliest_mark(_opening(text, comments), comments), comments)
+    if any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample if not row[0].isdecimal()):
         return TextTable(text, " \t,;", comments)
     # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
     if table.separators == "\t":
@@ -88,6 +74,19 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
         is_mixed = 1 in map(len, table.sample) or (are_numbers and not _has_empty_cells(text))
         return blanks if is_mixed and len(set(map(len, blanks.sample))) == 1 else table
     return table
+
+
+def _likeliest_mark(opening: bytes, comments: str) -> str:
+    if not (marks := [mark for mark in b"\t;,|" if mark in opening]):
+        return _BLANKS
+    is_row = re.compile(rb"\s*+[^\s%b]" % re.escape(comments).encode()).match
+    lines = dropwhile(lambda line: not is_row(line), opening.splitlines())
+    bare = _NO_SEPARATORS.sub(b"_", b"\n".join(islice(lines, SAMPLE)))
+    rows = list(filter(is_row, bare.splitlines()))
+    lower = rows[len(rows) // 2 :]  # Captions stand at the top, so these count first.
+    counts = {m: [sum(m in row for row in part) for part in (lower, rows)] for m in marks}
+    best = max(marks, key=counts.__getitem__)
+    return chr(best) if 2 * counts[best][0] >= len(lower) > 0 else _BLANKS
 
 
 def _has_empty_cells(text: bytes) -> bool:

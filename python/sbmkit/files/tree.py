@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
+from sbmkit._builders import refuse_empty_table
 from sbmkit._columns import weight_columns
-from sbmkit._network import Network, refuse_empty_table
+from sbmkit._network import Network
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import objects
 from sbmkit.files.names import typed, unescaped

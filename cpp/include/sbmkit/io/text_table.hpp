@@ -110,13 +110,11 @@ class RowReader {
 /// The value of up to nine digits with no leading zero; -1 for anything else.
 Node plain_id(std::string_view field);
 
-enum class Sign { negative, zero, positive, not_a_number };
-
-/// The sign of a decimal number, whichever marks it has for decimals and thousands.
-Sign sign_of(std::string_view field);
-
 /// The value of a number with this decimal mark, or NaN. Sets `grouped` if it marks its thousands.
 double number_of(std::string_view field, char decimal, bool& grouped);
+
+/// The same with either decimal mark.
+double any_number(std::string_view field);
 
 /// A field in quotes, shortened and safe to print in a message.
 std::string excerpt(std::string_view field);
