@@ -40,7 +40,7 @@ class FrameTable(Table):
             .tolist()
         )
         self.rows = [_row(1, titles)] * bool(self.titles)
-        self.rows += [_row(self._lines[row], values) for row, values in enumerate(head)]
+        self.rows += [_row(int(self._lines[row]), values) for row, values in enumerate(head)]
 
     def scan(self, limit: int = 2**62) -> tuple[int, int, int]:
         count = min(limit - bool(self.titles), len(self.frame))
@@ -99,7 +99,7 @@ def _row(line: int, values: list[Any]) -> Row:
     fields = list(map(_text, values))
     while len(fields) > 1 and not fields[-1]:
         fields.pop()
-    return Row(int(line), fields)
+    return Row(line, fields)
 
 
 def _text(value: Any, decimal: str = ".") -> str:
