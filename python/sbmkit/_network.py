@@ -80,12 +80,12 @@ class Network:
 
     @cached_property
     def repeats_pairs(self) -> bool:
-        """Whether pairs come again in the same order, beyond a few stray duplicates."""
+        """Whether over a fifth of the rows repeat a pair, as in a log or in layers that overlap."""
         # Of a long list, some pairs with all their rows are enough to tell.
         step = 1 + len(self.ends) // 100_000
         ends = self.ends[np.add(*self.ends.T, dtype=np.int64) % step == 0]
         merged = _core.graphs.MergedEdges(len(self.names), ends, None, True)
-        return _are_many(merged.repeats, len(ends))
+        return 5 * merged.repeats > len(ends)
 
     def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
@@ -120,7 +120,8 @@ class Network:
                 )
         repeats = 0 if self.is_matrix else merged.repeats - n_copied
         may_count = self.weights is None and options.weight is None
-        if may_count and _are_many(repeats - merged.two_way, len(self.ends)):
+        # Fewer repeats in the same order are stray duplicates.
+        if may_count and repeats - merged.two_way > 1 + len(self.ends) / 10:
             counts = _core.graphs.MergedEdges(n_nodes, self.ends, np.ones(len(self.ends)), directed)
             if np.ptp(counts.weights()):  # A list that was given twice counts nothing.
                 self.remarks.append(change("took", repeats, "repeated edge", " as counts"))
@@ -300,11 +301,6 @@ class Network:
                 "bipartite needs a node attribute 'bipartite' or 'type' that is 0 at one end of "
                 "each edge and 1 at the other"
             )
-
-
-def _are_many(repeats: int, n_rows: int) -> bool:
-    """More than a few stray duplicates."""
-    return repeats > 1 + n_rows / 10
 
 
 def checked_sides(sides: NDArray[Any], n_nodes: int) -> NDArray[np.int8]:

@@ -182,7 +182,7 @@ class Roles:
         if is_ragged and not (column.title or column.is_numeric or self.ends[0].is_numeric):
             return "holds words, as it would if a name lacked its double quotes"
         if has_weights and not self.network.repeats_pairs:
-            return None  # Each row is an edge of its own, with its weight, whatever else it says.
+            return None  # The rows are edges with their weights, whatever else they say.
         if column.holds_times(self.network):
             return "may hold times, which are not fitted apart"
         # Kinds of edge have few values, and remarks many.
