@@ -16,12 +16,14 @@ _KINDS = (
 )
 _NODE = (
     "node|vertex|vertice|id|name|label|character|friend|individual|entity|ego|alter|follower|"
-    "followee|parent|child|head|tail|start|end|citing|cited|predator|prey|col|column|var|city|page|"
+    "followee|parent|child|head|tail|start|end|citing|cited|predator|prey|bait|col|column|var|city|page|"
 ) + "|".join(_KINDS)
 _QUALIFIER = "(node|vertex)?(id|name|label|index)?"
-_SOURCE_WORDS = ("source", "from", "src", "origin", "sender")
+_SOURCE_WORDS = ("source", "from", "src", "origin", "sender", "ego", "caller")
 _SOURCE = re.compile(f"(node|id)?({'|'.join(_SOURCE_WORDS)}){_QUALIFIER}")
-_TARGET = re.compile(f"(node|id)?(target|to|dst|dest|destination|receiver|recipient){_QUALIFIER}")
+_TARGET = re.compile(
+    f"(node|id)?(target|to|dst|dest|destination|receiver|recipient|alter|callee){_QUALIFIER}"
+)
 _NODE_TITLE = re.compile(rf"(?P<stem>(?P<noun>{_NODE})s?{_QUALIFIER})(\d+|[ab])?")
 _NAMES = re.compile("label|(node|vertex|respondent|ego)?(id|name)|node|vertex|respondent|ego")
 _PUNCTUATION = re.compile(r"[\W_]+")
@@ -35,7 +37,8 @@ _TIME = re.compile(
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _TOTALS = ("total", "totals", "grandtotal", "sum", "all", "gesamt", "summe")
-_ROW_NUMBERS = ("", "id", "index", "edge", "edgeid", "row", "unnamed0")
+_ROW_NUMBERS = re.compile(r"|id|index|edge|edgeid|row|unnamed\d+")
+_NOMINEE = re.compile("friend|nomin|choice|alter")
 # Best first: a table from Gephi has both Label, which is a name, and modularity_class.
 _GROUPS = (
     *("block", "community", "cluster", "modularityclass", "module", "partition", "membership"),
@@ -109,7 +112,30 @@ def is_total(title: object) -> bool:
 
 
 def names_rows(title: object) -> bool:
-    return key(title) in _ROW_NUMBERS
+    return bool(_ROW_NUMBERS.fullmatch(key(title)))
+
+
+def names_ids(title: object) -> bool:
+    """True for paper_id or SUID, whose numbers measure nothing."""
+    last = ["", *_WORD.findall(str(title))][-1].lower()
+    return last in ("id", "uid", "suid", "key", "index", "unnamed")
+
+
+def names_remarks(title: object) -> bool:
+    return key(title).removesuffix("s") in ("note", "comment", "remark", "description", "selected")
+
+
+def names_nominees(title: object) -> bool:
+    return bool(_NOMINEE.search(key(title)))
+
+
+def numbered_columns(titles: Sequence[object]) -> list[list[int]]:
+    """Sets of titles that differ in a number alone, as friend1 and friend2; the largest first."""
+    stems: dict[str, list[int]] = {}
+    for column, title in enumerate(titles):
+        stems.setdefault(re.sub(r"\d+", "", key(title)), []).append(column)
+    sets = [columns for stem, columns in stems.items() if stem and len(columns) > 1]
+    return sorted(sets, key=len, reverse=True)
 
 
 def names_layers(title: object) -> bool:

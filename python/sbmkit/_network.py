@@ -135,6 +135,10 @@ class Network:
             self.notes.append(dropped("directions"))
         self.remarks += merges(repeats, merged.loops, summed=self.weights is not None and not once)
         if self.weights is not None:
+            n_lost = len(self.ends) - merged.loops - merged.repeats - len(merged.weights())
+            self.remarks += [change("left out", n_lost, "pair", which=" whose weights cancel")] * (
+                n_lost > 0
+            )
             self.weights = merged.weights() / 2 if once else merged.weights()
         self.directed = directed
         self._settle_unobserved(unseen)

@@ -245,7 +245,7 @@ def _from_table(table: Any, options: Options) -> Network:
 _FRAMES: dict[str, Callable[[Any], Any]] = {
     "pandas.DataFrame": lambda frame: frame,
     "polars.DataFrame": polars_frame,
-    "pyarrow.Table": arrow_frame,
+    **dict.fromkeys(["pyarrow.Table", "pyarrow.RecordBatch"], arrow_frame),
 }
 _TABLES: dict[str, Callable[[Any, Options], Network]] = {
     **dict.fromkeys(_FRAMES, _from_table),

@@ -12,6 +12,7 @@ from sbmkit._objects import as_frame
 from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import is_missing, missing
+from sbmkit.files.frames import UNTITLED
 from sbmkit.files.labels import read_labels, read_node_table
 from sbmkit.files.output import PathLike
 from sbmkit.files.source import describe, errors_naming, read_node_source
@@ -69,6 +70,8 @@ def join_node_table(
     else:
         raise ValueError(f"{origin} names none of the graph's {listing(names, 'node')}")
     _refuse_shift(names, rows[key], origin)
+    if key not in rows[key] and any(look_up({key: True}, names)) and not names_nodes(key):
+        raise ValueError(f"{origin} needs a header above the row for {quoted(key)}")
     given = Counter(name for name in columns.pop(key) if name in rows[key])
     if len(given) < given.total():
         raise ValueError(f"{origin} has several rows for {quoted(given.most_common(1)[0][0])}")
@@ -89,9 +92,12 @@ def _node_columns(table: Any, origin: str, options: Options) -> dict[str, list[A
             source = read_node_source(table, Options(encoding=options.encoding))
             return read_node_table(source, options.decimal)
     frame = as_frame(table)
-    columns = {str(frame.index.name or ""): frame.index, **dict(frame.items())}
+    columns = {str(frame.index.name or ""): frame.index}
+    columns |= {UNTITLED.sub("", str(title)): values for title, values in frame.items()}
     return {
-        str(title): [None if is_missing(value) else value for value in values.tolist()]
+        str(title): [
+            None if is_missing(value) or str(value) == "" else value for value in values.tolist()
+        ]
         for title, values in columns.items()
     }
 

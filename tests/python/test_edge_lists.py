@@ -225,7 +225,10 @@ def test_a_space_far_down_a_tabbed_file(read):
         ("1 2\r\n\r\n3\r\n", "line 3: the row with .* lacks a node"),
         ("a,b\nb,c\nZoë\x9b,\n", r"line 3: .*'Zoë\\x9b' lacks a node"),
         ("source,target\na,b\n,c\n", "line 3: the row with .* lacks a node"),
-        ("source,target,weight\na,b,x\n", "line 2: 'x' in column 'weight' is not a number.*--columns"),
+        (
+            "source,target,weight\na,b,x\n",
+            "line 2: 'x' in column 'weight' is not a number.*--columns",
+        ),
         ("source,target\na,b\nLee, Ann,b\n", "line 3: there are 3 fields"),
         ("target,weight\na,1\nb,2\n", "lacks two columns of nodes"),
         ('a,b\n"c,d\n', "line 2: a quote is opened and never closed"),

@@ -104,6 +104,9 @@ HARMLESS = {
     "remark": [f"said on day {number}" for number in range(56)],
     "team": [source[0] for source, _ in INSIDE],
     "nothing": [np.nan],
+    "SUID": range(90, 202, 2),
+    "selected": [False],
+    "notes": ["", "", "check"],
 }
 
 
@@ -185,6 +188,11 @@ def test_a_table_of_nodes_has_the_numbers_of_an_edge_list(tmp_path):
     (path := tmp_path / "nodes.csv").write_text("id;age;code\na;31,5;007\nb;NA;7\nc;2;8\n")
     graph = sk.as_graph([("a", "b"), ("b", "c")], nodes=path)
     assert graph.attributes == {"age": (31.5, None, 2), "code": ("007", "7", "8")}
+    path.write_text(",team\na,x\nb,y\n")
+    assert sk.as_graph([("a", "b")], nodes=path).attributes == {"team": ("x", "y")}
+    path.write_text("a,x\nb,y\n")
+    with pytest.raises(ValueError, match="needs a header"):
+        sk.as_graph([("a", "b")], nodes=path)
 
 
 CHOICES = {"Ann": ["Bob", "Cy"], "Bob": ["Ann"], "Cy": ["Di", "Ann", "Eve"], "Di": []}
@@ -192,6 +200,8 @@ NOMINATIONS = {
     "numbered": "name,friend 1,friend 2,friend 3\nAnn,Bob,Cy,\nBob,Ann,,\nCy,Di,Ann,Eve\nDi,,,\n",
     "worded": "respondent,first,second,third\nAnn,Bob,Cy,NA\nBob,Ann,NA,NA\nCy,Di,Eve,Ann\nDi,NA,NA,NA\n",
     "coded": "id,age,q1,q2,q3\nAnn,9,Bob,Cy,0\nBob,8,Ann,0,0\nCy,9,Di,Ann,Eve\nDi,7,0,0,0\n",
+    "a form": "Timestamp,Your name,Best friend,Second choice,Third choice\n9:01,Ann,Bob,Cy,\n"
+    "9:02,Bob,Ann,,\n9:04,Cy,Di,Eve,Ann\n9:05,Di,,,\n",
     "in one cell": 'name,friends\nAnn,"Bob, Cy"\nBob,Ann\nCy,"Di, Ann, Eve"\nDi,\n',
 }
 
@@ -202,7 +212,42 @@ def test_nominations_are_arcs_and_a_nominee_without_a_row_did_not_respond(tmp_pa
     graph = sk.read_graph(path)
     assert set(by_name(graph)) == {(ego, alter) for ego in CHOICES for alter in CHOICES[ego]}
     assert [graph.names[node] for node in graph.nonrespondents] == ["Eve"]
-    assert graph.attributes == ({"age": (9, 8, 9, 7, None)} if "age" in text else {})
+    assert graph.attributes.get("age") == ((9, 8, 9, 7, None) if "age" in text else None)
+
+
+def test_a_column_of_lists_holds_nominations():
+    graph = sk.as_graph(pd.DataFrame({"name": list(CHOICES), "friends": list(CHOICES.values())}))
+    assert set(by_name(graph)) == {(ego, alter) for ego in CHOICES for alter in CHOICES[ego]}
+
+
+@pytest.mark.parametrize(
+    ("text", "edges"),
+    [
+        (",V1,V2,V3\n1,0,2,3\n2,2,0,1\n3,3,1,0\n", {(1, 2): 2, (1, 3): 3, (2, 3): 1}),
+        (",a,b,c\na,,,\nb,3,,\nc,6,2,\n", {"ab": 3, "ac": 6, "bc": 2}),
+        (",a,b,c\na,,x,x\nb,x,,\nc,x,,\n", {"ab": None, "ac": None}),
+        ("0,0;0,5;2\n0,5;0;0\n2;0;0\n", {(0, 1): 0.5, (0, 2): 2}),
+        (
+            "who,x1,x2\na,0,1\nb,1,0\nc,0,1\n",
+            dict.fromkeys([("a", "x2"), ("b", "x1"), ("c", "x2")]),
+        ),
+        ("1\t2 6\n2\t3 1\n3\t4 8\n", {(1, 2): 6, (2, 3): 1, (3, 4): 8}),
+        ("from,to,n\na,b,2\nb,c,3\nTotal,a,5\n", {"ab": 2, "bc": 3, ("Total", "a"): 5}),
+    ],
+)
+def test_tables_that_resemble_others(tmp_path, text, edges):
+    (path := tmp_path / "table").write_text(text)
+    assert by_name(sk.read_graph(path)) == {frozenset(pair): edges[pair] for pair in edges}
+
+
+def test_a_column_may_say_which_edges_are_directed():
+    graph = sk.as_graph(pd.DataFrame({"to": [2, 3], "from": [1, 2], "directed": [False, True]}))
+    assert set(by_name(graph)) == {(1, 2), (2, 1), (2, 3)}
+
+
+def test_weights_that_cancel_are_noted():
+    graph = sk.as_graph([("a", "b", 1), ("b", "a", -1), ("b", "c", 2), ("c", "d", 2)])
+    assert "1 pair whose weights cancel was left out" in graph.notes
 
 
 def test_numbered_ends_beside_row_numbers_are_no_nominations():
@@ -227,6 +272,8 @@ QUESTIONS = {
     "dates": as_text(table(x=[f"2024-01-{day:02}" for day in range(1, 30)])),
     "time first": LOG,
     "time last": re.sub(r"(\d+) (.*)", r"\2 \1", LOG),
+    "units": as_text(table(share=[f"{count}%" for count in COUNTS])),
+    "friends and foes": "id,friend1,friend2,foe1,foe2\nA,B,C,D,\nB,A,,C,D\nC,A,D,B,\nD,C,,A,\n",
     "verb between": "a likes b\nb likes c\nc likes a\n",
     "neighbours": "1 2 3 4\n2 5\n3 4 5\n",
     "neighbours after colons": "1: 2 3\n2: 3 1\n",
@@ -254,7 +301,11 @@ def test_each_option_that_a_question_offers_gives_a_graph(tmp_path, text):
     for flags, keywords in re.findall(r", use (--.*?) \((\w+=.*?)\)(?=;|$)", str(asked.value)):
         call = ast.parse(f"f({keywords})", mode="eval").body
         graph = sk.read_graph(path, **{k.arg: ast.literal_eval(k.value) for k in call.keywords})
-        parsed = get_command(build_app()).commands["fit"].make_context("fit", ["net", *shlex.split(flags)])
+        parsed = (
+            get_command(build_app())
+            .commands["fit"]
+            .make_context("fit", ["net", *shlex.split(flags)])
+        )
         given = {name: parsed.params[name] for name in (k.arg for k in call.keywords)}
         assert graph.n_edges > 0
         assert graph == sk.read_graph(

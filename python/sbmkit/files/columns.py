@@ -13,7 +13,9 @@ from sbmkit._arguments import Floats
 from sbmkit._columns import (
     known_ends,
     named_ends,
+    names_ids,
     names_layers,
+    names_remarks,
     names_rows,
     names_times,
     weight_columns,
@@ -29,6 +31,7 @@ ENOUGH_TO_JUDGE = 8
 # Years, dates such as 20240131, and Unix times since 1980 in s, ms, µs and ns.
 _CLOCKS = [(1800, 2100), (18e6, 21e6), *((3e8 * 1e3**k, 4e9 * 1e3**k) for k in range(4))]
 _OTHER_KEY = re.compile(rb"[{ ]'(?!weight')\w+': ")  # In networkx's dictionaries.
+_MEASURE = re.compile(r"[$€£] ?\d|-?\d[\d.,]*( ?[%$€£+]$| [a-z]+\b)")
 _DATE = re.compile(r"\d{4}-\d\d|\d\d?[/.]\d\d?[/.]\d\d|\d\d?:\d\d")
 
 
@@ -160,8 +163,9 @@ class Roles:
         numbers = titled or [
             column
             for column in self.others
-            if column.is_numeric and not names_layers(column.title) and not column.numbers_rows
-            if not column.holds_times(self.network)
+            if column.is_numeric and (column.sampled_numbers.any() or not column.is_constant)
+            if not any(names(column.title) for names in (names_layers, names_ids, names_remarks))
+            if not (column.numbers_rows or column.holds_times(self.network))
         ]
         if len(numbers) > 1:
             numbers = [column for column in numbers if not column.is_harmless(self.network)]
@@ -170,13 +174,14 @@ class Roles:
         weight = numbers[0] if len(numbers) == 1 else None
         for column in self.others if may_ask else ():
             if column is not weight and (doubt := self._doubt(column, weight is not None)):
-                raise self.question(f"{column} {doubt}")
+                rival = None if column.title or column.is_numeric else (self.ends[0], column)
+                raise self.question(f"{column} {doubt}", rival=rival if "quotes" in doubt else None)
         return weight
 
     def _doubt(self, column: Column, has_weights: bool) -> str | None:
         if names_layers(column.title) and not column.is_constant:
             return "holds layers, which are not fitted apart"
-        if column.is_harmless(self.network):
+        if column.is_harmless(self.network) or names_remarks(column.title):
             return None
         is_ragged = column.cells.table.blank_separated or EMPTY in column.codes
         if is_ragged and not (column.title or column.is_numeric or self.ends[0].is_numeric):
@@ -185,6 +190,8 @@ class Roles:
             return None  # The rows are edges with their weights, whatever else they say.
         if column.holds_times(self.network):
             return "may hold times, which are not fitted apart"
+        if not has_weights and any(map(_MEASURE.match, column.cells.texts(column.sample[:8]))):
+            return "holds numbers with units, which only as plain numbers could be weights"
         # Kinds of edge have few values, and remarks many.
         n_values, n_rows = len(np.unique(column.keys)), len(column.keys)
         return "may hold kinds of edge" if n_values < n_rows >= n_values**2 / 4 else None
@@ -200,7 +207,7 @@ class Roles:
                 ends = ends[target.is_numeric :] if is_next and are_apart else ()
             if end := next((end for end in ends if column.resembles(end)), None):
                 cause = f"{column} could hold nodes too"
-                raise self.question(cause, AS_NOMINATIONS, rival=(end, column))
+                raise self.question(cause, *rivals, AS_NOMINATIONS, rival=(end, column))
         last = self.others[-1]
         if not titles and len(self.others) > 1 and last.is_numeric and EMPTY in last.codes:
             rivals = [*rivals, AS_NOMINATIONS]

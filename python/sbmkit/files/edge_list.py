@@ -41,9 +41,15 @@ def read_edge_list(
         titles = ["source", "target", "weight", "time", *[""] * width][:width]
     columns = [Column(cells, place, titles) for place in range(width)]
     # pandas and R write the names of the rows first, under no title.
-    others = [c for c in columns if c.place not in chosen and (c.title or c.place or not titles)]
+    others = [
+        c
+        for c in columns
+        if c.place not in chosen and (c.title or c.place > chosen[0] or not titles)
+    ]
     others = [column for column in others if declared or not column.is_empty]
     network.directed = _take_flags(others, "type", "directed", "undirected", "mutual")
+    if network.directed is None:
+        network.directed = _take_flags(others, "directed", "1", "0")
     sides = _take_flags(others, "sourceside", "1", "0")
     roles = Roles(network, (columns[chosen[0]], columns[chosen[1]]), others)
     weight = columns[chosen[2]] if len(chosen) > 2 else None
@@ -101,6 +107,9 @@ def _drop_other_rows(cells: Cells, header: Header, chosen: list[int]) -> None:
     if len(cells.codes) > 1 and is_total(next(filter(None, cells.texts(cells.codes[-1])), "")):
         values = cells.numbers(cells.codes)[0]
         adds_up = np.isclose(values[-1], np.nansum(values[:-1], axis=0), rtol=1e-3).any()
+        target = cells.codes[-1, chosen[1]]
+        if target < EMPTY and (cells.codes[:-1, chosen[:2]] == target).any():
+            return  # It is an edge of a node called Total.
         if adds_up or EMPTY in cells.codes[-1, chosen[:2]] or len(values) - 1 in values[-1]:
             header.remarks.append(f"skipped the totals on line {cells.line(len(values) - 1)}")
             cells.drop([-1])
@@ -124,7 +133,8 @@ def _take_flags(others: list[Column], title: str, *values: str) -> NDArray[np.bo
     """Whether each edge has the first value, from a column such as Gephi's Type if there is one."""
     for column in (column for column in others if key(column.title) == title):
         codes, rows = np.unique(column.codes, return_inverse=True)
-        meanings = np.array(list(map(key, column.cells.texts(codes))))
+        texts = map(key, column.cells.texts(codes))
+        meanings = np.array([{"true": "1", "false": "0"}.get(text, text) for text in texts])
         if np.isin(meanings, values[:2]).any():
             meanings[meanings == ""] = meanings[rows[0]]
             if (strays := ~np.isin(meanings, ["", *values])[rows]).any():
@@ -171,7 +181,7 @@ def _check_top(table: Table, header: Header, chosen: list[int], network: Network
             return
         lonely = (np.bincount(ends.ravel())[ends[1:]] == 1).all(axis=1).mean()
         doubt = f"{first} could be a header, as its names occur nowhere else"
-        if lonely < 0.05 and len(ends) >= ENOUGH_TO_JUDGE:
+        if lonely < 0.05 and len(ends) > 4:
             raise Unsettled(doubt, AS_HEADER, AS_DATA)
         if lonely < 0.5:
             network.remarks.append(f"{doubt}, but was read as an edge (see --header)")

@@ -14,7 +14,7 @@ from sbmkit._values import is_missing, objects
 from sbmkit.files.table import EMPTY, FIRST_REAL, SAMPLE, Cells, Row, Table
 
 # What pandas calls a column that has no title in its file.
-_UNTITLED = re.compile(r"Unnamed: \d+")
+UNTITLED = re.compile(r"Unnamed: [\d.]+")
 _CODES_END = 10**9
 
 
@@ -24,7 +24,7 @@ class FrameTable(Table):
     def __init__(self, frame: Any, lines: list[int] | None = None) -> None:
         _core.graphs.require_memory(40.0 * frame.size, "this table")
         self.is_typed = lines is None
-        titles = ["" if _UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
+        titles = ["" if UNTITLED.fullmatch(str(title)) else title for title in frame.columns]
         self.titles = [] if is_untitled(frame) or not any(map(_text, titles)) else titles
         filled = frame.notna().to_numpy().any(axis=1)
         for row in np.flatnonzero(frame.iloc[:, :1].eq("").any(axis=1)):
@@ -105,6 +105,10 @@ def _row(line: int, values: list[Any]) -> Row:
 def _text(value: Any, decimal: str = ".") -> str:
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, list | set | np.ndarray):  # As a cell of nominations is written.
+        return ", ".join(map(_text, value))
     if is_missing(value):
         return ""
     if isinstance(value, float | np.floating):
@@ -163,7 +167,7 @@ def polars_frame(table: Any) -> Any:
     return pandas.DataFrame(
         {
             column.name: column.to_numpy()
-            if column.dtype.is_numeric() and not column.has_nulls()
+            if re.fullmatch(r"(U?Int|Float)\d\d?", str(column.dtype)) and not column.has_nulls()
             else objects(column.to_list())
             for column in table
         }

@@ -38,7 +38,7 @@ def find_header(table: Table, given: bool | None, is_sure: Test, is_likely: Test
     if any(_recurs(row, rows[top:]) for row in above[:-1]):
         raise ValueError(f"{sure} looks like a header, but stands below data; move it to the top")
     while top < len(rows) and (
-        _is_caption(rows[top], rows[top + 1 :])
+        _is_caption(rows, top)
         or (given is not False and _is_unlike(table, top, margin, bool(sure), is_likely))
     ):
         top += 1
@@ -47,7 +47,9 @@ def find_header(table: Table, given: bool | None, is_sure: Test, is_likely: Test
     width = max(len(row.fields) for row in rows[top:] or rows)
     fitting = [r for r in rows[:top] if len(r.fields) <= width or not table.blank_separated]
     ranked = sorted(fitting, key=lambda row: (bool(is_likely(row.fields)), len(row.filled)))
-    row = sure or next((row for row in ranked[::-1] if len(row.filled) >= min(2, width)), None)
+    row = sure or next(
+        (row for row in ranked[::-1] if len(row.fields) >= min(2 + margin, width)), None
+    )
     if row is None and (given or (given is None and table.titles)) and top < len(rows):
         row, top = rows[top], top + 1
         if given is None and isinstance(table.titles[0], str) and _recurs(row, rows[top:]):
@@ -81,9 +83,11 @@ def _recurs(row: Row, below: list[Row]) -> bool:
     return all(map(is_id, names)) or any(name in other.fields for other in below for name in names)
 
 
-def _is_caption(row: Row, below: list[Row]) -> bool:
-    is_alone = len(row.filled) == 1 and any(len(other.filled) > 1 for other in below)
-    return is_alone and not _recurs(row, below)
+def _is_caption(rows: list[Row], place: int) -> bool:
+    """A single text, above all wider rows."""
+    is_alone = all(len(row.filled) == 1 for row in rows[: place + 1])
+    below = rows[place + 1 :] * is_alone
+    return any(len(row.filled) > 1 for row in below) and not _recurs(rows[place], below)
 
 
 def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely: Test) -> bool:
@@ -92,6 +96,8 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
     corner, *rest = row.fields[margin:] or [""]
     above = (other for other in table.rows[:place] if len(other.filled) > 1)
     is_first = not is_headed and all(len(other.fields) != len(row.fields) for other in above)
+    if place and len(row.filled) == 1 and corner and not table.blank_separated:
+        return False  # Below a header, this is a node without ties.
     if is_first and not corner and below and all(other.at(margin) for other in below):
         return True  # pandas and R give the names of the rows no title.
     if any(map(is_id, row.filled[:2] if is_first else row.filled)):
@@ -101,11 +107,11 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
         column
         for column in range(margin + 2 * is_headed, min(len(row.fields), SAMPLE))
         if is_word(row.at(column)) and not any(is_word(other.at(column)) for other in lower)
-        if any(is_number(other.at(column)) for other in lower)
+        if any(is_number(other.at(column)) for other in below)
     ]
     if len(over_numbers) > 1 and over_numbers[-1] > margin + 1:
         return True  # The titles of a matrix do come again.
-    if (is_headed and not over_numbers) or _recurs(row, below):
+    if (is_headed and not over_numbers) or _recurs(row, table.rows[:place] + below):
         return False
     # Names such as node1 and node2 sound like titles, but then so do those below.
     return bool(
@@ -116,12 +122,18 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
 def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -> bool:
     """Whether a row of numbers is a header, as in a cross table of ids or in pandas' files."""
     below = table.rows[place + 1 :]
+    labels = [row.at(0) for row in below]
+    has_no_corner = (
+        labels == [corner, *titles][: len(labels)] and len(table.rows[-1].fields) > len(titles) + 1
+    )
+    if len(set(labels)) > 1 and (has_no_corner or (is_word(corner) and set(labels) <= set(titles))):
+        return True
     if not all(map(str.isdecimal, titles)) or titles != sorted(set(titles), key=int):
         return False
     n_rows = table.scan(place + len(titles) + 3)[0] - place - 1
     if is_word(corner):
         # Or else it is the first row of a matrix whose rows alone have names.
-        return {row.at(0) for row in below} == set(titles) or n_rows + 1 != len(titles) > 2
+        return n_rows + 1 != len(titles) > 2
     if corner not in ("0", "1") or titles != _counting(len(titles), int(corner) + 1) or not below:
         return False
     diagonal = {row.at(column) for column, row in enumerate(below)}

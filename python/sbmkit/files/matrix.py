@@ -10,10 +10,18 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._arguments import Floats
 from sbmkit._builders import from_cells
-from sbmkit._columns import is_total, key, known_ends, named_ends, weight_columns
+from sbmkit._columns import (
+    is_total,
+    key,
+    known_ends,
+    named_ends,
+    names_nodes,
+    numbered_columns,
+    weight_columns,
+)
 from sbmkit._network import Network
 from sbmkit._options import ONE_KIND, TWO_KINDS, Options, Unsettled
-from sbmkit._text import listing, quoted
+from sbmkit._text import listing, quoted, same_spelling
 from sbmkit.files.header import Header
 from sbmkit.files.names import typed, unguarded
 from sbmkit.files.nodes import restore_names
@@ -22,6 +30,7 @@ from sbmkit.files.table import EMPTY, SAMPLE, Table, is_number, is_word
 # No edge list has this many columns of numbers.
 SURELY_A_MATRIX = 17
 
+_TICKS = {"", "x", "X"}
 _BLANK_ROW = re.compile(rb"(?m)^[,;\t]+\r?$")
 
 
@@ -50,16 +59,20 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
     labels = [row[0] for row in body]
     are_words = sum(map(is_word, labels)) >= min(2, len(labels))
     are_distinct = len(set(labels)) == len(labels)
-    are_ids = are_distinct and all(map(str.isdecimal, labels)) and n_rows != width
+    has_id_column = n_rows != width or any(map(names_nodes, titles[:1]))
+    are_ids = are_distinct and has_id_column and all(map(str.isdecimal, labels))
     has_row_names = are_words or (bool(titles) and (are_ids or not titles[0]))
     shape = Shape(header, has_row_names, size := width - has_row_names)
     if size < 1 or 0 < len(titles) < size:
         return None
-    if required or (size == n_rows and has_row_names and set(labels) <= set(titles[-size:])):
+    if required or (has_row_names and set(labels) <= set(titles[-size:])):
         return shape
     has_corner = are_words and titles[:1] == [""]
     # A wide matrix of words may have the columns "from" and "to".
-    if size < (SURELY_A_MATRIX if named_ends(titles) else 1 if has_corner else 3):
+    may_be_narrow = has_corner or (
+        are_words and are_distinct and titles and not weight_columns(titles)
+    )
+    if size < (SURELY_A_MATRIX if named_ends(titles) else 1 if may_be_narrow else 3):
         return None
 
     cells = [(row + [""] * width)[has_row_names:width][:SAMPLE] for row in body]
@@ -78,11 +91,15 @@ def find_shape(table: Table, header: Header, required: bool) -> Shape | None:
     is_long = not (has_row_names or titles) and len(cells) > 2 * size
     if len(cells) > 2 and not is_word(cells[0][0]) and (are_bits or (is_sparse and not is_long)):
         return shape
-    if width < 4 or (has_row_names and not are_distinct) or known_ends(titles):
+    is_series = max(map(len, numbered_columns(titles)), default=0) > 2  # As V1, V2, V3.
+    if is_series and size == n_rows:
+        return shape
+    if width < 4 or (has_row_names and not are_distinct) or (known_ends(titles) and not is_series):
         return None
     is_cross_table = bool(titles and titles[0]) and is_number(titles[1])
-    shape.is_sure = has_row_names and (size >= SURELY_A_MATRIX or has_corner or is_cross_table)
     is_list = weight_columns(titles) or len(set(map(len, body))) > 1
+    is_wide = size >= (4 if are_words and titles and not is_list else SURELY_A_MATRIX)
+    shape.is_sure = has_row_names and (is_wide or has_corner or is_cross_table)
     return None if is_list and not shape.is_sure else shape
 
 
@@ -93,7 +110,8 @@ def _may_hold_cells(titles: list[str], body: list[list[str]], width: int) -> boo
         return False
     # One cell may hold a mark for the diagonal, and one a slip that the full reading will name.
     slips = (width >= 4) + (width >= 8)
-    return all(sum(map(is_word, row[1:SAMPLE])) <= slips for row in body[:5])
+    words = ([c for c in row[1:SAMPLE] if is_word(c) and c not in _TICKS] for row in body[:5])
+    return all(len(found) <= slips for found in words)
 
 
 def read_matrix(table: Table, shape: Shape, options: Options) -> Network:
@@ -106,6 +124,8 @@ def read_matrix(table: Table, shape: Shape, options: Options) -> Network:
     ends, found = np.column_stack(np.divmod(places, shape.size)), codes.flat[places]
     values, is_text = cells.numbers(found)
     cells.refuse_doubtful_decimals(found)
+    if is_text.any() and set(cells.texts(np.unique(found))) <= _TICKS:  # A roster with crosses.
+        values[is_text], is_text[:] = 1, False
     has_two_sides = options.bipartite or (rows and titles and set(rows).isdisjoint(titles))
     # People fill the diagonal with "-" or "x".
     if (slips := is_text & (np.not_equal(*ends.T) | bool(has_two_sides))).any():
@@ -182,6 +202,8 @@ def _name_cells(
             raise Unsettled(f"the matrix has {size}, as if one were missing", TWO_KINDS)
         if lacks_names:
             return from_cells(rows, columns, ends, values)
+    spelled = {same_spelling(name): name for name in rows}
+    columns = [spelled.get(same_spelling(name), name) for name in columns]
     index = {str(name): node for node, name in enumerate(rows)}
     strangers = [name for name in columns if str(name) not in index]
     if is_square and strangers and all(map(_is_respelled, rows, columns, strict=False)):
@@ -198,12 +220,14 @@ def _name_cells(
         return from_cells(rows, None if is_square and bipartite is False else columns, ends, values)
     if (strangers or not is_square) and bipartite is None:
         odd = listing(sorted(set(index) ^ set(map(str, columns))), "name")
-        raise Unsettled(f"the rows and columns differ in {odd}", TWO_KINDS, ONE_KIND)
+        raise Unsettled(
+            f"the rows and columns differ in {odd}, though each must be a node", TWO_KINDS, ONE_KIND
+        )
     index |= {str(name): node for node, name in enumerate(strangers, len(rows))}
     ends[:, 1] = np.array([index[str(name)] for name in columns])[ends[:, 1]]
     return from_cells(typed(list(index)), None, ends, values)
 
 
 def _is_respelled(row: Hashable, column: Hashable) -> bool:
-    """R reads the titles "Ann Lee" and "7" as Ann.Lee and X7."""
-    return key(column) in (key(row), f"x{key(row)}")
+    """R writes the titles "Ann Lee" and "7" as Ann.Lee and X7 or V7."""
+    return key(column) in (key(row), f"x{key(row)}", f"v{key(row)}")

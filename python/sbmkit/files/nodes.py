@@ -38,7 +38,8 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
             raise ValueError(
                 f"{cause} or, if pandas took the name NA for none, read the file itself"
             )
-        raise Unsettled(cause, AS_NOMINATIONS)
+        # It could list a node without ties, if other rows have some.
+        raise Unsettled(cause, *[AS_NOMINATIONS] * bool(codes[row, 0] and codes[:, 1].any()))
     if not len(distinct) or distinct[0] < 0:
         texts = cells.texts(distinct)
         network = Network(texts if cells.table.blank_separated else unguarded(texts), codes)
@@ -58,6 +59,7 @@ def settle_names(network: Network, cells: Cells, text_names: bool) -> None:
         if renamed is None:
             if not text_names:
                 _refuse_other_values(texts)
+                network.remarks += ["took NA as the name of a node"] * ("NA" in texts)
             renamed = merge_spellings(texts, "name", network.remarks)
         if renamed is not texts:
             _rename(network, renamed, sorted(set(renamed)))
@@ -72,7 +74,11 @@ def restore_names(network: Network, given: list[Any]) -> None:
     if set(map(type, given)) <= {str}:
         originals = dict(zip(map(str, whole_values(given) or ()), given, strict=False))
     else:
-        originals = {str(v): v for v in given if not isinstance(v, str | int | float | np.number)}
+        originals = {
+            str(v): v
+            for v in given
+            if isinstance(v, Hashable) and not isinstance(v, str | bytes | int | float | np.number)
+        }
     if originals:
         network.names = [originals.get(str(name), name) for name in network.names]
 

@@ -2,19 +2,18 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
-from sbmkit._columns import find_column, key, named_ends
+from sbmkit._columns import find_column, named_ends, names_nominees, numbered_columns
 from sbmkit._network import Network
-from sbmkit._options import Options
-from sbmkit._text import listing
+from sbmkit._options import Options, Unsettled
+from sbmkit._text import listing, quoted
 from sbmkit.files.header import Header
 from sbmkit.files.nodes import settle_names
 from sbmkit.files.table import EMPTY, NO_NUMBER, SAMPLE, Cells, Table, is_number, is_word
 
-# Two full columns such as node1 and node2 are an edge list, unless they are called so.
-_NOMINEE = re.compile("friend|nomin|choice|alter|best")
 _BETWEEN_NAMES = re.compile(r" ?[,;|\n]\s*")
 
 
@@ -29,7 +28,19 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
     if not (chosen := chosen or _find_columns(cells, header)):
         if not required:
             return None
-        chosen = [header.margin, *(_numbered(titles) or range(header.margin + 1, width))]
+        chosen = [header.margin, *[*numbered_columns(titles), range(header.margin + 1, width)][0]]
+    # Some programs write several rows of titles, whose words come nowhere else.
+    while (
+        len(cells.codes) > 3
+        and options.header is not False
+        and (top := cells.codes[0]).max() < EMPTY
+    ):
+        if np.isin(cells.codes[1:], top).any() or len(top) < 3:
+            break
+        if titles:
+            header.remarks.append(f"skipped title line {cells.line(0)}")
+        titles = titles or cells.texts(top)
+        cells.drop([0])
 
     respondents = [_name(text).removesuffix(":") for text in cells.texts(cells.codes[:, chosen[0]])]
     if "" in respondents:
@@ -48,8 +59,8 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
         for row, name in [*enumerate(respondents), *named]
         if name in index
     ]
-    if not pairs:
-        raise ValueError("there are no respondents in it")
+    if len(pairs) == len(respondents):
+        raise ValueError("nobody is named in it")
     network = Network(names, np.array(pairs), directed=True, remarks=header.remarks)
     network.remarks += ["read as nominations (see --format)"] * (not required)
     network.remarks += [f"took {listing(sorted(nobody), 'code')} to mean nobody"] * bool(nobody)
@@ -65,56 +76,72 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
         network.nonrespondents = silent
         which = listing([network.names[node] for node in silent], "nominee")
         network.remarks.append(f"found no row for {which}, whose own ties are thus unobserved")
-    for place in (place for place, title in enumerate(titles) if title and place not in chosen):
+    left = [place for place, title in enumerate(titles) if title and place not in chosen]
+    if left:
+        network.remarks.append(f"kept {listing([titles[c] for c in left], 'column')} for the nodes")
+    for place in left:
         values = np.full(len(network.names), None)
         values[nodes] = table.values(cells, place)
         network.attributes[titles[place]] = values.tolist()
     return network
 
 
-def _numbered(titles: list[str]) -> list[int]:
-    """The most columns whose titles differ in a number alone, as friend1 and friend2 do."""
-    stems = [re.sub(r"\d+", "0", key(title)) for title in titles]
-    best = max((stem for stem in stems if "0" in stem != "0"), key=stems.count, default=None)
-    return [column for column, stem in enumerate(stems) if stem == best and stems.count(best) > 1]
-
-
 def _may_nominate(table: Table, header: Header) -> bool:
     """A look at the first rows, which spares other tables a second reading."""
-    body = [row.fields[header.margin :] for row in table.rows[header.top :][:10]]
-    if len(body) < 3 or (width := max(map(len, body))) > SAMPLE or named_ends(header.titles):
+    body = [row.fields[header.margin :] or [""] for row in table.rows[header.top :][:10]]
+    width = max(map(len, [header.titles, *body]))
+    if len(body) < 3 or width > SAMPLE or named_ends(header.titles):
         return False
     if any(_BETWEEN_NAMES.search(row[-1]) and not is_number(row[-1]) for row in body):
         return True
-    return width > 2 and (
-        bool(_numbered(header.titles)) or any(len(row) > 2 and is_word(row[-1]) for row in body)
-    )
+    has_series = numbered_columns(header.titles) or any(map(names_nominees, header.titles))
+    return width > 2 and bool(has_series or any(len(row) > 2 and is_word(row[-1]) for row in body))
 
 
 def _find_columns(cells: Cells, header: Header) -> list[int]:
-    """The respondents all differ; most nominees are respondents, and most respondents are named."""
-    numbered, width = _numbered(header.titles), cells.codes.shape[1]
-    for first in range(numbered[0] if numbered else min(width, header.margin + 3)):
-        codes = cells.codes[:, first]
-        if EMPTY in codes or len(np.unique(codes)) < len(codes):
+    """The first column whose names all differ, and those in which these names come again."""
+    n_rows, width = cells.codes.shape
+    titles = header.titles or [""] * width
+    series = numbered_columns(titles)
+    for first in range(min([width, header.margin + 3, *(columns[0] for columns in series)])):
+        if EMPTY in (codes := cells.codes[:, first]) or len(np.unique(codes)) < n_rows:
             continue
         known = set(map(_name, cells.texts(codes)))
-        places, names = [], []
-        for place in numbered or range(first + 1, width):
-            found = [name for _, name in _nominees(cells, place, known) if name != "0"]
-            # Without titles to go by, a column of numbers could as well hold weights.
-            are_names = found and (is_word(found[0]) or len(found) > len(codes))
-            if numbered or (are_names and not known.isdisjoint(found)):
-                places.append(place)
-                names += found
-        is_list = len(numbered) == 2 and not _NOMINEE.search(key(header.titles[numbered[0]]))
-        inside = [name for name in names if name in known]
-        is_edge_list = len(names) <= len(codes) or (
-            is_list and EMPTY not in cells.codes[:, numbered]
-        )
-        if not is_edge_list and 2 * len(inside) > len(names) and 2 * len(set(inside)) >= len(known):
-            return [first, *places]
+        named = {column: _nominees(cells, column, known) for column in range(first + 1, width)}
+        inside = {c: [name for _, name in named[c] if name in known] for c in named}
+        # Without a title to go by, a column of single numbers could as well hold weights.
+        others = [
+            c
+            for c in sorted(named.keys() - {c for columns in series for c in columns})
+            if names_nominees(titles[c]) or len(named[c]) > n_rows or any(map(is_word, inside[c]))
+        ]
+        sets = [columns for columns in [*series, others] if any(inside[c] for c in columns)]
+        if not any(_are_choices([named[c] for c in s], known, titles[s[0]]) for s in sets):
+            continue
+        if len(sets) == 1:
+            return [first, *sets[0]]
+        lists = {titles[s[0]]: ",".join(str(c + 1) for c in [first, *s]) for s in sets}
+        options = {title: {"format": "nominations", "columns": lists[title]} for title in lists}
+        readings = ((f"for the set of {quoted(title)}", options[title]) for title in lists)
+        raise Unsettled("it has several sets of columns that could name nominees", *readings)
     return []
+
+
+def _are_choices(columns: list[list[tuple[int, str]]], known: set[str], title: str) -> bool:
+    """Whether they are unlike the two ends of numbered edges, and unlike a matrix's cells."""
+    cells = [(row, name) for column in columns for row, name in column if name != "0"]
+    inside = [name for _, name in cells if name in known] or ["0"]
+    is_mutual = 2 * len(inside) > len(cells) and 2 * len(set(inside)) >= len(known)
+    rows = [{row for row, name in column if name != "0"} for column in columns]
+    has_lists = len(cells) > sum(map(len, rows))
+    is_ragged = len(columns) > 1 and any(len(column) < len(known) for column in columns)
+    if 10 * len(set(cells)) < 9 * len(cells):  # One respondent seldom makes a choice twice.
+        return False
+    if is_word(inside[0]) or names_nominees(title):
+        return has_lists or is_ragged or len(columns) > 2 or (is_mutual and len(columns) == 2)
+    # Choices fill their row from the left.
+    is_packed = all(later <= earlier for earlier, later in pairwise(rows))
+    return is_mutual and is_packed and (has_lists or is_ragged or len(columns) > 2)
 
 
 def _name(text: str) -> str:

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from sbmkit._columns import are_two_kinds, key, known_ends, may_name_ends, named_ends, names_nodes
+from sbmkit._columns import (
+    are_two_kinds,
+    key,
+    known_ends,
+    may_name_ends,
+    named_ends,
+    names_nodes,
+    names_nominees,
+    numbered_columns,
+)
 from sbmkit._network import Network
 from sbmkit._options import TABLE_FORMATS, Options, Reading
 from sbmkit.files.edge_list import KONECT, read_edge_list
@@ -60,7 +69,8 @@ def _read_table(table: Table, options: Options) -> Network:
         return wanted <= set(map(key, row)) if wanted else may_be_named and named_ends(row[:SAMPLE])
 
     def is_likely(row: list[str]) -> object:
-        return known_ends(row[:SAMPLE]) or (len(row) > 2 and names_nodes(row[0]))
+        is_survey = len(row) > 2 and (names_nodes(row[0]) or names_nominees(row[-1]))
+        return is_survey or known_ends(row[:SAMPLE]) or numbered_columns(row[:SAMPLE])
 
     header = find_header(table, options.header, is_sure, is_likely)
     is_open = not (options.format or any(named) or declared or KONECT.match(table.text))

@@ -13,7 +13,8 @@ _OPENING = 1 << 14
 _BLANKS = " \t"
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": _BLANKS, " ": _BLANKS}
 _COMMENT_MARKS = re.compile(r"[!#-~]*")
-_SEVERAL_NUMBERS = re.compile(r"\d+[\s,;]+\d+([\s,;][\d\s,;.]*)?")
+# Rows that the chosen mark, shown as a line break, has failed to split into their numbers.
+_UNSPLIT = re.compile(r"\d+[,;]\d+([ ,;][\d ,;.]*)?|(\d+\n)?\d+[ \t]+\d[\d\s,.]*")
 # Quoted names, networkx's dictionaries, the weight in "a b 0,5", and tabs that pad another mark.
 _NO_SEPARATORS = re.compile(
     rb'"[^"]*"|{\'.*}|(?m:^[^\s,]+[ \t]+[^\s,]+[ \t]+[-\d.]+,\d+)|(?<=[,;])\t'
@@ -65,7 +66,7 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
         return TextTable(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
 
     table = TextTable(text, _likeliest_mark(_opening(text, comments), comments), comments)
-    if any(_SEVERAL_NUMBERS.fullmatch(row[0]) for row in table.sample if not row[0].isdecimal()):
+    if any(_UNSPLIT.fullmatch("\n".join(row)) for row in table.sample):
         return TextTable(text, " \t,;", comments)
     # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
     if table.separators == "\t":
