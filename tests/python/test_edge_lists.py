@@ -331,7 +331,7 @@ MATRICES = {
     "R's titles": ",Xa,Xb,c.,d\na,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n",
     "row names": "a,0,1,0,0\nb,1,0,1,0\nc,0,1,0,1\nd,0,0,1,0\n",
     "totals": ",a,b,c,d,Sum\na,0,1,0,0,1\nb,1,0,1,0,2\nc,0,1,0,1,2\nd,0,0,1,0,1\nSum,1,2,2,1,6\n",
-    "caption between blanks": "Who knows whom in the club of four\na 0 1 0 0\nb 1 0 1 0\nc 0 1 0 1\nd 0 0 1 0\n",
+    "long caption": "Who is in the club of four\na 0 1 0 0\nb 1 0 1 0\nc 0 1 0 1\nd 0 0 1 0\n",
     "zeros below": ",a,b,c,d\na,0,1,0,0\nb,0,0,1,0\nc,0,0,0,1\nd,0,0,0,0\n",
     "blanks for zeros": ",a,b,c,d\na,0,1,,\nb,1,0,1,\nc,,1,0,1\nd,,,1,0\n",
     "typed triangle": "Who knows whom\n,a,b,c,d\na,-\nb,1,-\nc,,1,-\nd,,,1,-\n",

@@ -198,8 +198,10 @@ def test_a_table_of_nodes_has_the_numbers_of_an_edge_list(tmp_path):
 CHOICES = {"Ann": ["Bob", "Cy"], "Bob": ["Ann"], "Cy": ["Di", "Ann", "Eve"], "Di": []}
 NOMINATIONS = {
     "numbered": "name,friend 1,friend 2,friend 3\nAnn,Bob,Cy,\nBob,Ann,,\nCy,Di,Ann,Eve\nDi,,,\n",
-    "worded": "respondent,first,second,third\nAnn,Bob,Cy,NA\nBob,Ann,NA,NA\nCy,Di,Eve,Ann\nDi,NA,NA,NA\n",
+    "worded": "respondent,first,second,third\nAnn,Bob,Cy,NA\nBob,Ann,NA,NA\n"
+    "Cy,Di,Eve,Ann\nDi,NA,NA,NA\n",
     "coded": "id,age,q1,q2,q3\nAnn,9,Bob,Cy,0\nBob,8,Ann,0,0\nCy,9,Di,Ann,Eve\nDi,7,0,0,0\n",
+    "name last": "friend1,friend2,friend3,name\nBob,Cy,,Ann\nAnn,,,Bob\nDi,Ann,Eve,Cy\n,,,Di\n",
     "a form": "Timestamp,Your name,Best friend,Second choice,Third choice\n9:01,Ann,Bob,Cy,\n"
     "9:02,Bob,Ann,,\n9:04,Cy,Di,Eve,Ann\n9:05,Di,,,\n",
     "in one cell": 'name,friends\nAnn,"Bob, Cy"\nBob,Ann\nCy,"Di, Ann, Eve"\nDi,\n',

@@ -63,7 +63,7 @@ class Column:
         values, is_text = self.cells.numbers(self.sample)
         if (np.isnan(values) & ~is_text).all():
             values, is_text = self._numbers
-        values = values[~np.isnan(values)]
+        values = values[np.isfinite(values)]
         return values if len(values) >= np.count_nonzero(is_text) else values[:0]
 
     @property
@@ -96,7 +96,9 @@ class Column:
     def numbers_rows(self) -> bool:
         if self.title and names_rows(self.title):
             return len(np.unique(self.keys)) == len(self.keys)
-        return len(self.keys) >= ENOUGH_TO_JUDGE and self._always(lambda keys: np.diff(keys) == 1)
+        return len(self.keys) >= ENOUGH_TO_JUDGE and self._always(
+            lambda keys: keys[1:] == keys[:-1] + 1
+        )
 
     def holds_times(self, network: Network) -> bool:
         """By its title, by its values, or by rising through a list in which pairs come again."""
@@ -107,7 +109,7 @@ class Column:
         low, high = self.sampled_numbers.min(), self.sampled_numbers.max()
         if any(start <= low and high <= end for start, end in _CLOCKS):
             return True
-        rises = bool(low < high) and self._always(lambda keys: np.diff(keys) >= 0)
+        rises = bool(low < high) and self._always(lambda keys: keys[1:] >= keys[:-1])
         return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs
 
     def is_harmless(self, network: Network) -> bool:
@@ -131,7 +133,7 @@ class Column:
             words = self.sample[self.sample != EMPTY]
             return 2 * int(np.isin(words, end.codes).sum()) >= len(words) > 0
         ours, theirs = self.sampled_numbers, end.sampled_numbers
-        if len(theirs) < ENOUGH_TO_JUDGE or (ours % 1).any():
+        if len(theirs) < ENOUGH_TO_JUDGE or (ours != ours.round()).any():
             return False
         lows, highs = (ours.min(), theirs.min()), (ours.max(), theirs.max())
         return bool(2 * (min(highs) - max(lows)) > max(max(highs) - min(lows), ENOUGH_TO_JUDGE))

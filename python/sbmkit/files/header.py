@@ -105,7 +105,7 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
     lower = below[len(below) // 2 :][:10]
     over_numbers = [
         column
-        for column in range(margin + 2 * is_headed, min(len(row.fields), SAMPLE))
+        for column in range(margin + is_headed * (1 + bool(corner)), min(len(row.fields), SAMPLE))
         if is_word(row.at(column)) and not any(is_word(other.at(column)) for other in lower)
         if any(is_number(other.at(column)) for other in below)
     ]

@@ -144,7 +144,8 @@ def read_matrix(table: Table, shape: Shape, options: Options) -> Network:
     sides = [_names(table, rows, "row") or range(len(codes))]
     sides.append(_names(table, titles, "column") or range(shape.size))
     for axis, noun in enumerate(("row", "column")):
-        if _ends_in_totals(sides[axis], ends[:, axis], ends[:, 1 - axis], values):
+        is_odd = is_total(sides[axis][-1]) and list(sides[axis][:-1]) == list(sides[1 - axis])
+        if is_odd or _ends_in_totals(sides[axis], ends[:, axis], ends[:, 1 - axis], values):
             header.remarks.append(f"skipped the {noun} of totals, {quoted(sides[axis][-1])}")
             sides[axis] = sides[axis][:-1]
             values[ends[:, axis] == len(sides[axis])] = 0

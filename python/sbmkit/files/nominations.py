@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from sbmkit._columns import find_column, named_ends, names_nominees, numbered_columns
+from sbmkit._columns import find_column, named_ends, names_nodes, names_nominees, numbered_columns
 from sbmkit._network import Network
 from sbmkit._options import Options, Unsettled
 from sbmkit._text import listing, quoted
@@ -103,11 +103,13 @@ def _find_columns(cells: Cells, header: Header) -> list[int]:
     n_rows, width = cells.codes.shape
     titles = header.titles or [""] * width
     series = numbered_columns(titles)
-    for first in range(min([width, header.margin + 3, *(columns[0] for columns in series)])):
+    leftmost = range(min([width, header.margin + 3, *(columns[0] for columns in series)]))
+    for first in dict.fromkeys([*leftmost, *(c for c in range(width) if names_nodes(titles[c]))]):
         if EMPTY in (codes := cells.codes[:, first]) or len(np.unique(codes)) < n_rows:
             continue
         known = set(map(_name, cells.texts(codes)))
-        named = {column: _nominees(cells, column, known) for column in range(first + 1, width)}
+        named = {column: _nominees(cells, column, known) for column in range(width)}
+        del named[first]
         inside = {c: [name for _, name in named[c] if name in known] for c in named}
         # Without a title to go by, a column of single numbers could as well hold weights.
         others = [
@@ -115,7 +117,7 @@ def _find_columns(cells: Cells, header: Header) -> list[int]:
             for c in sorted(named.keys() - {c for columns in series for c in columns})
             if names_nominees(titles[c]) or len(named[c]) > n_rows or any(map(is_word, inside[c]))
         ]
-        sets = [columns for columns in [*series, others] if any(inside[c] for c in columns)]
+        sets = [s for s in [*series, others] if first not in s and any(inside[c] for c in s)]
         if not any(_are_choices([named[c] for c in s], known, titles[s[0]]) for s in sets):
             continue
         if len(sets) == 1:
@@ -151,8 +153,8 @@ def _name(text: str) -> str:
 
 def _nominees(cells: Cells, place: int, known: set[str]) -> list[tuple[int, str]]:
     """Each name in a column, with its row. A cell that names a respondent may list more."""
-    found = []
-    for row, text in enumerate(cells.texts(cells.codes[:, place])):
+    found, rows = [], np.flatnonzero(cells.codes[:, place] != EMPTY)
+    for row, text in zip(rows.tolist(), cells.texts(cells.codes[rows, place]), strict=True):
         parts = _BETWEEN_NAMES.split(text)
         for name in [text] if text in known or known.isdisjoint(parts) else parts:
             if name in known or name.casefold() not in ("", *NO_NUMBER):

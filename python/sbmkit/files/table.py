@@ -101,7 +101,7 @@ class Table(ABC):
             other = self._cells(top, holds_names, ",")
             with_points, with_commas = cells.n_misfits(), other.n_misfits()
             # Where commas part the fields, they mark no decimals unless they must.
-            cells.decimal_in_doubt = with_points == with_commas and self.separators != ","
+            cells.decimal_in_doubt = with_points == with_commas == 0 and self.separators != ","
             return other if with_commas < with_points else cells
         return cells
 
