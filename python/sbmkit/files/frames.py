@@ -31,14 +31,9 @@ class FrameTable(Table):
             filled[row] = any(map(_text, frame.iloc[row]))
         filled |= self.is_typed and len(frame) == frame.shape[1]  # A matrix's row may be NA.
         self.frame = frame if filled.all() else frame[filled]
-        self._lines: Any = (
-            np.flatnonzero(filled) + 1 + bool(self.titles) if lines is None else lines
-        )
-        head = (
-            self.frame.iloc[: SAMPLE if frame.shape[1] <= SAMPLE else 8]
-            .to_numpy(dtype=object)
-            .tolist()
-        )
+        self._lines: Any = lines or np.flatnonzero(filled) + 1 + bool(self.titles)
+        n_shown = SAMPLE if frame.shape[1] <= SAMPLE else 8  # Spelling out wide rows is slow.
+        head = self.frame.iloc[:n_shown].to_numpy(dtype=object).tolist()
         self.rows = [_row(1, titles)] * bool(self.titles)
         self.rows += [_row(int(self._lines[row]), values) for row, values in enumerate(head)]
 
@@ -75,7 +70,7 @@ class FrameTable(Table):
         numbers[real] = FIRST_REAL + np.arange(np.count_nonzero(real))
         codes[:, places] = numbers
         cells = Cells(self, top, decimal, codes, [], block[real])
-        cells.given_names = [0] * bool(names[places].any())
+        cells.given_names = [0] * bool(names[places].any())  # One number stands for all.
 
         known = {"": EMPTY}
         for place in np.setdiff1d(np.arange(frame.shape[1]), places[is_exact]):
@@ -87,10 +82,8 @@ class FrameTable(Table):
             cells.given_names += distinct * bool(names[place])
         cells.words = list(known)
         if len(beyond := np.flatnonzero((codes[:, len(holds_names) :] != EMPTY).any(axis=1))):
-            cause = (
-                f"line {cells.line(int(beyond[0]))}: there are more than {len(holds_names)} fields"
-            )
-            raise _core.files.ExtraFields(cause)
+            line = cells.line(int(beyond[0]))
+            raise _core.files.ExtraFields(f"line {line}: there are over {len(holds_names)} fields")
         cells.codes = np.ascontiguousarray(codes[:, : len(holds_names)])
         return cells
 

@@ -63,8 +63,9 @@ def read_node_table(table: Table, decimal: str | None) -> dict[str, list[Any]]:
     places = range(header.margin, len(titles))
     if len({titles[place] for place in places}) < len(places):
         raise ValueError("the columns must have titles that all differ")
-    # An id such as 007 must keep its spelling.
-    ids = {c for c in places if any(is_number(row.at(c)) > is_id(row.at(c)) for row in body)}
+    # Among words, or beside an id such as 007, a number must keep its spelling.
+    filled = [(c, row.at(c)) for row in body for c in places if row.at(c)]
+    ids = {c for c, cell in filled if not is_id(cell) and cell.casefold() not in NO_NUMBER}
     cells = table.read(header.top, len(titles), ids, decimal)
     columns = {titles[place]: _typed_labels(_fields(cells, place), []) for place in places}
     for place in set(places) - ids:
@@ -140,10 +141,8 @@ def _read_named(
         names, labels = _fields(cells, chosen[0]), [label for label in labels if label is not None]
     if header is None and not titles and len(labels) >= 6:
         first, counts = Row(cells.line(0), [str(names[0]), str(labels[0])]), Counter(labels)
-        if (
-            not any(map(is_id, first.fields))
-            and [k for k in counts if counts[k] == 1] == labels[:1]
-        ):
+        unique = [label for label in counts if counts[label] == 1]
+        if unique == labels[:1] and not any(map(is_id, first.fields)):
             cause = f"{first} could be a header, as no other node has its label"
             raise Unsettled(cause, AS_HEADER, AS_DATA)
     if _are_texts(names):

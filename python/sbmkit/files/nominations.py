@@ -89,12 +89,12 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
 def _may_nominate(table: Table, header: Header) -> bool:
     """A look at the first rows, which spares other tables a second reading."""
     body = [row.fields[header.margin :] or [""] for row in table.rows[header.top :][:10]]
-    width = max(map(len, [header.titles, *body]))
-    if len(body) < 3 or width > SAMPLE or named_ends(header.titles):
+    width = max(map(len, [titles := header.titles, *body]))
+    if len(body) < 3 or width > SAMPLE or named_ends(titles) or body[-1][0] in filter(None, titles):
         return False
     if any(_BETWEEN_NAMES.search(row[-1]) and not is_number(row[-1]) for row in body):
         return True
-    has_series = numbered_columns(header.titles) or any(map(names_nominees, header.titles))
+    has_series = numbered_columns(titles) or any(map(names_nominees, titles))
     return width > 2 and bool(has_series or any(len(row) > 2 and is_word(row[-1]) for row in body))
 
 
@@ -108,8 +108,8 @@ def _find_columns(cells: Cells, header: Header) -> list[int]:
         if EMPTY in (codes := cells.codes[:, first]) or len(np.unique(codes)) < n_rows:
             continue
         known = set(map(_name, cells.texts(codes)))
-        named = {column: _nominees(cells, column, known) for column in range(width)}
-        del named[first]
+        start = 0 if names_nodes(titles[first]) else first
+        named = {c: _nominees(cells, c, known) for c in range(start, width) if c != first}
         inside = {c: [name for _, name in named[c] if name in known] for c in named}
         # Without a title to go by, a column of single numbers could as well hold weights.
         others = [
@@ -117,7 +117,7 @@ def _find_columns(cells: Cells, header: Header) -> list[int]:
             for c in sorted(named.keys() - {c for columns in series for c in columns})
             if names_nominees(titles[c]) or len(named[c]) > n_rows or any(map(is_word, inside[c]))
         ]
-        sets = [s for s in [*series, others] if first not in s and any(inside[c] for c in s)]
+        sets = [s for s in [*series, others] if set(s) <= set(named) and any(map(inside.get, s))]
         if not any(_are_choices([named[c] for c in s], known, titles[s[0]]) for s in sets):
             continue
         if len(sets) == 1:
