@@ -8,6 +8,7 @@ option(SBMKIT_CLI "Build the sbm-mcmc program" ON)
 option(SBMKIT_PYTHON "Build the Python extension (needs pybind11)" OFF)
 option(SBMKIT_TESTS "Build the C++ tests (needs doctest)" OFF)
 option(SBMKIT_BENCH "Build the timer of the benchmarks" OFF)
+option(SBMKIT_UNITY "Compile the files of the Python extension together" ON)
 option(SBMKIT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
