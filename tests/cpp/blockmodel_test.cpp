@@ -12,15 +12,14 @@
 #include "sbmkit/model.hpp"
 #include "sbmkit/sampling/chain.hpp"
 #include "sbmkit/sampling/prediction.hpp"
+#include "scores.hpp"
 
 namespace {
 
 using namespace sbmkit;
 using namespace sbmkit::blockmodel;
 
-const Score learnt{Score::Kind::learnt};
 const Score multigraph{Score::Kind::multigraph};
-const Score bayesian{Score::Kind::bayesian, 0.7, 0.5, 1.5};
 const Score likelihood{Score::Kind::likelihood};
 
 Graph draw(const Model& model, std::uint64_t seed) {
@@ -62,12 +61,6 @@ double value_of(State& state, Partition partition) {
   const BlockId n_blocks = *std::max_element(partition.begin(), partition.end()) + 1;
   state.recount(std::move(partition), n_blocks);
   return state.value();
-}
-
-// Counted and learnt afresh, as a description length is.
-double score_of(State& state, const Partition& partition) {
-  state.assign(partition);
-  return state.score();
 }
 
 Division division_of(const BlockCounts& counts, BlockId first, BlockId second) {

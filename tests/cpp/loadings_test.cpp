@@ -10,6 +10,7 @@
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/sampling/chain.hpp"
+#include "scores.hpp"
 
 namespace {
 
@@ -17,7 +18,6 @@ using namespace sbmkit;
 using namespace sbmkit::blockmodel;
 
 constexpr int dimensions = 3;
-const Score learnt{Score::Kind::learnt};
 
 Graph complete_graph(Node n_nodes, Control& control) {
   Buffer<Edge> pairs;

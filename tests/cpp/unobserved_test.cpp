@@ -14,14 +14,12 @@
 #include "moves/merges.hpp"
 #include "sbmkit/sampling/chain.hpp"
 #include "sbmkit/sampling/prediction.hpp"
+#include "scores.hpp"
 
 namespace {
 
 using namespace sbmkit;
 using namespace sbmkit::blockmodel;
-
-const Score learnt{Score::Kind::learnt};
-const Score bayesian{Score::Kind::bayesian, 0.7, 0.5, 1.5};
 
 using OfPair = std::function<double(Node, Node)>;
 
@@ -112,11 +110,6 @@ int count_graphs(const Survey& survey, const Partition& blocks) {
     count += static_cast<int>(totals_of(edges, blocks) == wanted);
   }
   return count;
-}
-
-double score_of(State& state, const Partition& partition) {
-  state.assign(partition);
-  return state.score();
 }
 
 // The merge of two blocks, as the split that undoes it.
