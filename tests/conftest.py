@@ -21,6 +21,9 @@ def pytest_addoption(parser):
     parser.addoption(
         "--sanitize", action="store_true", help="run the C++ tests under ASan and UBSan"
     )
+    parser.addoption(
+        "--cpp-build", help="pip's build folder, to be reconfigured so that its objects are reused"
+    )
 
 
 def pytest_collection_modifyitems(items):

@@ -26,14 +26,19 @@ def sanitize(request):
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory, sanitize):
-    folder = tmp_path_factory.mktemp("cpp")
+def built(request, tmp_path_factory, sanitize):
+    if earlier := request.config.getoption("--cpp-build"):
+        # Pip's settings are forgotten. Ninja keeps the objects whose command stays the same.
+        folder, settings = Path(earlier), []
+        (folder / "CMakeCache.txt").unlink()
+    else:
+        folder, settings = tmp_path_factory.mktemp("cpp"), ["CMAKE_CXX_FLAGS_RELEASE=-O1"]
     headers = Path(pgm_build_deps.__path__[0])
     build(
         ROOT,
         folder,
         f"CMAKE_PREFIX_PATH={headers / 'doctest'}",
-        "CMAKE_CXX_FLAGS_RELEASE=-O1",
+        *settings,
         "SBMKIT_TESTS=ON",
         f"SBMKIT_SANITIZE={sanitize}",
     )
