@@ -132,7 +132,9 @@ class Level:
         )
         totals = np.bincount(owners, ends)
         order = np.lexsort((-np.abs(ends), owners))
-        ranks = np.arange(len(order)) - np.searchsorted(owners[order], owners[order])
+        ordered = owners[order]
+        firsts = np.searchsorted(ordered, ordered)
+        ranks = np.arange(len(order)) - firsts
         found: list[list[tuple[str, int, str]]] = [[] for _ in range(self.count)]
         for entry in order[ranks < most].tolist():
             word = ("to" if entry < len(inside) else "from") if directed else "with"

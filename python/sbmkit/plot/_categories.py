@@ -84,7 +84,8 @@ def _commonest_classes(values: NDArray[Any], codes: Integers) -> tuple[Integers,
     kept = np.sort(np.argsort(-counts, kind="stable")[: len(CATEGORIES)])
     classes = np.full(len(counts), len(kept))
     classes[kept] = np.arange(len(kept))
-    names, colours = list(map(shortened, values[firsts[kept]])), CATEGORIES[: len(kept)]
+    shown = values[firsts[kept]]
+    names, colours = list(map(shortened, shown)), CATEGORIES[: len(kept)]
     if rest := len(counts) - len(kept):
         return classes[codes], [*names, f"{rest:,} more"], from_hex([*colours, _OTHER])
     return classes[codes], names, from_hex(colours)

@@ -125,7 +125,10 @@ def _packed(wanted: Places, radii: Floats) -> Places:
         if len(free):
             centres[disc] = free[np.abs(free - wanted[disc]).argmin()]
         near = around(centres[disc], 2 * radii[disc])
-        room[near] = np.minimum(room[near], np.abs(spots[near] - centres[disc]) - radii[disc])
+        gaps = np.abs(spots[near] - centres[disc]) - radii[disc]
+        before = room[near]
+        narrowed = np.minimum(before, gaps)
+        room[near] = narrowed
     return centres
 
 

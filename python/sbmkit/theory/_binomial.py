@@ -54,7 +54,8 @@ class Binomial:
         reach = 8 * self.std + 16
         first, last = max(0, math.floor(self.mean - reach)), min(self.trials, self.mean + reach)
         counts = np.arange(first, math.floor(last) + 1, dtype=float)
-        steps = np.log((self.trials - counts[:-1]) / counts[1:])
+        ratios = (self.trials - counts[:-1]) / counts[1:]
+        steps = np.log(ratios)
         steps += math.log(self.chance) - math.log1p(-self.chance)
         logs = np.concatenate(([0.0], np.cumsum(steps)))
         masses = np.exp(logs - logs.max())

@@ -33,4 +33,6 @@ def edge_probabilities(
 ) -> Floats:
     """With `given_reverse`, that of an unobserved arc allows for what was seen of its reverse."""
     total = sum(problem.core.predict(labels, ends, given_reverse) for labels in samples)
-    return np.where(ends[:, 0] == ends[:, 1], 0, total / len(samples))
+    is_loop = ends[:, 0] == ends[:, 1]
+    mean = total / len(samples)
+    return np.where(is_loop, 0, mean)

@@ -149,7 +149,9 @@ def _linearised(counts: Numbers, level: Numbers, dispersion: float) -> tuple[Num
     spread = 1 + dispersion * rate
     mean = rate / -np.expm1(-np.log1p(dispersion * rate) / dispersion)
     # The variance is mean * (spread + rate - mean). For a small rate that cancels to this bound.
-    relative = np.maximum(spread + (rate - mean), np.minimum(rate / 2, 0.5))
+    bound = np.minimum(rate / 2, 0.5)
+    relative = spread + (rate - mean)
+    relative = np.maximum(relative, bound)
     slope = mean * (relative / spread)
     return (counts - mean) / slope, slope / spread
 

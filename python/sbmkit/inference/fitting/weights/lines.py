@@ -44,7 +44,8 @@ class Scatter:
         most_free = size - 1 if any_shape else int(abs(widest.mean()) > widest.std())
         free = np.arange(size) < np.arange(most_free + 1)[:, None]
         common = (values * ~free).sum(axis=1) / (~free).sum(axis=1)
-        variances = np.maximum(np.where(free, values, common[:, None]), 1)
+        variances = np.where(free, values, common[:, None])
+        variances = variances.clip(min=1)
         ratios = variances / variances[:, -1:]
         angles = np.log1p(freedom * (ratios - 1) ** 2 / ratios / size) * np.arange(size)[::-1]
         costs = (angles + math.log(freedom) * free).sum(axis=1) / 2

@@ -130,7 +130,8 @@ class WeightsWithStrengths:
         # An edge between blocks that had none may get any weight.
         places = np.where(first < last, places, random.integers(len(old), size=len(cells)))
         weights = np.empty(len(cells))
-        weights[new] = graph.weights[old[np.minimum(places, len(old) - 1)]]
+        places = np.minimum(places, len(old) - 1)
+        weights[new] = graph.weights[old[places]]
         return weights
 
 
