@@ -95,7 +95,7 @@ bool is_refused_or_faithful(std::string_view text, const Dialect& dialect, std::
       rows.take_weight_from_dictionary();
       for (std::size_t column = 0; column < width; ++column) {
         const Node code = distinct.at(cells.codes.at(place++));
-        if (rows.field(column) != (code < 0 ? cells.words[~code] : std::to_string(code)))
+        if (rows.field(column) != (code < 0 ? cells.words[word_of(code)] : std::to_string(code)))
           return false;
       }
     }
@@ -161,8 +161,9 @@ TEST_CASE("many names are numbered in sorted order") {
   const std::vector<Node> distinct =
       rank_codes(cells.codes.data(), 10'000, {cells.words.begin(), cells.words.end()}, control);
   CHECK(distinct.size() == 5'000);
-  CHECK(std::is_sorted(distinct.begin(), distinct.end(),
-                       [&](Node a, Node b) { return cells.words[~a] < cells.words[~b]; }));
+  CHECK(std::is_sorted(distinct.begin(), distinct.end(), [&](Node a, Node b) {
+    return cells.words[word_of(a)] < cells.words[word_of(b)];
+  }));
   CHECK(is_refused_or_faithful(text, Dialect(), 2));
 }
 

@@ -49,7 +49,8 @@ std::vector<Node> close_gaps(Node* codes, Count size, Control& control) {
   for (const std::string& bytes : index.finish()) {
     std::memcpy(&originals.emplace_back(), bytes.data(), sizeof(Node));
   }
-  std::transform(numbers.begin(), numbers.end(), codes, [](Node code) { return ~code - 1; });
+  std::transform(numbers.begin(), numbers.end(), codes,
+                 [](Node code) { return word_of(code) - 1; });
   originals.erase(originals.begin());
   return originals;
 }
@@ -131,7 +132,8 @@ std::vector<Node> rank_codes(Node* codes, Count size, const std::vector<std::str
     if (const Node code = slots[slot]; code >= 0) {
       entries.push_back({{~std::uint64_t{0}, static_cast<std::uint64_t>(code)}, slot});
     } else if (code != unused) {
-      entries.push_back({{eight_bytes(words[~code], 0), eight_bytes(words[~code], 8)}, slot});
+      entries.push_back(
+          {{eight_bytes(words[word_of(code)], 0), eight_bytes(words[word_of(code)], 8)}, slot});
     }
   }
   std::uint16_t comparisons = 0;
@@ -139,7 +141,7 @@ std::vector<Node> rank_codes(Node* codes, Count size, const std::vector<std::str
     if (++comparisons == 0) control.check();
     if (a.key[0] != b.key[0]) return a.key[0] < b.key[0];
     if (a.key[1] != b.key[1]) return a.key[1] < b.key[1];
-    return a.slot != b.slot && words[~slots[a.slot]] < words[~slots[b.slot]];
+    return a.slot != b.slot && words[word_of(slots[a.slot])] < words[word_of(slots[b.slot])];
   };
   const bool is_sorted = std::is_sorted(entries.begin(), entries.end(), precedes);
   if (!is_sorted) std::sort(entries.begin(), entries.end(), precedes);

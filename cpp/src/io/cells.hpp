@@ -11,9 +11,14 @@
 
 namespace sbmkit {
 
-/// A code from 0 up is that whole number. `~k` is `words[k]`, and `first_real + k` is `reals[k]`.
+/// The place among the words that a negative code stands for.
+constexpr Node word_of(Node code) {
+  return -1 - code;
+}
+
+/// A code from 0 up is that whole number. -1 - k is `words[k]`, and first_real + k is `reals[k]`.
 struct Cells {
-  static constexpr Node empty = ~0;  ///< The first word is "".
+  static constexpr Node empty = -1;  ///< The first word is "".
   static constexpr Node first_real = std::numeric_limits<Node>::min();
 
   Buffer<Node> codes;  ///< Row by row. A short row is filled up with empty cells.

@@ -18,7 +18,7 @@ namespace sbmkit {
 /// side, since their first mentions lie scattered over a text that no cache holds.
 class NameIndex {
  public:
-  /// The name that comes k-th, from 1, gets the code `~k`.
+  /// The name that comes k-th, from 1, gets the code -1 - k.
   NameIndex(Buffer<Node>& codes, Control& control)
       : control_(control), slots_(1024, Slot{}), codes_(codes) {}
 
@@ -33,7 +33,7 @@ class NameIndex {
     flush();
     std::vector<std::string> names(n_names_ + 1);
     for (const Slot& slot : slots_) {
-      if (slot.text != nullptr) names[~slot.code] = slot.name();
+      if (slot.text != nullptr) names[-1 - slot.code] = slot.name();
     }
     return names;
   }
@@ -94,7 +94,7 @@ class NameIndex {
       const auto [name, place] = waiting_[index];
       Slot& slot = find(name, places[index]);
       if (slot.text == nullptr)
-        slot = {keep(name), static_cast<std::uint32_t>(name.size()), ~++n_names_};
+        slot = {keep(name), static_cast<std::uint32_t>(name.size()), -1 - ++n_names_};
       codes_[place] = slot.code;
     }
     n_waiting_ = 0;
