@@ -122,7 +122,12 @@ std::vector<Node> rank_codes(Node* codes, Count size, const std::vector<std::str
       slots.push_back(of_code[code] != 0 ? code : unused);
     }
   }
-  // The first bytes of a word stand beside its slot, where sorting finds them in the cache.
+  // The first bytes in which words differ stand beside their slots, where the cache holds them.
+  std::string_view shared = words.empty() ? "" : words.back();
+  for (const std::string_view word : words) {
+    const auto same = std::mismatch(shared.begin(), shared.end(), word.begin(), word.end()).first;
+    if (!word.empty()) shared = shared.substr(0, same - shared.begin());
+  }
   struct Entry {
     std::array<std::uint64_t, 2> key;
     Node slot;
@@ -132,8 +137,9 @@ std::vector<Node> rank_codes(Node* codes, Count size, const std::vector<std::str
     if (const Node code = slots[slot]; code >= 0) {
       entries.push_back({{~std::uint64_t{0}, static_cast<std::uint64_t>(code)}, slot});
     } else if (code != unused) {
+      const std::string_view word = words[word_of(code)];
       entries.push_back(
-          {{eight_bytes(words[word_of(code)], 0), eight_bytes(words[word_of(code)], 8)}, slot});
+          {{eight_bytes(word, shared.size()), eight_bytes(word, shared.size() + 8)}, slot});
     }
   }
   std::uint16_t comparisons = 0;

@@ -150,7 +150,7 @@ def _find_kind(roles: Roles, bipartite: bool | None) -> None:
     """Whether the list has two sides, or is a matrix with a row for each cell."""
     network, titles = roles.network, [column.title for column in roles.ends]
     ends, n_nodes = network.ends, len(network.names)
-    if bipartite or (bipartite is None and are_two_kinds(*titles)):
+    if bipartite or (bipartite is None and all(titles) and are_two_kinds(*titles)):
         network.split_columns(titles if len(set(titles) - {""}) == 2 else ("source", "target"))
     elif network.weights is not None and n_nodes > 2 and len(ends) >= n_nodes * (n_nodes - 1):
         if network.directed is None and list(map(key, titles)) == ["ego", "alter"]:

@@ -122,6 +122,8 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
 def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -> bool:
     """Whether a row of numbers is a header, as in a cross table of ids or in pandas' files."""
     below = table.rows[place + 1 :]
+    if not below or (len(titles) < 2 and is_id(below[0].at(0))):  # As in most edge lists.
+        return False
     labels = [row.at(0) for row in below]
     has_no_corner = (
         labels == [corner, *titles][: len(labels)] and len(table.rows[-1].fields) > len(titles) + 1
@@ -134,7 +136,7 @@ def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -
     if is_word(corner):
         # Or else it is the first row of a matrix whose rows alone have names.
         return n_rows + 1 != len(titles) > 2
-    if corner not in ("0", "1") or titles != _counting(len(titles), int(corner) + 1) or not below:
+    if corner not in ("0", "1") or titles != _counting(len(titles), int(corner) + 1):
         return False
     diagonal = {row.at(column) for column, row in enumerate(below)}
     is_matrix = n_rows == len(titles) + 1 > 2 and (n_rows > 3 or diagonal == {"0"})

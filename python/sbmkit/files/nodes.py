@@ -61,7 +61,7 @@ def settle_names(network: Network, cells: Cells, text_names: bool) -> None:
                 _refuse_other_values(texts)
                 network.remarks += ["took NA as the name of a node"] * ("NA" in texts)
             renamed = merge_spellings(texts, "name", network.remarks)
-        if renamed is not texts:
+        if renamed != texts:
             _rename(network, renamed, sorted(set(renamed)))
     if text_names:
         network.names = list(map(str, network.names))

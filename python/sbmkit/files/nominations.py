@@ -92,8 +92,8 @@ def _may_nominate(table: Table, header: Header) -> bool:
     width = max(map(len, [titles := header.titles, *body]))
     if len(body) < 3 or width > SAMPLE or named_ends(titles) or body[-1][0] in filter(None, titles):
         return False
-    if any(_BETWEEN_NAMES.search(row[-1]) and not is_number(row[-1]) for row in body):
-        return True
+    if _BETWEEN_NAMES.search(" ".join([row[-1] for row in body if not row[-1].isalnum()])):
+        return not any(is_number(row[-1]) and "," in row[-1] for row in body)
     has_series = numbered_columns(titles) or any(map(names_nominees, titles))
     return width > 2 and bool(has_series or any(len(row) > 2 and is_word(row[-1]) for row in body))
 

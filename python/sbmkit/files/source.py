@@ -47,8 +47,9 @@ _UNREADABLE = {
     rb"MATLAB \d": "a MATLAB file; pass scipy.io.loadmat(path)[name]",
     rb"\x80[\2-\5]": "a Python pickle; load it and pass the object",
     rb"\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a": "a Zstandard, 7-Zip or RAR archive; unpack it",
-    rb"(?s).{257}ustar(\0|  \0)": "a tar archive; unpack it",
+    rb"(?s:.{257})ustar(\0|  \0)": "a tar archive; unpack it",
 }
+_ANY_UNREADABLE = re.compile(b"|".join(_UNREADABLE))
 
 
 def describe(path: PathLike) -> str:
@@ -123,9 +124,9 @@ def read_source(
     options.refuse("a file that is no workbook", ["sheet"])
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         return parquet_frame(data), path
-    for opening, cause in _UNREADABLE.items():
-        if re.match(opening, data):
-            raise ValueError(f"this is {cause}")
+    if _ANY_UNREADABLE.match(data):
+        cause = next(cause for opening, cause in _UNREADABLE.items() if re.match(opening, data))
+        raise ValueError(f"this is {cause}")
     if options.encoding is not None:
         try:
             data = data.decode(options.encoding).encode()

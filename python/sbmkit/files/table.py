@@ -162,8 +162,8 @@ class Cells:
         return values, is_text
 
     def texts(self, codes: Codes) -> list[str]:
-        if len(codes) > SAMPLE and -len(self.words) <= codes.min() <= codes.max() < 0:
-            return list(map(self.words.__getitem__, (~codes).tolist()))
+        if 8 * len(codes) > len(self.words) and -len(self.words) <= codes.min() <= codes.max() < 0:
+            return objects(self.words).take(~codes).tolist()
         return list(map(self._text, codes.tolist()))
 
     def _text(self, code: int) -> str:

@@ -65,21 +65,23 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
             raise ValueError(f"the delimiter must be one mark, 'tab' or 'space', not {delimiter!r}")
         return TextTable(text, _NAMED_DELIMITERS.get(delimiter, delimiter), comments)
 
-    table = TextTable(text, _likeliest_mark(_opening(text, comments), comments), comments)
+    opening = _opening(text, comments)
+    if not (marks := [mark for mark in b"\t;,|" if mark in opening]):
+        return TextTable(text, _BLANKS, comments)
+    table = TextTable(text, _likeliest(marks, opening, comments), comments)
     if any(_UNSPLIT.fullmatch("\n".join(row)) for row in table.sample):
         return TextTable(text, " \t,;", comments)
     # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
     if table.separators == "\t":
         blanks = TextTable(text, _BLANKS, comments)
         are_numbers = all(is_number(cell) for row in table.sample for cell in row[:3])
-        is_mixed = 1 in map(len, table.sample) or (are_numbers and not _has_empty_cells(text))
+        has_spaces = are_numbers and b" " in text
+        is_mixed = 1 in map(len, table.sample) or (has_spaces and not _has_empty_cells(text))
         return blanks if is_mixed and len(set(map(len, blanks.sample))) == 1 else table
     return table
 
 
-def _likeliest_mark(opening: bytes, comments: str) -> str:
-    if not (marks := [mark for mark in b"\t;,|" if mark in opening]):
-        return _BLANKS
+def _likeliest(marks: list[int], opening: bytes, comments: str) -> str:
     is_row = re.compile(rb"\s*+[^\s%b]" % re.escape(comments).encode()).match
     lines = dropwhile(lambda line: not is_row(line), opening.splitlines())
     bare = _NO_SEPARATORS.sub(b"_", b"\n".join(islice(lines, SAMPLE)))
