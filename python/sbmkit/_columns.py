@@ -133,9 +133,15 @@ def numbered_columns(titles: Sequence[object]) -> list[list[int]]:
     """Sets of titles that differ in a number alone, as friend1 and friend2; the largest first."""
     stems: dict[str, list[int]] = {}
     for column, title in enumerate(titles):
-        stems.setdefault(re.sub(r"\d+", "", key(title)), []).append(column)
-    sets = [columns for stem, columns in stems.items() if stem and len(columns) > 1]
+        stems.setdefault(key(re.sub(r"\d+", "0", str(title))), []).append(column)
+    sets = [columns for stem, columns in stems.items() if stem.strip("0") and len(columns) > 1]
     return sorted(sets, key=len, reverse=True)
+
+
+def counts_from_one(titles: Sequence[object]) -> bool:
+    """True for V1, V2, but not for two genes such as RPL7, RPL23."""
+    firsts = ([key(titles[c]) for c in columns[:2]] for columns in numbered_columns(titles))
+    return any(first.replace("1", "2") == second != first for first, second in firsts)
 
 
 def names_layers(title: object) -> bool:

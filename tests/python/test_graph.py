@@ -217,7 +217,7 @@ def test_arrays_and_lists():
         (np.broadcast_to(0, (10**7, 10**7)), "memory"),
         ([("a", "b", 1), ("a", "b")], "pair"),
         ([("a", None)], "two node names"),
-        (pd.DataFrame({"source": ["a"], "target": [None]}), "line 2: .* lacks a node.* NA "),
+        (pd.DataFrame({"source": ["a"], "target": [None]}), "line 2: .* lacks a node.* NA,"),
         (pd.DataFrame({"only": [1, 2]}), "two columns"),
         (object(), "cannot take"),
     ],

@@ -7,6 +7,7 @@ import itertools
 import re
 import shlex
 import warnings
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -184,6 +185,30 @@ def test_a_cell_without_a_value_is_named(name, cause):
         sk.read_graph(NETWORKS / f"{name}.xlsx")
 
 
+def test_a_formula_whose_value_only_holds_its_place(tmp_path):
+    with zipfile.ZipFile(NETWORKS / "uncached_formulas.xlsx") as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+
+    def with_value(value):
+        with zipfile.ZipFile(path := tmp_path / "book.xlsx", "w") as book:
+            for name, part in parts.items():
+                book.writestr(name, re.sub(rb"</f><v\s*(/>|></v>)", b"</f><v>%d</v>" % value, part))
+        return path
+
+    assert 7 in sk.read_graph(with_value(7)).weights
+    with pytest.raises(ValueError, match="formula in cell C2"):
+        sk.read_graph(with_value(0))
+
+
+def test_an_edge_is_not_skipped_as_a_row_of_titles(tmp_path):
+    chain = "".join(f"n{node},n{node + 1},2\n" for node in range(50))
+    (path := tmp_path / "net.csv").write_text(f"from,to,count\nx,y,many\n{chain}x,n1,3\n")
+    with pytest.raises(ValueError, match=r"line 2 .* a word for a number"):
+        sk.read_graph(path)
+    path.write_text("RPL7,RPL23\nTP53,MDM2\nAKT1,MTOR\n")
+    assert sk.read_graph(path).n_edges == 3
+
+
 def test_a_table_of_nodes_has_the_numbers_of_an_edge_list(tmp_path):
     (path := tmp_path / "nodes.csv").write_text("id;age;code\na;31,5;007\nb;NA;7\nc;2;8\n")
     graph = sk.as_graph([("a", "b"), ("b", "c")], nodes=path)
@@ -275,6 +300,7 @@ QUESTIONS = {
     "dates": as_text(table(x=[f"2024-01-{day:02}" for day in range(1, 30)])),
     "time first": LOG,
     "time last": re.sub(r"(\d+) (.*)", r"\2 \1", LOG),
+    "seconds": as_text(table(t=np.cumsum(COUNTS)), header=False),
     "units": as_text(table(share=[f"{count}%" for count in COUNTS])),
     "friends and foes": "id,friend1,friend2,foe1,foe2\nA,B,C,D,\nB,A,,C,D\nC,A,D,B,\nD,C,,A,\n",
     "verb between": "a likes b\nb likes c\nc likes a\n",

@@ -101,7 +101,7 @@ class Column:
         )
 
     def holds_times(self, network: Network) -> bool:
-        """By its title, by its values, or by rising through a list in which pairs come again."""
+        """By its title, by its values, or by rising from row to row as in a log."""
         if names_times(self.title):
             return True
         if not self.is_numeric:
@@ -110,7 +110,10 @@ class Column:
         if any(start <= low and high <= end for start, end in _CLOCKS):
             return True
         rises = bool(low < high) and self._always(lambda keys: keys[1:] >= keys[:-1])
-        return rises and len(self.codes) >= ENOUGH_TO_JUDGE and network.repeats_pairs
+        if not rises or len(self.codes) < ENOUGH_TO_JUDGE:
+            return False
+        # Counts in order take small steps, and the seconds in a log large ones.
+        return network.repeats_pairs or (not self.title and bool(high - low > len(self.codes)))
 
     def is_harmless(self, network: Network) -> bool:
         """Whether it is constant, or follows from one end in rows enough to tell."""
@@ -143,9 +146,8 @@ class Column:
         values, is_text = self._numbers
         if is_text.any():
             cell = quoted(self.cells.texts(self.codes[is_text])[0])
-            cause = (
-                f"line {self.cells.line(int(is_text.argmax()))}: {cell} in {self} is not a number"
-            )
+            line = self.cells.line(int(is_text.argmax()))
+            cause = f"line {line}: {cell} in {self} is not a number"
             raise Unsettled(f"{cause}; mend it, or write NA if it is unobserved", *readings)
         self.cells.refuse_doubtful_decimals(self.codes)
         return values
@@ -176,8 +178,9 @@ class Roles:
         weight = numbers[0] if len(numbers) == 1 else None
         for column in self.others if may_ask else ():
             if column is not weight and (doubt := self._doubt(column, weight is not None)):
-                rival = None if column.title or column.is_numeric else (self.ends[0], column)
-                raise self.question(f"{column} {doubt}", rival=rival if "quotes" in doubt else None)
+                may_be_end = not (column.title or column.is_numeric or self.ends[0].is_numeric)
+                rival = (self.ends[0], column) if may_be_end else None
+                raise self.question(f"{column} {doubt}", rival=rival)
         return weight
 
     def _doubt(self, column: Column, has_weights: bool) -> str | None:
@@ -250,10 +253,8 @@ class Roles:
 
         def readings(source: Column, target: Column) -> Iterator[Reading]:
             names = f"{source.name},{target.name}"
-            yield (
-                f"for one network of {quoted(source.name)} and {quoted(target.name)}",
-                {"columns": names},
-            )
+            pair = f"{quoted(source.name)} and {quoted(target.name)}"
+            yield f"for one network of {pair}", {"columns": names}
             numbers = [c for c in self.others if c not in (source, target) and c.is_numeric]
             for column in numbers[:12]:
                 option = {"columns": f"{names},{column.name}"} if rival else {"weight": column.name}

@@ -169,10 +169,13 @@ def _check_top(table: Table, header: Header, chosen: list[int], network: Network
     """Now that all nodes are known: a header names none, and a first edge seldom stands alone."""
     ends, n_nodes, first = network.ends, len(network.names), table.rows[header.top]
     source, target = first.at(chosen[0]), first.at(chosen[1])
-    if titles := header.titles:
-        has_words = isinstance(network.names[0], str) and not named_ends(titles)
-        if has_words and any(titles[column] in network.names for column in chosen[:2]):
-            raise Unsettled(f"the header on line {header.line} names a node", AS_HEADER, AS_DATA)
+    if header.titles:
+        for row in table.rows[: header.top] if isinstance(network.names[0], str) else ():
+            if row.line < header.line or named_ends(row.fields):
+                continue
+            if any(row.at(column) in network.names for column in chosen[:2]):
+                cause = f"{row} names a node, but looks like titles or has a word for a number"
+                raise Unsettled(cause, *[AS_HEADER, AS_DATA] * (row.line == header.line))
     elif target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
         if 0 <= n_nodes - int(source[:18]) <= 2 and (ends == ends[0, 1]).sum() == 1:
             raise Unsettled(f"{first} could count the nodes and edges", AS_HEADER, AS_DATA)

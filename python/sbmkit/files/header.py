@@ -47,9 +47,8 @@ def find_header(table: Table, given: bool | None, is_sure: Test, is_likely: Test
     width = max(len(row.fields) for row in rows[top:] or rows)
     fitting = [r for r in rows[:top] if len(r.fields) <= width or not table.blank_separated]
     ranked = sorted(fitting, key=lambda row: (bool(is_likely(row.fields)), len(row.filled)))
-    row = sure or next(
-        (row for row in ranked[::-1] if len(row.fields) >= min(2 + margin, width)), None
-    )
+    ranked = [row for row in ranked if len(row.fields) >= min(2 + margin, width)]
+    row = sure or (ranked[-1] if ranked else None)
     if row is None and (given or (given is None and table.titles)) and top < len(rows):
         row, top = rows[top], top + 1
         if given is None and isinstance(table.titles[0], str) and _recurs(row, rows[top:]):
@@ -109,14 +108,13 @@ def _is_unlike(table: Table, place: int, margin: int, is_headed: bool, is_likely
         if is_word(row.at(column)) and not any(is_word(other.at(column)) for other in lower)
         if any(is_number(other.at(column)) for other in below)
     ]
-    if len(over_numbers) > 1 and over_numbers[-1] > margin + 1:
+    if is_first and len(over_numbers) > 1 and over_numbers[-1] > margin + 1:
         return True  # The titles of a matrix do come again.
     if (is_headed and not over_numbers) or _recurs(row, table.rows[:place] + below):
         return False
     # Names such as node1 and node2 sound like titles, but then so do those below.
-    return bool(
-        over_numbers or (is_likely(row.fields) and not (below and is_likely(below[-1].fields)))
-    )
+    sounds_like_titles = is_likely(row.fields) and not (below and is_likely(below[-1].fields))
+    return bool(over_numbers or sounds_like_titles)
 
 
 def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -> bool:
@@ -125,9 +123,8 @@ def _numbers_columns(corner: str, titles: list[str], table: Table, place: int) -
     if not below or (len(titles) < 2 and is_id(below[0].at(0))):  # As in most edge lists.
         return False
     labels = [row.at(0) for row in below]
-    has_no_corner = (
-        labels == [corner, *titles][: len(labels)] and len(table.rows[-1].fields) > len(titles) + 1
-    )
+    is_short = len(below[-1].fields) > len(titles) + 1  # As R writes it, without a corner.
+    has_no_corner = is_short and labels == [corner, *titles][: len(labels)]
     if len(set(labels)) > 1 and (has_no_corner or (is_word(corner) and set(labels) <= set(titles))):
         return True
     if not all(map(str.isdecimal, titles)) or titles != sorted(set(titles), key=int):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from sbmkit._columns import find_column, group_column, key, node_stem, numbered_columns
+from sbmkit._columns import counts_from_one, find_column, group_column, key, node_stem
 from sbmkit._notes import note
 from sbmkit._options import Options, Unsettled
 from sbmkit._text import counted, listing, quoted
@@ -168,7 +168,7 @@ def _find_header(table: Table, column: str | int | None, header: bool | None) ->
         return group is not None and any(map(names_column, row[:group] + row[group + 1 :]))
 
     def is_likely(row: list[str]) -> bool:
-        has_nodes = names_column(row[0]) or key(row[0]) == "index" or bool(numbered_columns(row))
+        has_nodes = names_column(row[0]) or key(row[0]) == "index" or counts_from_one(row)
         return has_nodes or group_column(row[1:2]) is not None
 
     return find_header(table, header, is_sure, is_likely)

@@ -23,11 +23,8 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
     """The names come sorted, and are texts unless all are small whole numbers."""
     codes = cells.codes
     # Two columns of numbers are needed no more, and so are ranked in place.
-    if (
-        (source, target, codes.shape[1]) != (0, 1, 2)
-        or len(cells.words) > 1
-        or codes.min(initial=0) < 0
-    ):
+    is_spare = (source, target, codes.shape[1]) == (0, 1, 2) and codes.min(initial=0) >= 0
+    if not is_spare:
         codes = np.column_stack([codes[:, source], codes[:, target]])
     distinct = _core.files.rank_codes(codes, cells.words)
     if len(distinct) and distinct[0] == EMPTY:
@@ -35,9 +32,7 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
         cell = quoted(next(filter(None, cells.texts(cells.codes[row])), ""))
         cause = f"line {cells.line(row)}: the row with {cell} lacks a node; fill that in"
         if cells.table.is_typed:
-            raise ValueError(
-                f"{cause} or, if pandas took the name NA for none, read the file itself"
-            )
+            raise ValueError(f"{cause} or, if pandas lost the name NA, read the file itself")
         # It could list a node without ties, if other rows have some.
         raise Unsettled(cause, *[AS_NOMINATIONS] * bool(codes[row, 0] and codes[:, 1].any()))
     if not len(distinct) or distinct[0] < 0:
@@ -74,11 +69,8 @@ def restore_names(network: Network, given: list[Any]) -> None:
     if set(map(type, given)) <= {str}:
         originals = dict(zip(map(str, whole_values(given) or ()), given, strict=False))
     else:
-        originals = {
-            str(v): v
-            for v in given
-            if isinstance(v, Hashable) and not isinstance(v, str | bytes | int | float | np.number)
-        }
+        kinds = str | bytes | int | float | np.number | list | set | dict | np.ndarray
+        originals = {str(name): name for name in given if not isinstance(name, kinds)}
     if originals:
         network.names = [originals.get(str(name), name) for name in network.names]
 
@@ -88,13 +80,9 @@ def _refuse_other_values(texts: list[str]) -> None:
     if errors := list(filter(_SPREADSHEET_ERROR.fullmatch, texts[: bisect_left(texts, "$")])):
         raise Unsettled(f"a spreadsheet's {listing(errors, 'error')} stands for a node", _AS_NAMES)
     if re.fullmatch(r"[(\[][^)\]]*", texts[0]) and texts[-1].endswith((")", "]", ",")):
-        raise Unsettled(
-            "the pairs stand in brackets, which would be part of their names", _AS_NAMES
-        )
+        raise Unsettled("the pairs stand in brackets, which would join their names", _AS_NAMES)
     if 3 * sum(text.endswith(":") for text in texts[:SAMPLE]) > len(texts[:SAMPLE]):
-        raise Unsettled(
-            "a name that ends in a colon starts a list of neighbours", AS_NOMINATIONS, _AS_NAMES
-        )
+        raise Unsettled("a colon may start a list of neighbours", AS_NOMINATIONS, _AS_NAMES)
     if is_number(middle := texts[len(texts) // 2]):
         if 2 * sum("." in text and is_number(text) for text in texts) > len(texts):
             raise Unsettled(f"the nodes would be fractions, such as {quoted(middle)}", _AS_NAMES)
@@ -112,14 +100,9 @@ def _rename(network: Network, new_names: Sequence[Hashable], order: Sequence[Has
 def adopt_declared(network: Network, declared: Declaration) -> None:
     """Orders the nodes as declared. Any that were added to the file since then come last."""
     used, names = network.names, declared.names
-    ids: Any = (
-        used if not used or not isinstance(used[0], str) else whole_values(list(map(str, used)))
-    )
-    if (
-        isinstance(names, range)
-        and ids is not None
-        and (not ids or (min(ids) in names and max(ids) in names))
-    ):
+    ids: Any = whole_values(list(map(str, used))) if used and isinstance(used[0], str) else used
+    bounds = (min(ids), max(ids)) if ids else ()
+    if isinstance(names, range) and ids is not None and all(end in names for end in bounds):
         if used != names:
             network.ends = (np.asarray(ids) - names.start).astype(np.int32)[network.ends]
         network.names = names

@@ -14,6 +14,7 @@ from sbmkit.files.header import Header
 from sbmkit.files.nodes import settle_names
 from sbmkit.files.table import EMPTY, NO_NUMBER, SAMPLE, Cells, Table, is_number, is_word
 
+_NO_ID = re.compile(r"0|-+\d*")
 _BETWEEN_NAMES = re.compile(r" ?[,;|\n]\s*")
 
 
@@ -30,12 +31,8 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
             return None
         chosen = [header.margin, *[*numbered_columns(titles), range(header.margin + 1, width)][0]]
     # Some programs write several rows of titles, whose words come nowhere else.
-    while (
-        len(cells.codes) > 3
-        and options.header is not False
-        and (top := cells.codes[0]).max() < EMPTY
-    ):
-        if np.isin(cells.codes[1:], top).any() or len(top) < 3:
+    while options.header is not False and len(cells.codes) > 3 and width > 2:
+        if (top := cells.codes[0]).max() >= EMPTY or np.isin(cells.codes[1:], top).any():
             break
         if titles:
             header.remarks.append(f"skipped title line {cells.line(0)}")
@@ -48,9 +45,8 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
     known = set(respondents)
     named = [pair for place in chosen[1:] for pair in _nominees(cells, place, known)]
     # A code for nobody, such as 0 or 99, has no row, and is not positive or comes twice in a row.
-    nobody = {
-        n for (_, n), k in Counter(named).items() if k > 1 or re.fullmatch(r"0|-+\d*", n)
-    } - known
+    codes = (n for (_, n), count in Counter(named).items() if count > 1 or _NO_ID.fullmatch(n))
+    nobody = set(codes) - known
     names = sorted((known | {name for _, name in named}) - nobody)
     index = {name: node for node, name in enumerate(names)}
     # The respondents go along as loops, to be found again once the names are settled.

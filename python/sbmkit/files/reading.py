@@ -4,13 +4,13 @@ from typing import Any
 
 from sbmkit._columns import (
     are_two_kinds,
+    counts_from_one,
     key,
     known_ends,
     may_name_ends,
     named_ends,
     names_nodes,
     names_nominees,
-    numbered_columns,
 )
 from sbmkit._network import Network
 from sbmkit._options import TABLE_FORMATS, Options, Reading
@@ -70,7 +70,7 @@ def _read_table(table: Table, options: Options) -> Network:
 
     def is_likely(row: list[str]) -> object:
         is_survey = len(row) > 2 and (names_nodes(row[0]) or names_nominees(row[-1]))
-        return is_survey or known_ends(row[:SAMPLE]) or numbered_columns(row[:SAMPLE])
+        return is_survey or known_ends(row[:SAMPLE]) or counts_from_one(row[:SAMPLE])
 
     header = find_header(table, options.header, is_sure, is_likely)
     is_open = not (options.format or any(named) or declared or KONECT.match(table.text))

@@ -2,6 +2,8 @@
 
 import io
 import warnings
+import zipfile
+from collections.abc import Container
 from typing import Any
 
 from sbmkit import _core
@@ -24,7 +26,9 @@ def read_workbook(data: bytes, name: str | None, of_nodes: bool) -> FrameTable:
             rows, formulas = _read_rows(sheet)
             if formulas:
                 (sheet,) = (s for s in _sheets(data, values=True) if s.title == sheet.title)
-                rows, _ = _read_rows(sheet, formulas)
+                # XlsxWriter gives each formula the value 0, and asks for all to be computed.
+                settings = zipfile.ZipFile(io.BytesIO(data)).read("xl/workbook.xml")
+                rows, _ = _read_rows(sheet, formulas, b'fullCalcOnLoad="1"' in settings)
         except (LookupError, SyntaxError, TypeError) as error:
             raise ValueError(f"the workbook is damaged ({printable(error)})") from None
     width = max(map(len, rows.values()), default=0)
@@ -42,7 +46,7 @@ def _sheets(data: bytes, *, values: bool) -> list[Any]:
 
 
 def _read_rows(
-    sheet: Any, formulas: set[tuple[int, int]] | None = None
+    sheet: Any, formulas: Container[tuple[int, int]] = (), is_stale: bool = False
 ) -> tuple[dict[int, list[Any]], set[tuple[int, int]]]:
     """The rows that are not empty, by line, and the places of the formulas."""
     rows, found = {}, set()
@@ -54,9 +58,8 @@ def _read_rows(
             if cell.data_type == "f":
                 found.add((line, column))
             # A formula whose result is "" is marked as text.
-            elif (
-                cell.value is None and cell.data_type == "n" and (line, column) in (formulas or ())
-            ):
+            is_void = cell.data_type == "n" and cell.value in ((None, 0) if is_stale else (None,))
+            if is_void and (line, column) in formulas:
                 raise ValueError(
                     f"the formula in cell {cell.coordinate} has no value; open the workbook in a "
                     "spreadsheet program and save it again"
