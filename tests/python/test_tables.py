@@ -321,25 +321,42 @@ QUESTIONS = {
 }
 
 
-@pytest.mark.parametrize("text", QUESTIONS.values(), ids=QUESTIONS)
-def test_each_option_that_a_question_offers_gives_a_graph(tmp_path, text):
-    (path := tmp_path / "net").write_bytes(text if isinstance(text, bytes) else text.encode())
+def offers(read, path):
+    """The flags and the keywords of each reading in the question that this file draws."""
     with pytest.raises(ValueError, match=", use --") as asked:
-        sk.read_graph(path)
+        read(path)
     assert not re.search("remove|delete", str(asked.value))
     for flags, keywords in re.findall(r", use (--.*?) \((\w+=.*?)\)(?=;|$)", str(asked.value)):
         call = ast.parse(f"f({keywords})", mode="eval").body
-        graph = sk.read_graph(path, **{k.arg: ast.literal_eval(k.value) for k in call.keywords})
-        parsed = (
-            get_command(build_app())
-            .commands["fit"]
-            .make_context("fit", ["net", *shlex.split(flags)])
-        )
-        given = {name: parsed.params[name] for name in (k.arg for k in call.keywords)}
+        yield shlex.split(flags), {k.arg: ast.literal_eval(k.value) for k in call.keywords}
+
+
+@pytest.mark.parametrize("text", QUESTIONS.values(), ids=QUESTIONS)
+def test_each_option_that_a_question_offers_gives_a_graph(tmp_path, text):
+    (path := tmp_path / "net").write_bytes(text if isinstance(text, bytes) else text.encode())
+    for flags, keywords in offers(sk.read_graph, path):
+        graph = sk.read_graph(path, **keywords)
         assert graph.n_edges > 0
-        assert graph == sk.read_graph(
-            path, **({"weight": False} if "no-weight" in flags else given)
+        parsed = (
+            get_command(build_app()).commands["fit"].make_context("fit", ["net", *flags]).params
         )
+        parsed["weight"] = False if parsed["no_weight"] else parsed["weight"]
+        assert graph == sk.read_graph(path, **{name: parsed[name] for name in keywords})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node,east,west\na,1,2\nb,2,2\n",
+        "Mr. Hi\nMr. Hi\nMr. Hi\nOfficer\n",
+        "wolf,pack\n" + "".join(f"w{i},{'xy'[i % 2]}\n" for i in range(8)),
+    ],
+)
+def test_each_option_that_a_question_offers_gives_labels(tmp_path, text):
+    (path := tmp_path / "labels").write_text(text)
+    for flags, keywords in offers(sk.read_labels, path):
+        assert sk.read_labels(path, **keywords)
+        get_command(build_app()).commands["score"].make_context("score", ["a", "b", *flags])
 
 
 def test_a_question_shows_the_columns_with_their_values():
