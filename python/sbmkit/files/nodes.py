@@ -69,7 +69,7 @@ def restore_names(network: Network, given: list[Any]) -> None:
     if set(map(type, given)) <= {str}:
         originals = dict(zip(map(str, whole_values(given) or ()), given, strict=False))
     else:
-        kinds = str | bytes | int | float | np.number | list | set | dict | np.ndarray
+        kinds = (str, bytes, int, float, np.number, list, set, dict, np.ndarray)
         originals = {str(name): name for name in given if not isinstance(name, kinds)}
     if originals:
         network.names = [originals.get(str(name), name) for name in network.names]
