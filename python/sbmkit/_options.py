@@ -18,6 +18,7 @@ TABLE_OPTIONS = ("header", "delimiter", "columns", "comments", "text_names", "de
 
 TWO_KINDS: Reading = ("if rows and columns are two kinds of node", {"bipartite": True})
 ONE_KIND: Reading = ("if they are one", {"bipartite": False})
+WINDOWS_TEXT: Reading = ("if Windows wrote it in Western Europe", {"encoding": "cp1252"})
 # A command that reads a second file has these flags once more, as --truth-header.
 _OF_EACH_FILE = ("header", "delimiter", "encoding")
 

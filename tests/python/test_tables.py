@@ -209,6 +209,11 @@ def test_an_edge_is_not_skipped_as_a_row_of_titles(tmp_path):
     assert sk.read_graph(path).n_edges == 3
 
 
+def test_a_header_in_the_last_of_the_rows_that_are_looked_at(tmp_path):
+    (path := tmp_path / "net.csv").write_text("A remark,\n" * 39 + as_text(table()))
+    assert sk.read_graph(path) == sk.as_graph(table())
+
+
 def test_a_table_of_nodes_has_the_numbers_of_an_edge_list(tmp_path):
     (path := tmp_path / "nodes.csv").write_text("id;age;code\na;31,5;007\nb;NA;7\nc;2;8\n")
     graph = sk.as_graph([("a", "b"), ("b", "c")], nodes=path)

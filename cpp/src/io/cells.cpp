@@ -45,13 +45,13 @@ std::vector<Node> close_gaps(Node* codes, Count size, Control& control) {
     if (place % (1U << 20U) == 0) control.check();
     index.add({reinterpret_cast<const char*>(codes + place), sizeof(Node)}, place);
   }
-  std::vector<Node> originals;
-  for (const std::string& bytes : index.finish()) {
-    std::memcpy(&originals.emplace_back(), bytes.data(), sizeof(Node));
+  const std::vector<std::string> names = index.finish();  // The first is "", and no code.
+  std::vector<Node> originals(names.size() - 1);
+  for (std::size_t number = 0; number < originals.size(); ++number) {
+    std::memcpy(&originals[number], names[number + 1].data(), sizeof(Node));
   }
   std::transform(numbers.begin(), numbers.end(), codes,
                  [](Node code) { return word_of(code) - 1; });
-  originals.erase(originals.begin());
   return originals;
 }
 

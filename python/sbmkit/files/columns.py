@@ -48,6 +48,11 @@ class Column:
     def __str__(self) -> str:
         return f"column {quoted(self.name)}"
 
+    def first_of(self, rows: NDArray[np.bool_]) -> str:
+        """The first of these cells with its line, to start a message."""
+        row = int(rows.argmax())
+        return f"line {self.cells.line(row)}: {quoted(self.cells.texts(self.codes[[row]])[0])}"
+
     def with_values(self) -> str:
         distinct = list(dict.fromkeys(filter(None, self.cells.texts(self.sample))))
         shown = [*map(shortened, distinct[:3]), *["..."] * (len(distinct) > 3)]
@@ -145,9 +150,7 @@ class Column:
         """NaN where a cell is NA or empty."""
         values, is_text = self._numbers
         if is_text.any():
-            cell = quoted(self.cells.texts(self.codes[is_text])[0])
-            line = self.cells.line(int(is_text.argmax()))
-            cause = f"line {line}: {cell} in {self} is not a number"
+            cause = f"{self.first_of(is_text)} in {self} is not a number"
             raise Unsettled(f"{cause}; mend it, or write NA if it is unobserved", *readings)
         self.cells.refuse_doubtful_decimals(self.codes)
         return values

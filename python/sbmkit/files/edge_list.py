@@ -9,12 +9,11 @@ from sbmkit import _core
 from sbmkit._columns import are_two_kinds, end_columns, find_column, is_total, key, named_ends
 from sbmkit._network import Network
 from sbmkit._options import Options, Reading, Unsettled
-from sbmkit._text import quoted
 from sbmkit.files.columns import ENOUGH_TO_JUDGE, Column, Roles
 from sbmkit.files.header import AS_DATA, AS_HEADER, Header
 from sbmkit.files.names import Declaration
 from sbmkit.files.nodes import adopt_declared, number_nodes, settle_names
-from sbmkit.files.table import EMPTY, Cells, Table, is_id
+from sbmkit.files.table import EMPTY, Cells, Row, Table, is_id
 
 KONECT = re.compile(rb"% (sym|asym|bip)\b")
 _NO_COMMENTS: Reading = ("if names start with that mark", {"comments": ""})
@@ -32,8 +31,10 @@ def read_edge_list(
     network.remarks, network.has_its_weights = header.remarks, True
     if declared is None:
         _check_comments(cells, header, network)
-        if options.header is None:
-            _check_top(table, header, chosen, network)
+        if options.header is None and header.titles:
+            _check_titles(table, header, chosen, network)
+        elif options.header is None:
+            _check_first_row(table.rows[header.top], chosen, network)
 
     konect = KONECT.match(table.text)
     titles, width = header.titles, cells.codes.shape[1]
@@ -138,9 +139,8 @@ def _take_flags(others: list[Column], title: str, *values: str) -> NDArray[np.bo
         if np.isin(meanings, values[:2]).any():
             meanings[meanings == ""] = meanings[rows[0]]
             if (strays := ~np.isin(meanings, ["", *values])[rows]).any():
-                cell = quoted(column.cells.texts(column.codes[strays])[0])
-                line = column.cells.line(int(strays.argmax()))
-                raise ValueError(f"line {line}: {cell} is neither {values[0]} nor {values[1]}")
+                choices = f"neither {values[0]} nor {values[1]}"
+                raise ValueError(f"{column.first_of(strays)} is {choices}")
             others.remove(column)
             return (meanings == values[0])[rows]
     return None
@@ -165,18 +165,21 @@ def _find_kind(roles: Roles, bipartite: bool | None) -> None:
             network.remarks.append("its two columns have no node in common (see --bipartite)")
 
 
-def _check_top(table: Table, header: Header, chosen: list[int], network: Network) -> None:
-    """Now that all nodes are known: a header names none, and a first edge seldom stands alone."""
-    ends, n_nodes, first = network.ends, len(network.names), table.rows[header.top]
+def _check_titles(table: Table, header: Header, chosen: list[int], network: Network) -> None:
+    """Now that all nodes are known: a row of titles or of units names none."""
+    for row in table.rows[: header.top] if isinstance(network.names[0], str) else ():
+        if row.line < header.line or named_ends(row.fields):
+            continue
+        if any(row.at(column) in network.names for column in chosen[:2]):
+            cause = f"{row} names a node, but looks like titles or has a word for a number"
+            raise Unsettled(cause, *[AS_HEADER, AS_DATA] * (row.line == header.line))
+
+
+def _check_first_row(first: Row, chosen: list[int], network: Network) -> None:
+    """Refuses a first row that may be an unknown header, or the counts of nodes and edges."""
+    ends, n_nodes = network.ends, len(network.names)
     source, target = first.at(chosen[0]), first.at(chosen[1])
-    if header.titles:
-        for row in table.rows[: header.top] if isinstance(network.names[0], str) else ():
-            if row.line < header.line or named_ends(row.fields):
-                continue
-            if any(row.at(column) in network.names for column in chosen[:2]):
-                cause = f"{row} names a node, but looks like titles or has a word for a number"
-                raise Unsettled(cause, *[AS_HEADER, AS_DATA] * (row.line == header.line))
-    elif target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
+    if target == str(len(ends) - 1) and len(ends) > 10 and source.isdecimal():
         if 0 <= n_nodes - int(source[:18]) <= 2 and (ends == ends[0, 1]).sum() == 1:
             raise Unsettled(f"{first} could count the nodes and edges", AS_HEADER, AS_DATA)
     elif len(ends) > 2 and not is_id(source) and not is_id(target):

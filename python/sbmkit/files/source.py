@@ -17,7 +17,7 @@ from typing import Any
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._options import Options, Reading, Unsettled
+from sbmkit._options import WINDOWS_TEXT, Options, Unsettled
 from sbmkit._text import printable
 from sbmkit.files.frames import FrameTable, parquet_frame, with_labels
 from sbmkit.files.matrix_market import read_npz
@@ -68,8 +68,7 @@ def errors_naming(origin: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        windows: Reading = ("if Windows wrote it in Western Europe", {"encoding": "cp1252"})
-        raise Unsettled(named("this is not UTF-8 text"), windows) from None
+        raise Unsettled(named("this is not UTF-8 text"), WINDOWS_TEXT) from None
     except Unsettled as error:
         raise Unsettled(named(error.cause), *error.readings) from None
     except _core.files.ExtraFields as error:

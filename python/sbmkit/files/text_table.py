@@ -73,11 +73,11 @@ def open_table(text: bytes, delimiter: str | None, comments: str) -> TextTable:
         return TextTable(text, " \t,;", comments)
     # Files that were typed or joined mix tabs with spaces, perhaps far below the first rows.
     if table.separators == "\t":
-        blanks = TextTable(text, _BLANKS, comments)
         are_numbers = all(is_number(cell) for row in table.sample for cell in row[:3])
         has_spaces = are_numbers and b" " in text
-        is_mixed = 1 in map(len, table.sample) or (has_spaces and not _has_empty_cells(text))
-        return blanks if is_mixed and len(set(map(len, blanks.sample))) == 1 else table
+        if 1 in map(len, table.sample) or (has_spaces and not _has_empty_cells(text)):
+            blanks = TextTable(text, _BLANKS, comments)
+            return blanks if len(set(map(len, blanks.sample))) == 1 else table
     return table
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._options import Reading, Unsettled
+from sbmkit._options import WINDOWS_TEXT, Reading, Unsettled
 from sbmkit._text import quoted
 from sbmkit._values import is_missing, objects
 from sbmkit.files import tree
@@ -83,8 +83,7 @@ def _root(text: bytes) -> Items:
         text = text if text.isascii() else text.decode(encoding).encode()
     except (LookupError, UnicodeError) as error:
         line = text.count(b"\n", 0, getattr(error, "start", 0)) + 1
-        windows: Reading = ("if Windows wrote it in Western Europe", {"encoding": "cp1252"})
-        raise Unsettled(f"line {line}: this is not {encoding} text", windows) from None
+        raise Unsettled(f"line {line}: this is not {encoding} text", WINDOWS_TEXT) from None
     text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
     top = tree.Document(text, _core.formats.parse_xml).top()
     return next(iter(top.rest.values()), top)
