@@ -16,6 +16,7 @@ LAYERS = [
     {"theory", "metrics"},
     {"model"},
     {"convert", "node_data", "_objects", "_nonrespondents"},
+    {"stacks"},
     {"graph", "partition"},
     {"files"},
 ]

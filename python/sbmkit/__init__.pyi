@@ -2,7 +2,9 @@ from . import metrics as metrics
 from . import plot as plot
 from . import theory as theory
 from .convert import as_graph as as_graph
+from .convert import layers as layers
 from .convert import read_graph as read_graph
+from .convert import snapshots as snapshots
 from .estimator import BlockModel as BlockModel
 from .experiments import sweep as sweep
 from .experiments.power import Power as Power
@@ -22,5 +24,7 @@ from .modularity import description_length as description_length
 from .modularity import likelihood_modularity as likelihood_modularity
 from .modularity import log_joint as log_joint
 from .report.page import save_report as save_report
+from .stacks import Layers as Layers
+from .stacks import Snapshots as Snapshots
 
 __version__: str

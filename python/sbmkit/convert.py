@@ -1,6 +1,7 @@
 """Turning whatever holds a network into a Graph."""
 
 import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sbmkit._nonrespondents import find_nonrespondents, nonrespondent_names
@@ -12,6 +13,7 @@ from sbmkit.files.reading import read_file
 from sbmkit.files.source import describe, errors_naming
 from sbmkit.graph import Graph
 from sbmkit.node_data import join_node_table
+from sbmkit.stacks import Layers, Snapshots
 
 type GraphLike = Any
 
@@ -100,6 +102,21 @@ def as_graph(
     if found.edge_attributes:
         graph._edge_table = (found.ends, found.edge_attributes)
     return graph
+
+
+def layers(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Layers:
+    """Several relations on the same nodes, which are joined by name. A list is numbered from 0."""
+    return Layers(_by_key(graphs))
+
+
+def snapshots(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Snapshots:
+    """One relation at several times, with nodes joined by name. A list has the times 0, 1, ..."""
+    return Snapshots(_by_key(graphs))
+
+
+def _by_key(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> dict[Any, Graph]:
+    items = graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs)
+    return {key: as_graph(graph) for key, graph in items}
 
 
 def simple_graph(network: GraphLike) -> Graph:

@@ -127,7 +127,7 @@ class Graph:
     ) -> None:
         # The core is the undirected graph of the pairs that are joined, whatever the rest.
         self._core, self._arcs, self._weights = core, arcs, weights
-        self._names = range(core.n_nodes) if names is None else _compact(names)
+        self._names = range(core.n_nodes) if names is None else compact_names(names)
         self._attributes = {}
         if weights is not None:
             weights.setflags(write=False)
@@ -537,7 +537,7 @@ def _distinct_names(names: Sequence[Hashable], n_nodes: int) -> Sequence[Hashabl
     return names
 
 
-def _compact(names: Sequence[Hashable]) -> Sequence[Hashable]:
+def compact_names(names: Sequence[Hashable]) -> Sequence[Hashable]:
     """A range for consecutive integers and otherwise a tuple, so that equal names compare equal."""
     if not names:
         return range(0)
