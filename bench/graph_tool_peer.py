@@ -34,6 +34,19 @@ def nested(graph, saved):
     return seconds, [state.levels[0].get_blocks().a.tolist(), state.entropy()]
 
 
+def layered(graph, saved):
+    """Each layer has its own edges between blocks and its own degrees."""
+    gt.seed_rng(int(saved["seed"]))
+    options = {"ec": graph.new_edge_property("int", vals=saved["layers"]), "layers": True}
+    start = time.perf_counter()
+    if saved["nested"]:
+        options["base_type"] = gt.LayeredBlockState
+        state = gt.minimize_nested_blockmodel_dl(graph, state_args=options).levels[0]
+    else:
+        state = gt.minimize_blockmodel_dl(graph, state=gt.LayeredBlockState, state_args=options)
+    return time.perf_counter() - start, state.get_blocks().a.tolist()
+
+
 def propagate(graph, saved):
     """Stops as soon as it is as accurate as sbmkit, whether or not it has converged."""
     n_blocks = len(saved["probabilities"])
@@ -58,7 +71,8 @@ def main(job, path):
     gt.seed_rng(1)
     graph = gt.Graph(int(saved["n_nodes"]), directed=bool(saved["directed"]))
     graph.add_edge_list(saved["edges"])
-    print(json.dumps({"fit": fit, "nested": nested, "propagate": propagate}[job](graph, saved)))
+    jobs = {"fit": fit, "nested": nested, "layered": layered, "propagate": propagate}
+    print(json.dumps(jobs[job](graph, saved)))
 
 
 if __name__ == "__main__":

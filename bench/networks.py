@@ -167,11 +167,17 @@ def previous(peers, job, graph, **settings):
 def _run_peer(python, script, job, graph, settings):
     if python is None:
         return None, []
+    kinds = {name: getattr(graph, name) for name in ("directed", "weights", "sides")}
+    given = {name: value for name, value in kinds.items() if value is not None}
+    arrays = {"edges": graph.edges, "n_nodes": graph.n_nodes} | given | settings
+    return run_on_arrays(python, script, job, arrays)
+
+
+def run_on_arrays(python, script, job, arrays):
+    """What a peer's script prints for a job, in another Python."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "graph.npz")
-        kinds = {name: getattr(graph, name) for name in ("directed", "weights", "sides")}
-        given = {name: value for name, value in kinds.items() if value is not None}
-        np.savez(path, edges=graph.edges, n_nodes=graph.n_nodes, **given, **settings)
+        np.savez(path, **arrays)
         # -E keeps a PYTHONPATH from putting this checkout in place of the peer.
         return json.loads(
             run_process([python, "-E", Path(__file__).with_name(script), job, path]).output
