@@ -14,6 +14,7 @@ LAYERS = [
     {"experiments", "estimator", "modularity"},
     {"inference"},
     {"theory", "metrics"},
+    {"stack_models"},
     {"model"},
     {"convert", "node_data", "_objects", "_nonrespondents"},
     {"stacks"},

@@ -338,7 +338,13 @@ class SBM:
         return f"<p><b>SBM</b>: {self._headline()}{cut}</p><table>{body}</table>"
 
 
+def refuse_stack_model(model: object) -> None:
+    if what_works := getattr(type(model), "_what_works", None):
+        raise TypeError(f"this takes the model of one graph. {what_works}")
+
+
 def require_sbm(model: object, *, may_be_directed: bool = False) -> None:
+    refuse_stack_model(model)
     if not isinstance(model, SBM):
         hint = "; pass its .model" * isinstance(getattr(model, "model", None), SBM)
         raise TypeError(f"model must be an SBM, not a {type(model).__name__}{hint}")

@@ -5,7 +5,9 @@ from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Floats, within
 from sbmkit.model import ROUNDING, SBM, pair_counts, require_sbm, sum_over_pairs
+from sbmkit.stack_models import DynamicSBM, StackModel
 from sbmkit.theory._checks import Values, node_counts, plain
+from sbmkit.theory._stacks import layered_snr, memory_gain
 
 _MOST_BLOCKS_SOLVED_WHOLE = 600
 
@@ -17,7 +19,7 @@ def is_flat(model: SBM) -> bool:
     return not (present.size and np.ptp(present))
 
 
-def snr(model: SBM, *, corrected: bool = True, centred: bool = False) -> float:
+def snr(model: SBM | StackModel, *, corrected: bool = True, centred: bool = False) -> float:
     """The Kesten-Stigum ratio μ2² / (μ1·(1 − ρ)), which is 1 at the threshold.
 
     μ1 and μ2 are the eigenvalues of P·diag(sizes) largest in size. Without `corrected` the factor
@@ -26,7 +28,16 @@ def snr(model: SBM, *, corrected: bool = True, centred: bool = False) -> float:
 
     The `centred` ratio is the same if they do, and larger otherwise, since it counts differences
     in degree as signal. Unlike the plain ratio, it never falls as the contrasts grow.
+
+    The ratios of layers add up where they separate the same blocks, and not where they separate
+    different ones. That of a DynamicSBM is one step's, times the leading eigenvalue of the matrix
+    persistence^(2|s − t|). Both may be directed.
     """
+    if isinstance(model, StackModel):
+        ratio = layered_snr(model.models, corrected=corrected, centred=centred)
+        if isinstance(model, DynamicSBM):
+            ratio *= memory_gain(model.steps, model.persistence)
+        return ratio
     if is_flat(model):
         return 0.0
     roots = np.sqrt(model.sizes)
