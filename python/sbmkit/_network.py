@@ -1,7 +1,7 @@
 """A network as its source holds it, and the one place where its edges are settled."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, whole_number
-from sbmkit._columns import names_layers, weight_columns
-from sbmkit._notes import change, note
-from sbmkit._options import Options, Unsettled
+from sbmkit._columns import weight_columns
+from sbmkit._notes import Count, change, note
+from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import as_numbers, objects
 from sbmkit.unobserved import Unobserved, pair_keys
@@ -22,6 +22,19 @@ SIGNED = "has a negative weight, and signed networks cannot be taken as unweight
 
 # As networkx and igraph call them.
 _SIDES_TITLES = ("bipartite", "type")
+
+
+@dataclass
+class Split:
+    """How the rows of a network fall into layers or snapshots."""
+
+    keys: list[Any]
+    rows: NDArray[np.integer]
+    """For each row of `ends`, the place of its key."""
+    is_time: bool = False
+    members: Sequence[NDArray[np.integer]] = ()
+    """For each key, the nodes that are there even without an edge, if the source says."""
+    has_all_nodes: bool = False
 
 
 @dataclass
@@ -44,11 +57,20 @@ class Network:
     not_available: NDArray[np.bool_] | None = None
     """Which rows of `ends` are NA, and so no edges. `settle` moves them to `unobserved`."""
     unobserved: Unobserved | None = None
-    relations: NDArray[np.object_] | None = None
-    """The name of each edge's relation, if the source declares several."""
+    split: Split | None = None
+    split_by: Any = None
+    """An array of each row's layer or time, until it is made a `split`."""
     nonrespondents: list[int] = field(default_factory=list)
     has_its_weights: bool = False
     """Whether its edge attributes are known to hold neither its weights nor its relations."""
+    is_table: bool = False
+    """Whether it is an edge list, which has only the nodes that its rows mention."""
+    may_list_cells: bool = False
+    counts_repeats: bool = True
+    may_be_mirrored: bool = True
+    """Whether rows in both orders can mean that each edge is listed twice."""
+    among_arcs: bool = False
+    """Whether it is a snapshot of a relation that has arcs, though it may have none itself."""
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -59,6 +81,25 @@ class Network:
         if self.weights is None:
             return self.edge_attributes
         return {**self.edge_attributes, "weight": self.weights}
+
+    def edge_column(self, title: str | int) -> NDArray[Any]:
+        if title not in (titles := list(self.edge_attributes)):
+            known = f", but the {listing(titles, 'attribute', most=12)}" if titles else ""
+            raise ValueError(f"the edges have no attribute {quoted(title)}{known}")
+        return self.edge_attributes[str(title)]
+
+    def edge_numbers(self, title: str | int) -> Floats:
+        if (numbers := as_numbers(self.edge_column(title))) is None:
+            raise ValueError(f"the edge attribute {quoted(title)} holds more than numbers")
+        return numbers
+
+    def spread(self, weights: Mapping[Any, Floats]) -> None:
+        """Repeats the rows in a layer for each column of weights. NaN is unobserved."""
+        n_rows, n_layers = len(self.ends), len(weights)
+        self._take(np.tile(np.arange(n_rows), n_layers))
+        self.weights = np.concatenate(list(weights.values()))
+        self.not_available = np.isnan(self.weights)
+        self.split = Split(list(weights), np.arange(n_layers).repeat(n_rows), has_all_nodes=True)
 
     def split_columns(self, titles: Sequence[str]) -> None:
         """Makes the sources one side and the targets the other, even where they share names."""
@@ -87,21 +128,30 @@ class Network:
         merged = _core.graphs.MergedEdges(len(self.names), ends, None, True)
         return 5 * merged.repeats > len(ends)
 
+    def lists_all_pairs(self) -> bool:
+        """Whether it is a matrix in the shape of a list, with a row for each cell."""
+        n_nodes = len(self.names)
+        if not self.may_list_cells or self.directed is not None or self.weights is None:
+            return False
+        if n_nodes <= 2 or len(self.ends) < n_nodes * (n_nodes - 1):
+            return False
+        return _core.graphs.MergedEdges(n_nodes, self.ends, None, True).repeats == 0
+
     def settle(self, options: Options) -> _core.graphs.MergedEdges:
         """Applies the options, and adds a remark for all that is merged or left out.
 
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.
         """
         n_nodes = whole_number(len(self.names), "the number of nodes", most=_core.graphs.max_nodes)
-        self._choose_relation(options)
+        self.is_matrix = self.is_matrix or self.lists_all_pairs()
         if self.is_matrix and self.directed is None and not options.directed:
             self._take_triangle()
         unseen = self._take_not_available(options)
         self._settle_weights(options, has_gaps=bool(unseen))
-        self._settle_sides(options.bipartite)
+        self.settle_sides(options.bipartite)
         if isinstance(self.directed, np.ndarray) and not self.directed.any():
             self.directed = False
-        declared = self.directed is not None and self.directed is not False
+        declared = self.among_arcs or (self.directed is not None and self.directed is not False)
         directed = declared if options.directed is None else options.directed
         if directed and self.directed is not None:
             self._add_reverse_arcs()
@@ -109,28 +159,27 @@ class Network:
         directed = directed or (guessing and self.is_matrix and unseen.n_one_way > 0)
         n_copied = 0 if directed else self._copy_arcs_seen_one_way(unseen)
         merged = _core.graphs.MergedEdges(n_nodes, self.ends, self.weights, directed)
-        if guessing and not directed and not merged.mirrored:
+        is_mirrored = merged.mirrored and self.may_be_mirrored
+        if guessing and not directed and not is_mirrored:
             if self.is_matrix:
                 directed = True
                 merged = _core.graphs.MergedEdges(n_nodes, self.ends, self.weights, directed)
             elif merged.two_way:
-                self.remarks.append(
-                    f"read as undirected, with {counted(merged.two_way, 'pair')} in both orders "
-                    "(see --directed)"
-                )
+                wording = "read as undirected, with", "pair", " in both orders", " (see --directed)"
+                self.remarks.append(Count(merged.two_way, *wording))
         repeats = 0 if self.is_matrix else merged.repeats - n_copied
-        may_count = self.weights is None and options.weight is None
+        may_count = self.counts_repeats and self.weights is None and options.weight is None
         # Fewer repeats in the same order are stray duplicates.
         if may_count and repeats - merged.two_way > 1 + len(self.ends) / 10:
             counts = _core.graphs.MergedEdges(n_nodes, self.ends, np.ones(len(self.ends)), directed)
             if np.ptp(counts.weights()):  # A list that was given twice counts nothing.
                 self.remarks.append(change("took", repeats, "repeated edge", " as counts"))
                 merged, repeats, self.weights = counts, 0, counts.weights()
-        once = merged.mirrored and not directed and self.directed is not False
+        once = is_mirrored and not directed and self.directed is not False
         if not directed and (
             declared
             or (self.directed is None and merged.two_way and not once)
-            or (self.is_matrix and not merged.mirrored)
+            or (self.is_matrix and not is_mirrored)
         ):
             self.notes.append(dropped("directions"))
         self.remarks += merges(repeats, merged.loops, summed=self.weights is not None and not once)
@@ -143,25 +192,6 @@ class Network:
         self.directed = directed
         self._settle_unobserved(unseen)
         return merged
-
-    def _choose_relation(self, options: Options) -> None:
-        """`weight` names one of several relations, or is False to join them."""
-        for title in () if self.has_its_weights else filter(names_layers, self.edge_attributes):
-            self.relations = self.edge_attributes[title].astype(str)
-        names = [] if self.relations is None else list(dict.fromkeys(self.relations.tolist()))
-        if options.weight in names and options.weight not in self.edge_attributes:
-            self._take(np.asarray(self.relations) == options.weight)
-            options.weight = None
-            if self.weights is not None and (self.weights == 1).all():
-                self.weights, self.has_its_weights = None, True
-        elif len(names) > 1 and options.weight is None:
-            raise Unsettled(
-                f"it holds the {listing(names, 'relation', most=12)}, which are not fitted apart",
-                *((f"for {quoted(name)} alone", {"weight": name}) for name in names[:4]),
-                ("to join the pairs that have any", {"weight": False}),
-            )
-        elif len(names) > 1 and options.weight is False and self.weights is not None:
-            self.weights = abs(self.weights)
 
     def _take_triangle(self) -> None:
         """A matrix is undirected if one half is all zero or all NA, and the other is not."""
@@ -243,6 +273,8 @@ class Network:
             self.weights = self.weights[rows]
         if isinstance(self.directed, np.ndarray):
             self.directed = self.directed[rows]
+        if self.split is not None:
+            self.split = replace(self.split, rows=self.split.rows[rows])
 
     def _add_reverse_arcs(self) -> None:
         """An edge that the source calls undirected is an arc each way."""
@@ -256,12 +288,7 @@ class Network:
     def _settle_weights(self, options: Options, *, has_gaps: bool) -> None:
         titles = list(self.edge_attributes)
         if (title := options.weight_column) is not None:
-            if title not in titles:
-                known = f", but the {listing(titles, 'attribute', most=12)}" if titles else ""
-                raise ValueError(f"the edges have no attribute {quoted(title)}{known}")
-            self.weights = as_numbers(self.edge_attributes[str(title)])
-            if self.weights is None:
-                raise ValueError(f"the edge attribute {quoted(title)} holds more than numbers")
+            self.weights = self.edge_numbers(title)
             if title != "weight" and "weight" in titles:
                 self.edge_attributes["input_weight"] = self.edge_attributes.pop("weight")
         elif self.weights is None and not self.has_its_weights and weight_columns(titles):
@@ -288,7 +315,7 @@ class Network:
             self.remarks.append(change("took", int(absent.sum()), "missing weight", " as 1"))
             self.weights = np.where(absent, 1, self.weights)
 
-    def _settle_sides(self, bipartite: bool | None) -> None:
+    def settle_sides(self, bipartite: bool | None) -> None:
         if bipartite is False:
             self.notes += [dropped("sides")] * (self.sides is not None)
             self.sides = None

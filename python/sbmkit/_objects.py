@@ -1,5 +1,6 @@
 """The networks that other libraries' objects hold."""
 
+import os
 import sys
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
@@ -21,6 +22,8 @@ from sbmkit.files.reading import read_frame
 from sbmkit.graph import Graph, node_pairs
 from sbmkit.partition import number_labels
 
+_SEVERAL = "; for several graphs, use sbmkit.layers or sbmkit.snapshots"
+
 
 def from_object(given: Any, options: Options) -> Network:
     options.refuse("an object", ["encoding"])
@@ -30,9 +33,23 @@ def from_object(given: Any, options: Options) -> Network:
         raise TypeError(
             f"cannot take a {type(given).__name__} as a graph; give a path, a graph of networkx, "
             "igraph or graph-tool, a matrix, a table or a list of pairs"
+            + _SEVERAL
+            * isinstance(given, Mapping)
         )
     options.refuse("a graph", [*TABLE_OPTIONS, "format"])
     return convert(given, options)
+
+
+def holds_layers(given: Any) -> bool:
+    """Whether it is a dict of graphs by name, and so no dict of columns or of neighbours."""
+    if not (isinstance(given, Mapping) and len(given) and all(isinstance(k, str) for k in given)):
+        return False
+    return all(
+        isinstance(value, os.PathLike)
+        or _converter(value, _GRAPHS | _FRAMES)
+        or len(getattr(value, "shape", ())) == 2
+        for value in given.values()
+    )
 
 
 def as_frame(table: Any) -> Any:
@@ -161,7 +178,7 @@ def _from_array(array: NDArray[Any], options: Options) -> Network:
     width = array.shape[1]
     is_square = width == len(array) and not _is_two_edges(array)
     is_wide = width >= SURELY_A_MATRIX or (width > 3 and options.bipartite)
-    is_list = options.format == "edgelist" or options.columns is not None
+    is_list = options.format == "edgelist" or bool(options.columns or options.split_column)
     is_flat = len(array) == 2 and width > 3 and not (is_list or options.format or options.bipartite)
     if is_flat and array.dtype.kind not in "bf" and not np.isin(array, (0, 1)).all():
         cause = f"its shape is {array.shape}; if each column is an edge, pass its transpose"
@@ -212,7 +229,7 @@ def _check_indices(network: Network) -> None:
 def _from_list(given: Sequence[Any] | Set[Any], options: Options) -> Network:
     rows = list(given)
     if not all(isinstance(row, list | tuple | np.ndarray) for row in rows):
-        raise TypeError("a list must hold pairs of nodes, or the rows of a matrix")
+        raise TypeError(f"a list must hold pairs of nodes, or the rows of a matrix{_SEVERAL}")
     if len(widths := set(map(len, rows)) or {2}) > 1:
         raise ValueError("each edge in a list must be a pair of nodes")
     cells = list(chain.from_iterable(rows))

@@ -1,6 +1,6 @@
 """Columns of values of any type, some of which may be missing."""
 
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -45,3 +45,54 @@ def can_name_nodes(values: Sequence[Any] | None) -> bool:
     if values is None or not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
         return False
     return len(set(values) - {None, ""}) == len(values)
+
+
+def gaps(values: Any) -> NDArray[np.bool_]:
+    """Which values of an array of NumPy or pandas are missing."""
+    if hasattr(values, "isna"):
+        return np.asarray(values.isna())
+    return missing(values) if values.dtype == object else np.asarray(values != values)
+
+
+def distinct_values(values: Any) -> tuple[list[Any], NDArray[np.integer]]:
+    """Of an array of NumPy or pandas: in order of appearance or of its categories, and the place
+    among them of each value."""
+    if hasattr(values, "factorize"):
+        rows, distinct = (
+            values.factorize()
+            if not hasattr(values, "categories")
+            else ((used := values.remove_unused_categories()).codes, used.categories)
+        )
+        return distinct.tolist(), rows
+    if values.dtype != object:
+        distinct = np.unique(values)
+        return distinct.tolist(), distinct.searchsorted(values)
+    try:
+        index = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    except TypeError:
+        raise ValueError("a layer or a time must be one value, and no list") from None
+    return list(index), np.fromiter(map(index.__getitem__, values), np.int32, len(values))
+
+
+def plain_numbers(numbers: NDArray[Any]) -> list[Any]:
+    """As integers if all are whole."""
+    values = numbers.tolist()
+    return list(map(int, values)) if all(float(x).is_integer() for x in values) else values
+
+
+class Subset(Sequence[Any]):
+    """Some of a sequence's values, which take no memory of their own until they are listed."""
+
+    def __init__(self, values: Sequence[Any], places: NDArray[np.integer]) -> None:
+        self.values, self.places = values, places
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return Subset(self.values, self.places[place])
+        return self.values[self.places[place]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.values.__getitem__, self.places.tolist())

@@ -1,19 +1,27 @@
-"""Turning whatever holds a network into a Graph."""
+"""Turning whatever holds a network into a Graph, or into layers or snapshots."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from copy import copy
+from datetime import timedelta
 from typing import Any
 
+import numpy as np
+
+from sbmkit._network import Network, Split
 from sbmkit._nonrespondents import find_nonrespondents, nonrespondent_names
-from sbmkit._notes import note, records
-from sbmkit._objects import from_object
+from sbmkit._notes import change, note, records, totals
+from sbmkit._objects import from_object, holds_layers
 from sbmkit._options import Columns, Options
+from sbmkit._splitting import choose_split, cut
+from sbmkit._text import listing, quoted
+from sbmkit._values import Subset
 from sbmkit.files.output import PathLike
 from sbmkit.files.reading import read_file
 from sbmkit.files.source import describe, errors_naming
 from sbmkit.graph import Graph
 from sbmkit.node_data import join_node_table
-from sbmkit.stacks import Layers, Snapshots
+from sbmkit.stacks import Layers, Snapshots, Stack
 
 type GraphLike = Any
 
@@ -23,7 +31,10 @@ def read_graph(
     *,
     directed: bool | None = None,
     bipartite: bool | None = None,
-    weight: str | int | None = None,
+    weight: str | int | Columns | None = None,
+    layer: str | int | None = None,
+    time: str | int | None = None,
+    window: float | str | timedelta | None = None,
     nodes: Any = None,
     nonrespondents: Any = None,
     format: str | None = None,
@@ -35,24 +46,30 @@ def read_graph(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
-) -> Graph:
+) -> Graph | Layers | Snapshots:
     """Read a network, with the names, attributes, directions, weights and sides that it declares.
 
     The file is an edge list, a matrix or a table of nominations, as text, Excel or Parquet; or it
-    is GML, GraphML, GEXF, Pajek, DL, SIF, Matrix Market or SciPy's .npz. It may be compressed, and
-    "-" is standard input. A DataWarning says what was merged, dropped or ignored. The options from
-    `format` on are needed only when an error asks for one.
+    is GML, GraphML, GEXF, Pajek, DL, SIF, multinet's .mpx, Matrix Market or SciPy's .npz. It may be
+    compressed, and "-" is standard input. Several relations give `Layers`, and times `Snapshots`.
+    A DataWarning says what was merged, dropped or ignored. The options from `format` on are needed
+    only when an error asks for one.
 
     Args:
         directed: whether edges go from source to target, whatever the file says.
         bipartite: whether sources and targets, or rows and columns, are two kinds of node.
         weight: the column, edge attribute or relation that holds the weights; or False for none,
-            not even the counts of repeated rows.
+            not even the counts of repeated rows, which also joins the layers or times that a file
+            declares. A list of columns or attributes gives a layer for each.
+        layer: the column or edge attribute that names each edge's layer.
+        time: the column or edge attribute that holds each edge's time, as a number or a date.
+        window: the length of a snapshot: a number, a timedelta, or a text such as "5min", "1h",
+            "1d", "1w" or "1mo". Without it, each time is a snapshot.
         nodes: a file or DataFrame with a row for each node, whose columns become attributes.
         nonrespondents: the names of nodes whose own ties are unobserved, or a file of them. If
             undirected, those ties are the pairs between two of them. NA is unobserved too.
-        format: "edgelist", "matrix", "nominations", "gml", "graphml", "gexf", "pajek", "dl", "sif"
-            or "mtx".
+        format: "edgelist", "matrix", "nominations", "gml", "graphml", "gexf", "pajek", "dl", "sif",
+            "mpx" or "mtx".
         header: whether the first row of a table names its columns.
         delimiter: one character, "tab", or "space" for any run of blanks.
         columns: source, target and perhaps weight, by title or by number counting from 1.
@@ -69,56 +86,157 @@ def read_graph(
 
 def as_graph(
     network: GraphLike, *, nodes: Any = None, nonrespondents: Any = None, **options: Any
-) -> Graph:
+) -> Graph | Layers | Snapshots:
     """A network as a Graph, with the names, attributes, directions, weights and sides it declares.
 
     Takes a Graph, a path, a graph of networkx, igraph or graph-tool, an AnnData object, a SciPy or
     NumPy matrix, a table of pandas, Polars or Arrow, or a list or (m, 2) array of pairs.
-    The options, such as `directed`, `weight` and `nonrespondents`, are those of `read_graph`.
+    The options, such as `directed`, `weight`, `layer` and `time`, are those of `read_graph`.
+    Several relations, or a dict of graphs by name, give `Layers`, and times give `Snapshots`.
     A DataWarning says what was merged, dropped or ignored.
     """
     chosen = Options(**options)
     silent = [] if nonrespondents is None else nonrespondent_names(nonrespondents, chosen.encoding)
-    if isinstance(network, Graph) and nodes is None and not silent and chosen == Options():
+    is_as_given = nodes is None and not silent and chosen == Options()
+    if is_as_given and isinstance(network, Graph | Layers | Snapshots):
         return network
-    is_path = isinstance(network, str | os.PathLike)
-    origin = describe(network) if is_path else f"the {type(network).__name__}"
-    with errors_naming(origin):
-        found = read_file(network, chosen) if is_path else from_object(network, chosen)
-        if silent:
-            found.nonrespondents = find_nonrespondents(found, silent) + found.nonrespondents
-        merged = found.settle(chosen)
-        arcs = merged.arcs() if found.directed else None
-        graph = Graph._wrap(
-            merged.graph, found.names, arcs, found.weights, found.sides, found.unobserved
+    result: Graph | Layers | Snapshots
+    if isinstance(network, Layers | Snapshots) or holds_layers(network):
+        kind = Snapshots if isinstance(network, Snapshots) else Layers
+        result = _gather(kind, network, chosen, silent)
+    else:
+        origin = _origin(network)
+        with errors_naming(origin):
+            found = _read(network, chosen, silent)
+            result = _stack(found, found.split, chosen) if found.split else _graph(found, chosen)
+        note(origin, found.remarks)
+    if nodes is not None:
+        result._add_attributes(join_node_table(result.names, nodes, chosen))
+    return result
+
+
+def one_graph(network: GraphLike, **options: Any) -> Graph:
+    """`as_graph`, for what has no use for layers or time."""
+    found = as_graph(network, **options)
+    if not isinstance(found, Graph):
+        raise ValueError(
+            f"this takes one graph, and {_origin(network)} has {listing(list(found), found.noun)}; "
+            f"pick one, as in sbmkit.as_graph(...)[{next(iter(found))!r}], or join them with "
+            ".flatten(). sbmkit.fit takes them all"
         )
+    return found
+
+
+def simple_graph(network: GraphLike) -> Graph:
+    """What the methods work on: the graph without its other kinds of data, with a note."""
+    return one_graph(network)._simplified()
+
+
+def layers(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Layers:
+    """Several relations on the same nodes, which are joined by name. A list is numbered from 0."""
+    return _gather(Layers, graphs, Options(), [])
+
+
+def snapshots(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Snapshots:
+    """One relation at several times, with nodes joined by name. A list has the times 0, 1, ...
+
+    Times that are numbers or dates are sorted, and others stay in the given order.
+    """
+    return _gather(Snapshots, graphs, Options(), [])
+
+
+def _origin(source: GraphLike) -> str:
+    is_path = isinstance(source, str | os.PathLike)
+    return describe(source) if is_path else f"the {type(source).__name__}"
+
+
+def _read(source: GraphLike, options: Options, silent: Sequence[Hashable]) -> Network:
+    is_path = isinstance(source, str | os.PathLike)
+    found = read_file(source, options) if is_path else from_object(source, options)
+    choose_split(found, options)
+    if silent:
+        found.nonrespondents = find_nonrespondents(found, silent) + found.nonrespondents
+    return found
+
+
+def _graph(found: Network, options: Options) -> Graph:
+    """Adds what it changes to the network's remarks, as `_stack` does."""
+    merged = found.settle(options)
+    arcs = merged.arcs() if found.directed else None
+    graph = Graph._wrap(
+        merged.graph, found.names, arcs, found.weights, found.sides, found.unobserved
+    )
     if found.unobserved and not found.nonrespondents and graph.density == 1:
         found.remarks.append("every pair that is not NA is an edge; if NA means none, put 0 there")
-    note(origin, found.remarks)
     graph._notes = (*found.notes, *records(found.remarks))
-    if nodes is not None:
-        found.attributes |= join_node_table(graph.names, nodes, chosen)
-    graph._attributes = {title: tuple(values) for title, values in found.attributes.items()}
+    graph._add_attributes(found.attributes)
     if found.edge_attributes:
         graph._edge_table = (found.ends, found.edge_attributes)
     return graph
 
 
-def layers(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Layers:
-    """Several relations on the same nodes, which are joined by name. A list is numbered from 0."""
-    return Layers(_by_key(graphs))
+def _stack(whole: Network, split: Split, options: Options) -> Layers | Snapshots:
+    kind = Snapshots if split.is_time else Layers
+    graphs, places = {}, {}
+    for key, nodes, part in cut(whole, split, options):
+        graph = _graph(part, options)
+        whole.remarks += part.remarks
+        whole.notes += part.notes
+        if graph.n_edges or not split.is_time:
+            graphs[key], places[key] = graph, nodes
+    if not graphs:
+        raise ValueError("there are no edges in it")
+    # A column of weights says nothing of a relation in which they are all 1.
+    for relation in [list(graphs.values())] if split.is_time else zip(graphs.values()):
+        is_weighted = any(g.weights is not None and (g.weights != 1).any() for g in relation)
+        for graph in relation:
+            graph._set_weighted(is_weighted)
+    is_used = np.zeros(len(whole.names), dtype=bool)
+    for nodes in places.values():
+        is_used[nodes] = True
+    names, attributes = whole.names, whole.attributes
+    if not is_used.all():
+        used, place = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
+        lost = change("left out", len(names) - len(used), "node", which=f" in no {kind.noun}")
+        whole.remarks.append(lost)
+        names, places = Subset(names, used), {key: place[nodes] for key, nodes in places.items()}
+        attributes = {title: Subset(values, used) for title, values in attributes.items()}
+    stack = kind._wrap(graphs, names, places)
+    stack._add_attributes(attributes)
+    whole.remarks = totals(whole.remarks)
+    stack._notes = (*dict.fromkeys(whole.notes), *records(whole.remarks))
+    return stack
 
 
-def snapshots(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Snapshots:
-    """One relation at several times, with nodes joined by name. A list has the times 0, 1, ..."""
-    return Snapshots(_by_key(graphs))
-
-
-def _by_key(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> dict[Any, Graph]:
-    items = graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs)
-    return {key: as_graph(graph) for key, graph in items}
-
-
-def simple_graph(network: GraphLike) -> Graph:
-    """What the methods work on: the graph without its other kinds of data, with a note."""
-    return as_graph(network)._simplified()
+def _gather[Kind: Layers | Snapshots](
+    kind: type[Kind], sources: Any, options: Options, silent: Sequence[Hashable]
+) -> Kind:
+    if not isinstance(sources, Mapping | list | tuple | Iterator):
+        raise TypeError(
+            f"{kind.noun}s must be a list or dict of graphs, not a {type(sources).__name__}; to "
+            "split one by a column, use sbmkit.as_graph with layer= or time="
+        )
+    options.refuse(f"graphs that are {kind.noun}s already", ["layer", "time", "window"])
+    graphs, remarks, notes = {}, [], list(getattr(sources, "notes", ()))
+    for key, source in sources.items() if isinstance(sources, Mapping) else enumerate(sources):
+        if isinstance(source, Graph) and not silent and options == Options():
+            graphs[key] = source
+            continue
+        try:
+            with errors_naming(f"{kind.noun} {quoted(key)}"):
+                found = (
+                    None
+                    if isinstance(source, Stack)
+                    else _read(source, own := copy(options), silent)
+                )
+                if found is None or found.split:
+                    raise ValueError("it holds several graphs itself")
+                graphs[key] = _graph(found, own)
+        except TypeError as error:
+            raise TypeError(f"{kind.noun} {quoted(key)}: {error}") from None
+        remarks += found.remarks
+        notes += found.notes[len(getattr(source, "notes", ())) :]
+    stack = kind(graphs)
+    note(f"the {kind.noun}s", remarks := totals(remarks))
+    stack._notes = (*dict.fromkeys(notes), *records(remarks))
+    return stack

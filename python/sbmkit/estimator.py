@@ -8,7 +8,7 @@ import numpy as np
 import sbmkit
 from sbmkit._arguments import Floats, Integers, Seed
 from sbmkit._columns import named_ends
-from sbmkit.convert import GraphLike, as_graph
+from sbmkit.convert import GraphLike, one_graph
 
 
 class BlockModel:
@@ -94,4 +94,4 @@ def _with_a_node_for_each_row(X: GraphLike) -> GraphLike:
         )
     if titles and set(map(str, titles)) != set(map(str, getattr(X, "index", ()))):
         X = np.asarray(X)
-    return as_graph(X, format="matrix")
+    return one_graph(X, format="matrix")

@@ -24,6 +24,7 @@ from sbmkit._network import (
 )
 from sbmkit._notes import note, records
 from sbmkit._text import counted, listing, preformatted, printable, quoted
+from sbmkit._values import Subset
 from sbmkit.unobserved import Unobserved, places
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ class Graph:
     """
 
     _names: Sequence[Hashable]
-    _attributes: dict[str, tuple[Any, ...]]
+    _attributes: dict[str, Sequence[Any]]
     _notes: tuple[str, ...] = ()
     _arcs: NDArray[np.int32] | None = None
     _weights: Floats | None = None
@@ -92,7 +93,7 @@ class Graph:
             )
         if names is not None:
             names = _distinct_names(names, n_nodes)
-        columns = {
+        columns: dict[str, Sequence[Any]] = {
             str(title): _one_for_each_node(values, f"attribute {quoted(title)}", n_nodes)
             for title, values in dict(attributes or {}).items()
         }
@@ -127,17 +128,18 @@ class Graph:
     ) -> None:
         # The core is the undirected graph of the pairs that are joined, whatever the rest.
         self._core, self._arcs, self._weights = core, arcs, weights
-        self._names = range(core.n_nodes) if names is None else compact_names(names)
+        names = range(core.n_nodes) if names is None else names
+        self._names = names if isinstance(names, Subset) else compact_names(names)
         self._attributes = {}
         if weights is not None:
             weights.setflags(write=False)
             wrong = ~np.isfinite(weights)
-            refuse_edges(self.names, self.edges, wrong, "has a weight that is not a finite number")
+            refuse_edges(self._names, self.edges, wrong, "has a weight that is not a finite number")
         if sides is not None:
             self._sides = checked_sides(sides, self.n_nodes)
             self._sides.setflags(write=False)
             wrong = np.equal(*self._sides[self.edges].T)
-            refuse_edges(self.names, self.edges, wrong, "joins two nodes of one side")
+            refuse_edges(self._names, self.edges, wrong, "joins two nodes of one side")
         self._leave_unobserved(unobserved or Unobserved(self.n_nodes, self.directed, self.sides))
 
     def _leave_unobserved(self, unobserved: Unobserved) -> None:
@@ -153,6 +155,23 @@ class Graph:
             elif silent.all():
                 complaint = "joins two nonrespondents, whose ties with each other are unobserved"
             refuse_edges(self.names, edges, wrong, complaint)
+
+    def _copy(self) -> Self:
+        """It shares the edges."""
+        graph = type(self).__new__(type(self))
+        vars(graph).update(vars(self))
+        return graph
+
+    def _add_attributes(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        self._attributes = {**self._attributes, **columns}
+
+    def _set_weighted(self, is_weighted: bool) -> None:
+        """Gives it weights of 1 if it has none, or takes such weights away."""
+        if not is_weighted:
+            self._weights = None
+        elif self._weights is None:
+            self._weights = np.ones(self.n_edges)
+            self._weights.setflags(write=False)
 
     def _with_edges(
         self,
@@ -258,11 +277,14 @@ class Graph:
     @property
     def names(self) -> Sequence[Hashable]:
         """Each node's name; its index if it was given none."""
+        if isinstance(self._names, Subset):
+            self._names = compact_names(self._names)
         return self._names
 
     @property
     def attributes(self) -> Mapping[str, Sequence[Any]]:
         """Node attributes by title, in node order; None where a node has no value."""
+        self._attributes = {title: tuple(values) for title, values in self._attributes.items()}
         return MappingProxyType(self._attributes)
 
     @property
@@ -451,7 +473,7 @@ class Graph:
         kind |= {"weights": self.weights, "sides": self.sides}
         if self._unobserved:
             kind |= {"unobserved": self._unobserved.pairs, "nonrespondents": self.nonrespondents}
-        parts = self.edges, self.names, self._attributes, self.edge_attributes
+        parts = self.edges, self.names, dict(self.attributes), self.edge_attributes
         return *parts, *kind.items(), ("notes", self.notes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:

@@ -20,7 +20,7 @@ from sbmkit._arguments import (
 )
 from sbmkit._notes import note
 from sbmkit._progress import Progress
-from sbmkit.convert import GraphLike, as_graph, simple_graph
+from sbmkit.convert import GraphLike, one_graph, simple_graph
 from sbmkit.graph import Graph
 from sbmkit.partition import LabelsLike, block_indices
 
@@ -45,7 +45,7 @@ def graph_of_kind(network: GraphLike, directed: bool) -> Graph:
     """The network as a model sees it, with a note on what that leaves out."""
     if not directed:
         return simple_graph(network)
-    graph = as_graph(network)
+    graph = one_graph(network)
     if not graph.directed:
         raise ValueError("a directed model needs a directed graph: read it with directed=True")
     note("the graph", ["weights are not used"] * (graph.weights is not None))

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from sbmkit._arguments import Integers, one_of, whole_number
-from sbmkit.convert import GraphLike, as_graph, simple_graph
+from sbmkit.convert import GraphLike, one_graph, simple_graph
 from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
 from sbmkit.partition import LabelsLike, block_indices
@@ -50,7 +50,7 @@ def description_length(
     edges, which is the one that compares with graph-tool's.
     """
     kind: Any = one_of(score, "score", ("learnt", "multigraph", "bayesian"))
-    graph = as_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
+    graph = one_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
     weight_model = one_of(weight_model, "weight_model", WEIGHT_MODELS)
     problem = Problem(graph, Score(kind), weight_model=weight_model, nested=bool(nested))
     return problem.description_length(problem.log_joint(block_indices(graph, labels)))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._text import counted, listing, quoted
+from sbmkit._values import Subset
 from sbmkit.graph import Graph, compact_names
 
 
@@ -61,6 +62,13 @@ class Stack(Mapping[Any, Graph]):
         other = self._wrap(graphs, self.names, {key: self._places[key] for key in graphs})
         other._attributes = self._attributes
         return other
+
+    def _add_attributes(self, columns: Mapping[str, Sequence[Any]]) -> None:
+        """In the order of `names`. Each graph gets those of its own nodes."""
+        self._attributes = self._attributes | {title: tuple(columns[title]) for title in columns}
+        for key, places in self._places.items() if columns else ():
+            self._graphs[key] = graph = self._graphs[key]._copy()
+            graph._add_attributes({title: Subset(columns[title], places) for title in columns})
 
     def _shared_attributes(self) -> dict[str, tuple[Any, ...]]:
         """Each node has the value from the first graph that gives it one."""

@@ -262,8 +262,7 @@ def test_a_weight_that_changes_is_not_cut_to_its_last_value(read):
 
 def test_the_kinds_of_gexf_edges_are_relations(read):
     text = gexf("kind='likes'/>", "kind='fears'/>")
-    with pytest.raises(ValueError, match=r"'likes'.* 'fears'"):
-        read(text)
+    assert list(read(text)) == ["fears", "likes"]
     assert read(text, weight="fears") == sk.Graph([[1, 2]], names="abc")
 
 

@@ -294,13 +294,11 @@ def as_text(frame, **options):
 
 LOG = "".join(f"{28820 + 20 * row} {row % 7} {(3 * row + 1) % 11}\n" for row in range(160))
 QUESTIONS = {
-    **{name: (NETWORKS / name).read_text() for name in ("layers.csv", "layers.edges")},
     **{name: (NETWORKS / name).read_text() for name in ("time.csv", "timestamps.txt")},
     "two numbers": as_text(table(calls=COUNTS, minutes=COUNTS[::-1])),
     "two numbers, untitled": as_text(table(a=COUNTS, b=COUNTS[::-1]), header=False),
     "odd titles": as_text(table(**{"a, b": COUNTS, "it's $x": COUNTS[::-1], "7": COUNTS})),
     "kinds": as_text(table(feeling=["likes", "likes", "hates"])),
-    "numbered layers": as_text(table(layer=[1, 2, 2])),
     "years": as_text(table(x=[1999, 2004, 2011])),
     "dates": as_text(table(x=[f"2024-01-{day:02}" for day in range(1, 30)])),
     "time first": LOG,
@@ -320,7 +318,6 @@ QUESTIONS = {
     "matrix or list": "0 1 1\n0 0 1\n1 0 0\n",
     "a row short": "0,1,0,1\n1,0,1,0\n0,1,0,0\n",
     "other names": ",a,b,d\na,0,1,1\nb,1,0,0\nc,1,0,0\n",
-    "two relations": (NETWORKS / "cancelling.net").read_text(),
     "Windows": "Zoë,Bob\n".encode("cp1252"),
     "Unicode": "Zoë,Bob\n".encode("utf-16"),
 }
@@ -365,9 +362,9 @@ def test_each_option_that_a_question_offers_gives_labels(tmp_path, text):
 
 
 def test_a_question_shows_the_columns_with_their_values():
-    shown = r"'target' \(a1, a2, a3, \.\.\.\), 'layer' \(lunch, memo\)"
+    shown = r"'target' \(a1, a2, a3, \.\.\.\), 'time' \(1, 2, 3, \.\.\.\)"
     with pytest.raises(ValueError, match=shown):
-        sk.as_graph(pd.read_csv(NETWORKS / "layers.csv"))
+        sk.as_graph(pd.read_csv(NETWORKS / "time.csv"))
 
 
 SAME = {

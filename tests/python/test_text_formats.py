@@ -140,7 +140,7 @@ def test_random_graphs_in_each_pajek_layout(read, layout, two_modes):
             assert_holds(read(text, weight=name), matrix, rows, columns)
 
 
-@pytest.mark.filterwarnings("ignore:.*repeated edge")
+@pytest.mark.filterwarnings("ignore:.*(repeated edge|all layers)")
 @pytest.mark.parametrize(
     ("name", "sizes", "joined"),
     [
@@ -149,19 +149,18 @@ def test_random_graphs_in_each_pajek_layout(read, layout, two_modes):
         ("two_relations.dl", {"HELP": 3, "AVOID": 2}, 5),
     ],
 )
-def test_several_relations_are_asked_about(name, sizes, joined):
-    with pytest.raises(ValueError, match=".*".join(sizes)):
-        sk.read_graph(NETWORKS / name)
+def test_several_relations_are_layers_unless_picked_or_joined(name, sizes, joined):
+    layers = sk.read_graph(NETWORKS / name, directed=True)
+    assert {relation: graph.n_edges for relation, graph in layers.items()} == sizes
     for relation, size in sizes.items():
         assert sk.read_graph(NETWORKS / name, weight=relation, directed=True).n_edges == size
     assert sk.read_graph(NETWORKS / name, weight=False).n_edges == joined
 
 
-def test_sif_asks_only_if_a_pair_has_several_kinds(read):
+def test_sif_has_layers_only_if_a_pair_has_several_kinds(read):
     assert read("0 pp 1\n1 pd 2\n", "g.sif") == PATH
     assert read("0 pp 1\n1 pd 2\n", "g.sif", weight="pd") == sk.Graph([[1, 2]])
-    with pytest.raises(ValueError, match="'pp', 'pd'"):
-        read("1 pp 0 2\n2 pd 1\n", "g.sif")
+    assert list(read("1 pp 0 2\n2 pd 1\n", "g.sif")) == ["pd", "pp"]
 
 
 def test_pajek_as_other_programs_write_it(read):
@@ -308,15 +307,6 @@ def test_an_edge_list_with_comments_is_no_lgl(read):
     with pytest.raises(ValueError, match="--format edgelist"):
         read(text := "# first\n0 1\n# second\n1 2\n")
     assert read(text, format="edgelist") == PATH
-
-
-@pytest.mark.filterwarnings("ignore::sbmkit.DataWarning")
-def test_mpx_is_refused_with_advice_that_works(read):
-    text = (NETWORKS / "layers.mpx").read_text()
-    for opening in ("", "-- a remark\n#TYPE multiplex\n"):
-        with pytest.raises(ValueError, match="under #EDGES"):
-            read(opening + text)
-    assert read(text.partition("#EDGES\n")[2], columns="1,2", weight=False).n_nodes == 16
 
 
 @pytest.mark.parametrize("key", ["edges", "links"])

@@ -26,7 +26,22 @@ BipartiteOption = Annotated[
     _network_option("--bipartite/--no-bipartite", "Sources and targets are two kinds of node."),
 ]
 WeightOption = Annotated[
-    str | None, _network_option("--weight", "The column or attribute of weights.", "NAME")
+    list[str] | None,
+    _network_option(
+        "--weight", "The column or attribute of weights; repeat it for layers.", "NAME"
+    ),
+]
+LayerOption = Annotated[
+    str | None, _network_option("--layer", "The column or attribute of layers.", "NAME")
+]
+TimeOption = Annotated[
+    str | None, _network_option("--time", "The column or attribute of times.", "NAME")
+]
+WindowOption = Annotated[
+    str | None,
+    _network_option(
+        "--window", "The length of a snapshot, such as 3600, 5min, 1h or 1d.", "LENGTH"
+    ),
 ]
 NoWeightOption = Annotated[bool, _network_option("--no-weight", "Drop the weights.")]
 NodesOption = Annotated[
@@ -44,7 +59,7 @@ FormatOption = Annotated[
     str | None,
     _reading_option(
         "--format",
-        "edgelist, matrix, nominations, gml, graphml, gexf, pajek, dl, sif or mtx.",
+        "edgelist, matrix, nominations, gml, graphml, gexf, pajek, dl, sif, mpx or mtx.",
         "NAME",
     ),
 ]

@@ -150,11 +150,11 @@ def _flat(sizes: list[float], degree: float) -> SBM:
 
 
 def _estimate(network: Path, labels: str, nodes: str | None) -> SBM:
-    from sbmkit.convert import read_graph
+    from sbmkit.convert import one_graph
     from sbmkit.model import SBM
     from sbmkit.node_data import resolve_truth
 
-    graph = read_graph(network, nodes=nodes)
+    graph = one_graph(network, nodes=nodes)
     model = SBM.estimate(graph, resolve_truth(graph, labels))
     warnings.warn(
         "these answers take the labels as true. Labels that were fitted to this network look "

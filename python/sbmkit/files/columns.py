@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -146,6 +146,17 @@ class Column:
         lows, highs = (ours.min(), theirs.min()), (ours.max(), theirs.max())
         return bool(2 * (min(highs) - max(lows)) > max(max(highs) - min(lows), ENOUGH_TO_JUDGE))
 
+    def keys_of_rows(self, *, are_times: bool) -> Any:
+        """The layer or the time of each row, as an array."""
+        table = self.cells.table
+        if table.is_typed or not are_times or self.codes.min() >= 0 or not self.is_numeric:
+            return table.values(self.cells, self.place)
+        values, is_text = self._numbers
+        if is_text.any():
+            raise ValueError(f"{self.first_of(is_text)} in {self} is not a number")
+        self.cells.refuse_doubtful_decimals(self.codes)
+        return values
+
     def weights(self, *readings: Reading) -> Floats:
         """NaN where a cell is NA or empty."""
         values, is_text = self._numbers
@@ -163,6 +174,32 @@ class Roles:
     network: Network
     ends: tuple[Column, Column]
     others: list[Column]
+    split: dict[str, str | int] = field(default_factory=dict)
+    """The option that names the column of layers or times, once there is one."""
+
+    def split_by(self, column: Column, options: Options) -> None:
+        self.split = {"layer" if options.time is None else "time": column.name}
+        self.network.split_by = column.keys_of_rows(are_times=options.time is not None)
+
+    def starts_with_layers(self, options: Options) -> bool:
+        """True for the usual list of a multiplex: a layer's number, two nodes and a weight."""
+        first, second = self.ends
+        if self.split or options.weight is not None or first.title or len(self.others) != 2:
+            return False
+        if not all(column.is_numeric for column in (*self.ends, *self.others)):
+            return False
+        steps = np.diff(first.keys)
+        counts_up = first.keys[0] in (0, 1) and steps.any() and np.isin(steps, (0, 1)).all()
+        has_nodes = self.others[0].resembles(second) and not first.resembles(second)
+        return bool(counts_up and has_nodes and self.network.repeats_pairs)
+
+    def take_titled_layers(self, options: Options) -> None:
+        for column in [c for c in self.others if names_layers(c.title) and not c.is_constant]:
+            if options.time is not None or options.weight_columns:
+                raise self.question(f"{column} holds layers, which cannot be split further")
+            if not self.split:
+                self.others.remove(column)
+                self.split_by(column, options)
 
     def weight(self, *, may_ask: bool) -> Column | None:
         """The column that is titled so, or else the only one of numbers that measures the edges."""
@@ -177,7 +214,10 @@ class Roles:
         if len(numbers) > 1:
             numbers = [column for column in numbers if not column.is_harmless(self.network)]
         if may_ask and len(numbers) > 1:
-            raise self.question("several columns could hold the weights")
+            each: Reading = ("for a layer of each", {"weight": [c.name for c in numbers]})
+            raise self.question(
+                "several columns could hold the weights", *[each] * (not self.split)
+            )
         weight = numbers[0] if len(numbers) == 1 else None
         for column in self.others if may_ask else ():
             if column is not weight and (doubt := self._doubt(column, weight is not None)):
@@ -188,7 +228,7 @@ class Roles:
 
     def _doubt(self, column: Column, has_weights: bool) -> str | None:
         if names_layers(column.title) and not column.is_constant:
-            return "holds layers, which are not fitted apart"
+            return "may hold layers too"
         if column.is_harmless(self.network) or names_remarks(column.title):
             return None
         is_ragged = column.cells.table.blank_separated or EMPTY in column.codes
@@ -197,7 +237,7 @@ class Roles:
         if has_weights and not self.network.repeats_pairs:
             return None  # The rows are edges with their weights, whatever else they say.
         if column.holds_times(self.network):
-            return "may hold times, which are not fitted apart"
+            return "may hold times"
         if not has_weights and any(map(_MEASURE.match, column.cells.texts(column.sample[:8]))):
             return "holds numbers with units, which only as plain numbers could be weights"
         # Kinds of edge have few values, and remarks many.
@@ -216,16 +256,17 @@ class Roles:
             if end := next((end for end in ends if column.resembles(end)), None):
                 cause = f"{column} could hold nodes too"
                 raise self.question(cause, *rivals, AS_NOMINATIONS, rival=(end, column))
-        last = self.others[-1]
-        if not titles and len(self.others) > 1 and last.is_numeric and EMPTY in last.codes:
+        lasts = self.others[1:][-1:]
+        if not titles and any(last.is_numeric and EMPTY in last.codes for last in lasts):
             rivals = [*rivals, AS_NOMINATIONS]
         if rivals:
             raise self.question("it is not clear that this is an edge list", *rivals)
 
-    def take(self, weight: Column | None, options: Options) -> None:
+    def take(self, weights: list[Column], options: Options) -> None:
         """Gives the network its weights, and the other columns as edge attributes."""
         network, (source, target) = self.network, self.ends
         cells, table = source.cells, source.cells.table
+        weight = weights[0] if len(weights) == 1 else None
         if weight is not None:
             if options.weight_column is not None and weight.is_empty:
                 raise ValueError(f"{weight} holds no weights")
@@ -237,7 +278,7 @@ class Roles:
             if table.blank_separated:  # There a row that ends early is an edge without a weight.
                 network.not_available &= weight.codes != EMPTY
         options.weight = False if options.weight is False else None
-        left = [column for column in self.others if column is not weight]
+        left = [column for column in self.others if column not in weights]
         if options.columns is None and left:
             network.remarks.append(f"ignored {listing([c.name for c in left], 'column')}")
         if b"': " in table.text[:4096] and _OTHER_KEY.search(table.text, 0, 4096):
@@ -246,6 +287,8 @@ class Roles:
             if title := column.title:
                 title = "input_" * (title == "weight" and column is not weight) + title
                 network.edge_attributes[title] = table.values(cells, column.place)
+        if len(weights) > 1:
+            network.spread({column.name: column.weights() for column in weights})
 
     def question(
         self, cause: str, *more: Reading, rival: tuple[Column, Column] | None = None
@@ -257,10 +300,18 @@ class Roles:
         def readings(source: Column, target: Column) -> Iterator[Reading]:
             names = f"{source.name},{target.name}"
             pair = f"{quoted(source.name)} and {quoted(target.name)}"
-            yield f"for one network of {pair}", {"columns": names}
-            numbers = [c for c in self.others if c not in (source, target) and c.is_numeric]
-            for column in numbers[:12]:
+            whole = {"layer": "layers", "time": "snapshots"}.get("".join(self.split), "one network")
+            yield f"for {whole} of {pair}", {"columns": names, **self.split}
+            rest = [c for c in columns if c not in (source, target)]
+            for column in [c for c in rest if c.is_numeric and c in self.others][:12]:
                 option = {"columns": f"{names},{column.name}"} if rival else {"weight": column.name}
+                if self.split and rival:
+                    option |= self.split
                 yield f"with weights from {quoted(column.name)}", option
+            if not self.split and (source, target) == (rival or self.ends):
+                yield from self._splits(rest[:12], {"columns": names} if rival else {})
 
         return Unsettled(cause, *(readings(*rival) if rival else ()), *readings(*self.ends), *more)
+
+    def _splits(self, columns: list[Column], ends: dict[str, str]) -> Iterator[Reading]:
+        return iter(())

@@ -9,6 +9,7 @@ from sbmkit import _core
 from sbmkit._columns import are_two_kinds, end_columns, find_column, is_total, key, named_ends
 from sbmkit._network import Network
 from sbmkit._options import Options, Reading, Unsettled
+from sbmkit._text import quoted
 from sbmkit.files.columns import ENOUGH_TO_JUDGE, Column, Roles
 from sbmkit.files.header import AS_DATA, AS_HEADER, Header
 from sbmkit.files.names import Declaration
@@ -23,12 +24,17 @@ def read_edge_list(
     table: Table, header: Header, options: Options, declared: Declaration | None, *rivals: Reading
 ) -> Network:
     """`rivals` are other shapes that the table could have, and make for a question."""
-    chosen = _chosen_columns(header, options)
+    konect, titles = KONECT.match(table.text), header.titles
+    if konect or (declared and not titles):  # Their columns have fixed meanings.
+        titles = ["source", "target", "weight", "time"]
+    key_place = None if options.split_column is None else find_column(options.split_column, titles)
+    chosen = _chosen_columns(header, options, key_place)
+    table.key_place = key_place
     cells = _read_rows(table, header, chosen, options.decimal)
     if declared is None:
         _drop_other_rows(cells, header, chosen)
     network = number_nodes(cells, chosen[0], chosen[1])
-    network.remarks, network.has_its_weights = header.remarks, True
+    network.remarks, network.has_its_weights, network.is_table = header.remarks, True, True
     if declared is None:
         _check_comments(cells, header, network)
         if options.header is None and header.titles:
@@ -36,16 +42,16 @@ def read_edge_list(
         elif options.header is None:
             _check_first_row(table.rows[header.top], chosen, network)
 
-    konect = KONECT.match(table.text)
-    titles, width = header.titles, cells.codes.shape[1]
-    if konect or (declared and not titles):  # Their columns have fixed meanings.
-        titles = ["source", "target", "weight", "time", *[""] * width][:width]
+    width = cells.codes.shape[1]
+    titles = titles and [*titles, *[""] * width][:width]
     columns = [Column(cells, place, titles) for place in range(width)]
+    if key_place is not None and key_place >= width:
+        raise ValueError(f"there is no column {key_place + 1}")
     # pandas and R write the names of the rows first, under no title.
     others = [
         c
         for c in columns
-        if c.place not in chosen and (c.title or c.place > chosen[0] or not titles)
+        if c.place not in (*chosen, key_place) and (c.title or c.place > chosen[0] or not titles)
     ]
     others = [column for column in others if declared or not column.is_empty]
     network.directed = _take_flags(others, "type", "directed", "undirected", "mutual")
@@ -53,11 +59,19 @@ def read_edge_list(
         network.directed = _take_flags(others, "directed", "1", "0")
     sides = _take_flags(others, "sourceside", "1", "0")
     roles = Roles(network, (columns[chosen[0]], columns[chosen[1]]), others)
-    weight = columns[chosen[2]] if len(chosen) > 2 else None
+    weights = [columns[place] for place in chosen[2:]]
+    if key_place is not None:
+        roles.split_by(columns[key_place], options)
     if options.columns is None and others:
+        if roles.starts_with_layers(options):
+            header.remarks.append("read its columns as layer, node, node and weight (see --time)")
+            options.layer = 1
+            return read_edge_list(table, header, options, declared)
+        roles.take_titled_layers(options)
         roles.refuse_other_shapes(titles, rivals)
-        weight = weight or roles.weight(may_ask=options.weight is None and not konect)
-    roles.take(weight, options)
+        if not weights and (found := roles.weight(may_ask=options.weight is None and not konect)):
+            weights = [found]
+    roles.take(weights, options)
 
     if declared is not None:
         adopt_declared(network, declared)
@@ -67,25 +81,32 @@ def read_edge_list(
         network.directed = True
     if sides is not None:
         network.sides = np.zeros(len(network.names))
-        network.sides[network.ends] = np.column_stack([sides, 1 - sides])
+        sides = np.resize(sides, len(network.ends))
+        network.sides[network.ends[:, 1]], network.sides[network.ends[:, 0]] = 1 - sides, sides
     elif network.sides is None and (declared is None or options.bipartite):
         _find_kind(roles, True if konect and konect[1] == b"bip" else options.bipartite)
     return network
 
 
-def _chosen_columns(header: Header, options: Options) -> list[int]:
-    """Source, target, and the weight if an option names it."""
+def _chosen_columns(header: Header, options: Options, key_place: int | None) -> list[int]:
+    """Source, target, and the weights if an option names them. `key_place` has layers or times."""
     titles = header.titles
+    named = options.weight_columns or [options.weight_column] * (options.weight_column is not None)
+    weights = [find_column(column, titles) for column in named]
+    taken = [key_place, *weights * (len(weights) > 1)]
+    free = [c for c in range(len(titles) or header.margin + 2 + len(taken)) if c not in taken]
     if options.columns is not None:
         chosen = [find_column(column, titles) for column in options.columns]
     elif not titles:
-        chosen = [header.margin, header.margin + 1]
-    elif not (chosen := list(end_columns(titles) or ())):
+        chosen = free[header.margin :][:2]
+    elif not (chosen := [free[c] for c in end_columns([titles[c] for c in free]) or ()]):
         raise ValueError(f"the header on line {header.line} lacks two columns of nodes")
-    if options.weight_column is not None:
-        chosen[2:] = [find_column(options.weight_column, titles)]
-    if len(chosen) not in (2, 3) or len(set(chosen)) < len(chosen):
+    is_valid = len(chosen) in (2, 3)
+    chosen[2:] = weights or chosen[2:]
+    if not is_valid or len(set(chosen)) < len(chosen):
         raise ValueError("columns must be two or three different ones: source, target and weight")
+    if key_place in chosen:
+        raise ValueError(f"column {quoted(options.split_column)} holds nodes or weights already")
     return chosen
 
 
@@ -155,8 +176,7 @@ def _find_kind(roles: Roles, bipartite: bool | None) -> None:
     elif network.weights is not None and n_nodes > 2 and len(ends) >= n_nodes * (n_nodes - 1):
         if network.directed is None and list(map(key, titles)) == ["ego", "alter"]:
             network.directed = True  # Each gave their own answers, even if they all agree.
-        elif network.directed is None:
-            network.is_matrix = _core.graphs.MergedEdges(n_nodes, ends, None, True).repeats == 0
+        network.may_list_cells = True
     elif bipartite is None and len(ends) >= ENOUGH_TO_JUDGE:
         # Most lists show in their first rows that their columns share nodes.
         sources, targets = ends[:256].T.tolist()

@@ -10,6 +10,7 @@ from sbmkit._options import Options
 from sbmkit.files.dl import read_dl
 from sbmkit.files.gml import read_gml
 from sbmkit.files.matrix_market import read_matrix_market
+from sbmkit.files.mpx import read_mpx
 from sbmkit.files.names import typed
 from sbmkit.files.output import PathLike
 from sbmkit.files.pajek import read_pajek
@@ -43,7 +44,6 @@ _REFUSALS = {
     "json": "JSON is not supported; pass networkx.node_link_graph(json.load(file)), with "
     "edges='links' if the file calls them so",
     "dot": "Graphviz is not supported; install pydot and pass networkx.nx_pydot.read_dot(path)",
-    "mpx": "multinet's .mpx is not supported; its rows under #EDGES are an edge list in CSV",
     "lgl": "LGL is not supported; pass igraph.Graph.Read_Lgl(path, directed=False); if its rows "
     "that start with # are only comments, use --format edgelist (format='edgelist')",
 }
@@ -52,8 +52,8 @@ _REFUSALS = {
 def read_format(format: str, text: bytes, options: Options) -> Network:
     if format in ("dl", "mtx"):
         return (read_dl if format == "dl" else read_matrix_market)(text, options.bipartite)
-    if format == "pajek":
-        return read_pajek(text)
+    if format in ("pajek", "mpx"):
+        return (read_pajek if format == "pajek" else read_mpx)(text)
     return (_read_sif if format == "sif" else _READERS[format])(text, options.weight)
 
 
@@ -74,7 +74,7 @@ def _read_sif(text: bytes, wanted_kind: object) -> Network:
     network = from_columns(typed(list(nodes)), edges, {}, {"interaction": kinds}, None)
     joined = list(map(frozenset, pairs))
     if wanted_kind in kinds or len(set(zip(joined, kinds, strict=True))) > len(set(joined)):
-        network.relations = network.edge_attributes["interaction"]
+        network.split_by = network.edge_attributes["interaction"]
     return network
 
 
@@ -82,8 +82,8 @@ def detect_format(text: bytes, path: PathLike, options: Options) -> str | None:
     """None for a table, which may be an edge list or a matrix."""
     opening = _OPENING.match(text, 0, 1 << 16)
     format = opening.lastgroup if opening else format_suffix(path)[1:]
-    if format in _REFUSALS and (opening or format in ("lgl", "mpx")):
+    if format in _REFUSALS and (opening or format == "lgl"):
         raise ValueError(_REFUSALS[format])
-    known = (*_READERS, "pajek", "dl", "sif")
+    known = (*_READERS, "pajek", "dl", "sif", "mpx")
     by_suffix = format in known and options.columns is None and text != b""
     return format if opening or by_suffix else None

@@ -46,7 +46,10 @@ class FrameTable(Table):
         if not self.is_typed:
             return super().values(cells, place)
         rows = slice(None) if cells.kept is None else cells.kept
-        return self._body(cells.top).iloc[rows, place].to_numpy(copy=True)
+        column = self._body(cells.top).iloc[rows, place]
+        # NumPy's arrays have no time zones or categories.
+        is_special = place == self.key_place and not isinstance(column.dtype, np.dtype)
+        return column.array if is_special else column.to_numpy(copy=True)  # type: ignore[no-any-return]
 
     def _body(self, top: int) -> Any:
         """The frame from that row of the table on."""
@@ -73,7 +76,11 @@ class FrameTable(Table):
         cells.given_names = [0] * bool(names[places].any())  # One number stands for all.
 
         known = {"": EMPTY}
-        for place in np.setdiff1d(np.arange(frame.shape[1]), places[is_exact]):
+        done = [
+            *places[is_exact],
+            *[self.key_place] * (self.is_typed and self.key_place is not None),
+        ]
+        for place in np.setdiff1d(np.arange(frame.shape[1]), done):
             rows, distinct = _factorize(frame.iloc[:, place])
             mark = "." if names[place] else decimal
             texts = (_text(value, mark) for value in distinct)

@@ -50,7 +50,8 @@ def read_frame(frame: Any, options: Options) -> Network:
         options.bipartite = True
     if options.columns is None and None not in (frame.index.name, frame.columns.name):
         options.format = options.format or "matrix"  # A cross table.
-    if is_untitled(frame) and len(frame) == frame.shape[1] > 3 and options.columns is None:
+    is_list = options.columns is not None or options.split_column is not None
+    if is_untitled(frame) and len(frame) == frame.shape[1] > 3 and not is_list:
         frame = frame.set_axis(frame.index, axis=1)
     by_number = any(isinstance(column, int) for column in options.columns or ())
     return _read_table(FrameTable(frame if by_number else with_labels(frame)), options)
@@ -61,7 +62,8 @@ def _read_table(table: Table, options: Options) -> Network:
     declared = find_declaration(table.text)
     if declared and table.blank_separated and options.header is None:
         options.header = False
-    named = [*(options.columns or ()), options.weight_column]
+    named = [*(options.columns or ()), *options.weight_columns]
+    named += filter(None, [options.weight_column, options.split_column])
     wanted = {key(column) for column in named if isinstance(column, str) and not column.isdecimal()}
     may_be_named = may_name_ends(" ".join([" ".join(row.fields[:SAMPLE]) for row in table.rows]))
 

@@ -67,6 +67,8 @@ class Table(ABC):
     """Whether it is a DataFrame, whose values have types and whose blank cells are NA."""
     titles: Sequence[Any] = ()
     """Those of a DataFrame, which are its first row."""
+    key_place: int | None = None
+    """The column of layers or times, which a DataFrame need not code."""
 
     @abstractmethod
     def scan(self, limit: int = 2**62) -> tuple[int, int, int]:

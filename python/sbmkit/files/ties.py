@@ -7,10 +7,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from sbmkit._network import Network
+from sbmkit._network import Network, Split
 from sbmkit._options import Unsettled
 from sbmkit._text import quoted
-from sbmkit._values import objects
 from sbmkit.files.table import NO_NUMBER
 
 
@@ -43,5 +42,5 @@ def from_ties(names: Sequence[Hashable], ties: array[float], relations: Sequence
     if ((weights != 1) & ~np.isnan(weights) & np.not_equal(*ends.T)).any():
         network.weights = network.edge_attributes["weight"] = weights
     if len(relations) > 1:
-        network.relations = objects(relations)[columns[:, 4].astype(np.intp)]
+        network.split = Split(list(relations), columns[:, 4].astype(np.intp), has_all_nodes=True)
     return network

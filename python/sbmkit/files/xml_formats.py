@@ -71,7 +71,7 @@ def read_gexf(text: bytes, weight: object = None) -> Network:
     network = tree.to_network(graph, nodes, edges, directed, weight)
     network.remarks += ["joined the edges of all times"] * (edges_change or weights_change)
     if has_kinds and "kind" in edges.cells:
-        network.relations = objects([kind or "default" for kind in network.edge_attributes["kind"]])
+        network.split_by = objects([kind or "default" for kind in network.edge_attributes["kind"]])
     if are_counting(network.names) or _labels_are_ids(network):
         name_by(network, "label")
     return network
