@@ -69,7 +69,7 @@ def _attributes(fields: list[str], numbers: tuple[str, ...] = ()) -> dict[str, A
 
 class _Project:
     def __init__(self) -> None:
-        self.section, self.n_rows, self.is_directed, self.relation = "network", 0, False, 0
+        self.section, self.n_rows, self.is_directed, self.relation = "network", 0, False, "0"
         self.first_mode = 0  # The number of nodes on the first side of a two-mode network.
         self.ties = array("d")
         self.sections: set[str] = set()
@@ -96,7 +96,9 @@ class _Project:
             self.vertices = [{}] * size
         elif section in _EDGE_SECTIONS:
             key, name = re.findall(r'^(?:: ?(\d+) ?"?([^"]*))?', title)[0]
-            self.relation = self.relations.setdefault(key or "0", len(self.relations))
+            self.relation = key or "0"
+            if key:
+                self._relation(key)
             self.relation_names |= {key: name} if name else {}
             self.is_directed = section.startswith(("arcs", "matrix"))
         elif section in _COLUMN_SECTIONS:
@@ -119,7 +121,7 @@ class _Project:
         is_inside = len(ends) and ends.min() >= 1 and ends.max() <= len(self.vertices)
         if not is_inside or np.isnan(weights).any():
             return False
-        ties = array("d", (0, 0, 1, self.is_directed, self.relation)) * len(ends)
+        ties = array("d", (0, 0, 1, self.is_directed, self._relation(self.relation))) * len(ends)
         columns = np.asarray(ties).reshape(-1, 5)
         columns[:, :2], columns[:, 2 : 2 + weights.shape[1]] = ends - 1, weights
         if self.ties:
@@ -140,9 +142,7 @@ class _Project:
         elif self.section not in _EDGE_SECTIONS:
             self.ignored.add(f"*{self.section}".replace("*network", "the text before *vertices"))
         else:
-            relation = self.relation
-            if fields[0][-1] == ":":
-                relation = self.relations.setdefault(fields.pop(0)[:-1], len(self.relations))
+            relation = self._relation(fields.pop(0)[:-1] if fields[0][-1] == ":" else self.relation)
             for source, target, weight in self._row_edges(fields):
                 self.ties.extend((source, target, weight, self.is_directed, relation))
 
@@ -161,6 +161,9 @@ class _Project:
         if fields[2:]:
             self.edges[len(self.ties) // 5] = _attributes(fields[2:])
         return [(*ends, weight)]
+
+    def _relation(self, key: str) -> int:
+        return self.relations.setdefault(key, len(self.relations))
 
     def _node(self, text: str) -> int:
         if not text.isdecimal() or not 1 <= (node := int(text)) <= len(self.vertices):
