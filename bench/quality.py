@@ -8,6 +8,7 @@ import quality_kinds
 import quality_levels
 import quality_links
 import quality_model
+import quality_stack_models
 import quality_stacks
 import quality_unobserved
 import quality_verdict
@@ -17,7 +18,7 @@ TABLES = quality_blocks.TABLES | quality_verdict.TABLES | quality_certainty.TABL
 TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
 TABLES |= quality_consensus.TABLES | quality_links.TABLES | quality_correlations.TABLES
 TABLES |= quality_unobserved.TABLES
-TABLES |= quality_stacks.TABLES
+TABLES |= quality_stacks.TABLES | quality_stack_models.TABLES
 
 
 def main():

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 import sbmkit as sk
+from sbmkit.stack_models import planted_labels
 
 _BATCHES = 24
 _SWEEPS_A_NEW_STEP = 6
@@ -91,16 +92,12 @@ def _normalised(weights):
     return weights / (weights @ np.ones(weights.shape[-1]))[..., None]
 
 
-def planted_labels(model, sample):
-    """Of shape (nodes,) for layers, and (steps, nodes) for snapshots."""
-    return sample.labels if isinstance(model, sk.DynamicSBM) else model.labels
-
-
 def known_model_beliefs(model, sample, seed, *, planted_start=False, sweeps=200):
     """The chance of each block, along a last axis that is added to those of `planted_labels`.
 
     The start is blind. Snapshots are then shown one at a time, or else distant steps would settle
-    on different numbers for the same block.
+    on different numbers for the same block. Unequal blocks may settle under each other's numbers,
+    which is a worse fixed point: give those the planted start.
     """
     random, truth = np.random.default_rng(seed), planted_labels(model, sample)
     state = _Propagation(model, sample, random)

@@ -339,8 +339,9 @@ class SBM:
 
 
 def refuse_stack_model(model: object) -> None:
+    """A model of layers or snapshots says what it is good for."""
     if what_works := getattr(type(model), "_what_works", None):
-        raise TypeError(f"this takes the model of one graph. {what_works}")
+        raise TypeError(f"this does not hold for a {type(model).__name__}. {what_works}")
 
 
 def require_sbm(model: object, *, may_be_directed: bool = False) -> None:

@@ -1,9 +1,10 @@
 """Block models of several graphs on the same nodes: layers, or snapshots in time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import cycle, islice
 from types import MappingProxyType
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
@@ -12,10 +13,9 @@ from sbmkit._arguments import Integers, Seed, one_number, resolve_seed, whole_nu
 from sbmkit._progress import Progress
 from sbmkit._text import counted, quoted
 from sbmkit.graph import Graph
-from sbmkit.model import SBM
+from sbmkit.model import SBM, require_sbm
 from sbmkit.stacks import Layers, Snapshots, Stack
 
-MOST_STEPS = 10**9
 _LAYERS_SHOWN = 6
 _BYTES_A_GRAPH = 1000
 
@@ -23,6 +23,9 @@ _BYTES_A_GRAPH = 1000
 class StackModel(ABC):
     """What the two models share. They are immutable."""
 
+    _noun: ClassVar[str]
+    _most_graphs: ClassVar[int]
+    """That `_repeated` makes."""
     _what_works: ClassVar[str]
     """For the error of a function that takes one graph's model."""
 
@@ -44,6 +47,13 @@ class StackModel(ABC):
     def sample(self, *, seed: Seed = None) -> Stack: ...
 
     @abstractmethod
+    def _with_models(self, models: Sequence[SBM]) -> Self: ...
+
+    @abstractmethod
+    def _repeated(self, n_graphs: int) -> Self:
+        """With more or fewer graphs. Layers are taken in turn, and again after the last."""
+
+    @abstractmethod
     def _arguments(self) -> tuple[Any, ...]: ...
 
     @property
@@ -57,6 +67,11 @@ class StackModel(ABC):
     @property
     def n_blocks(self) -> int:
         return self.models[0].n_blocks
+
+    @property
+    def mean_degree(self) -> float:
+        """In all layers together, or at one step."""
+        return sum(model.mean_degree for model in self.models)
 
     @property
     def directed(self) -> bool:
@@ -86,13 +101,13 @@ class LayeredSBM(StackModel):
     `layers` is a list of models with the same block sizes, or a mapping from names to them.
     """
 
+    _noun, _most_graphs = "layer", 10_000
     _what_works = (
-        "A LayeredSBM can be drawn, and goes to power, design_study, and theory's snr, "
-        "equal_degrees, resized, llr, mean_llr, llr_std, eta, llr_cdf, sample_llr and "
-        "one_detectable. One layer's SBM is model.layers[name]"
+        "It can be drawn, and goes to power, design_study, plot.power_curve, and "
+        "theory's assess, snr, llr, mean_llr and eta. One layer's SBM is model.layers[name]"
     )
 
-    def __init__(self, layers: Mapping[Hashable, SBM] | Sequence[SBM]) -> None:
+    def __init__(self, layers: Mapping[Any, SBM] | Sequence[SBM]) -> None:
         if not isinstance(layers, Mapping | Sequence) or isinstance(layers, str):
             raise TypeError(
                 "layers must be a list of models, or a mapping from names to them, not a "
@@ -142,6 +157,15 @@ class LayeredSBM(StackModel):
                 progress(len(graphs) / len(seeds))
         return Layers(graphs)
 
+    def _with_models(self, models: Sequence[SBM]) -> Self:
+        return type(self)(dict(zip(self._layers, models, strict=True)))
+
+    def _repeated(self, n_graphs: int) -> Self:
+        n_graphs = whole_number(n_graphs, "layers", least=1, most=self._most_graphs)
+        if n_graphs <= self.n_graphs:
+            return type(self)(dict(islice(self._layers.items(), n_graphs)))
+        return type(self)(list(islice(cycle(self._models), n_graphs)))
+
     def _arguments(self) -> tuple[Any, ...]:
         return tuple(self._layers.items())
 
@@ -174,15 +198,16 @@ class DynamicSBM(StackModel):
     be the same one (Ghasemian, Zhang, Clauset, Moore and Peel, Phys. Rev. X 6, 031005, 2016).
     """
 
+    _noun, _most_graphs = "step", 10**9
     _what_works = (
-        "A DynamicSBM can be drawn, and goes to power, design_study, and theory's snr, "
-        "equal_degrees and resized. One step's SBM is model.model"
+        "It can be drawn, and goes to power, design_study, plot.power_curve, and "
+        "theory's assess and snr. One step's SBM is model.model"
     )
 
     def __init__(self, model: SBM, *, steps: int = 10, persistence: float = 0.8) -> None:
         _require_one_graph(model, "model")
         self._model = model
-        self._steps = whole_number(steps, "steps", least=1, most=MOST_STEPS)
+        self._steps = whole_number(steps, "steps", least=1, most=self._most_graphs)
         self._persistence = one_number(persistence, "persistence")
 
     @property
@@ -235,11 +260,41 @@ class DynamicSBM(StackModel):
         blocks = {"block": labels.tolist()}
         return Graph(nodes[drawn.edges], len(labels), directed=self.directed, attributes=blocks)
 
+    def _with_models(self, models: Sequence[SBM]) -> Self:
+        return type(self)(models[0], steps=self._steps, persistence=self._persistence)
+
+    def _repeated(self, n_graphs: int) -> Self:
+        return type(self)(self._model, steps=n_graphs, persistence=self._persistence)
+
     def _arguments(self) -> tuple[Any, ...]:
         return self._model, self._steps, self._persistence
 
     def __repr__(self) -> str:
         return f"DynamicSBM({self._model!r}, steps={self._steps}, persistence={self._persistence})"
+
+
+type Model = SBM | StackModel
+
+
+def graph_models(model: Model, *, may_be_directed: bool = False) -> tuple[SBM, ...]:
+    """The checked SBMs that a model of any kind is made of, each once."""
+    parts = tuple(dict.fromkeys(model.models)) if isinstance(model, StackModel) else (model,)
+    for part in parts:
+        require_sbm(part, may_be_directed=may_be_directed)
+    return parts
+
+
+def map_models[Kind: Model](change: Callable[[SBM], SBM], model: Kind) -> Kind:
+    """The model with this change made to each of its SBMs."""
+    changed = {part: change(part) for part in graph_models(model, may_be_directed=True)}
+    if isinstance(model, StackModel):
+        return cast(Kind, model._with_models([changed[part] for part in model.models]))
+    return cast(Kind, changed[model])
+
+
+def planted_labels(model: Model, drawn: Any) -> Integers:
+    """Of what was drawn from this model: by node, or by step and node."""
+    return model.labels if isinstance(model, SBM | LayeredSBM) else drawn.labels
 
 
 def _require_one_graph(model: object, what: str) -> None:

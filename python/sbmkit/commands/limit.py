@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sbmkit.commands import _shared
+from sbmkit.commands import _shared, _stack_options
 from sbmkit.commands._reading import NodesOption
 
 if TYPE_CHECKING:
     from sbmkit.model import SBM
+    from sbmkit.stack_models import Model, StackModel
 
 
 # In the units of `work_of`, and the graphs that it may buy.
@@ -33,6 +34,10 @@ def limit(
     inner: _shared.InnerOption = None,
     degree: _shared.DegreeOption = None,
     within: _shared.WithinOption = None,
+    layer: _stack_options.LayerOption = None,
+    layers: _stack_options.LayersOption = None,
+    steps: _stack_options.StepsOption = None,
+    persistence: _stack_options.PersistenceOption = None,
     network: Annotated[Path | None, typer.Option(help="Estimate the model from this file.")] = None,
     labels: Annotated[str | None, typer.Option(help="A label file or node attribute.")] = None,
     nodes: NodesOption = None,
@@ -45,7 +50,10 @@ def limit(
     ] = None,
     vary: Annotated[
         str | None,
-        typer.Option(help="size, degree or contrast, for those goals and the plot; all if unset."),
+        typer.Option(
+            help="size, degree, contrast, layers or steps, for those goals and the plot. If unset, "
+            "the layers or steps that the model has, or else the first three."
+        ),
     ] = None,
     degree_corrected: Annotated[
         bool | None,
@@ -69,6 +77,7 @@ def limit(
 
     Give --sizes with --degree and --within, --density and --contrast, --p-in and --p-out, or
     --probabilities. With --density or --degree alone, --power finds the contrast needed.
+    With --steps and --persistence, --layers or --layer, it finds the steps or layers needed.
     """
     import sbmkit as sk
     from sbmkit.commands import _limit_report
@@ -84,7 +93,11 @@ def limit(
         "contrast": contrast,
     }
     others = {probabilities, inner, *parameters.values()}
-    if network or labels or nodes:
+    model: Model
+    if layer:
+        beside = others | {degree, within, network, labels, nodes}
+        model = _stack_options.parse_layers(layer, sizes, beside)
+    elif network or labels or nodes:
         if not (network and labels) or others | {sizes, degree, within} != {None}:
             raise ValueError("--network and --labels go together, in place of the model's options")
         model = _estimate(network, labels, nodes)
@@ -96,6 +109,7 @@ def limit(
         model = _shared.parse_model(
             sizes, probabilities, inner=inner, degree=degree, within=within, **parameters
         )
+    model = _stack_options.stacked(model, layers, steps, persistence)
     marks = None if inner is None else _shared.parse_matrix(inner, "--inner", model.n_blocks)
     hold = "probabilities" if density is None else "density"
     bounds = sk.theory.assess(model, snr=snr, eta=eta, add=add, hold=hold, inner=marks)
@@ -105,10 +119,8 @@ def limit(
     has_goal = power is not None or accuracy is not None
     if vary is not None and not has_goal and plot is None:
         raise ValueError("--vary goes with --power, --accuracy or --plot")
-    varied = (
-        [vary] if vary is not None else ["contrast"] if flat else ["size", "degree", "contrast"]
-    )
-    hold = hold if degree is None else "degree"
+    varied = [vary] if vary is not None else ["contrast"] if flat else _usually_varied(model)
+    hold = "degree" if degree is not None or layer else hold
     options: dict[str, Any] = {"seed": seed, "threads": threads}
     options["degree_corrected"] = degree_corrected
     along: dict[str, Any] = {"hold": hold, "inner": marks, **options}
@@ -130,7 +142,13 @@ def limit(
         print(_limit_report.describe(bounds, found, studies, goals, hold, degree_corrected))
 
 
-def _instances(model: SBM, given: int | None) -> int:
+def _usually_varied(model: Model) -> list[str]:
+    from sbmkit.stack_models import StackModel
+
+    return [f"{model._noun}s"] if isinstance(model, StackModel) else ["size", "degree", "contrast"]
+
+
+def _instances(model: Model, given: int | None) -> int:
     from sbmkit._arguments import whole_number
     from sbmkit.experiments.power import work_of
 
@@ -164,11 +182,15 @@ def _estimate(network: Path, labels: str, nodes: str | None) -> SBM:
     return model
 
 
-def _draw(model: SBM, add: float, power_curve: dict[str, Any] | None, path: Path) -> None:
+def _draw(model: Model, add: float, power_curve: dict[str, Any] | None, path: Path) -> None:
     """Without the options of a power curve, η by size takes its place."""
     from sbmkit import plot
     from sbmkit.plot._style import new_figure, save_figure, title_panels
+    from sbmkit.stack_models import StackModel
 
+    if isinstance(model, StackModel):
+        _draw_stack(model, power_curve, path)
+        return
     figure, axes = new_figure(2, 2, (10, 7.6))
     if power_curve is None:
         plot.eta_by_size(model, ax=axes[0, 0])
@@ -179,4 +201,17 @@ def _draw(model: SBM, add: float, power_curve: dict[str, Any] | None, path: Path
     plot.noise_decay(model, add=add, ax=axes[1, 1])
     first = "A bound at other sizes" if power_curve is None else "Power, by simulation"
     title_panels(axes.flat, (first, "The model", "Evidence in one graph", "Noise"))
+    save_figure(figure, path)
+
+
+def _draw_stack(model: StackModel, power_curve: dict[str, Any] | None, path: Path) -> None:
+    from sbmkit.plot import power
+    from sbmkit.plot._style import new_figure, save_figure, title_panels
+
+    titles = ["Power, by simulation"] * (power_curve is not None) + ["A bound for large graphs"]
+    figure, _ = new_figure(1, len(titles), (5 * len(titles), 4.2))
+    if power_curve is not None:
+        power.power_curve(model, ax=figure.axes[0], **power_curve)
+    power.ratio_curve(model, figure.axes[-1])
+    title_panels(figure.axes, titles)
     save_figure(figure, path)

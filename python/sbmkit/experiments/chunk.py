@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+import sbmkit
 from sbmkit import _core, metrics, theory
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import printable
@@ -18,6 +19,7 @@ from sbmkit.experiments.method import SCORES, Method
 from sbmkit.experiments.sampler_instances import run_instances
 from sbmkit.experiments.streams import instance_seeds, side_seed
 from sbmkit.graph import Graph
+from sbmkit.stack_models import StackModel, planted_labels
 from sbmkit.theory.likelihood import llr_under
 
 Stop = Callable[[float], None]
@@ -73,6 +75,10 @@ def scorer(
     """A function that gives a row for each of the method's measures, and a column for each seed."""
     if method.is_sampler:
         return partial(_score_by_sampler, point, method, stop)
+    if isinstance(point.model, StackModel):
+        return lambda seeds: np.transpose(
+            [_score_stack(point.model, method, seed) for seed in seeds.tolist()]
+        )
     llr_of = llr_under(point.noisy_model, point.model.labels)
     return lambda seeds: np.transpose(
         [_score(point, method, llr_of, seed) for seed in seeds.tolist()]
@@ -106,18 +112,43 @@ def _score(
     # A function learns the planted start from the order of the nodes; a built-in method is told.
     if method.function is None or method.start == "blind":
         graph, planted = _shuffled(graph, planted, side_seed(seed, "order"))
-    # Many libraries take no more than 31 bits of seed.
-    found, *verdict = method.run(graph, point.noisy_model, side_seed(seed, "method") >> 33, planted)
+    found, *verdict = method.run(graph, point.noisy_model, _method_seed(seed), planted)
     scores = metrics.compare(planted, found)
     return scores["rnmi"], scores["overlap"], llr, *verdict
 
 
+def _score_stack(model: StackModel, method: Method, seed: int) -> tuple[float, ...]:
+    """Of "fit", over all nodes at all steps, with one matching of the blocks. L is left out."""
+    drawn = model.sample(seed=seed)
+    planted = planted_labels(model, drawn)
+    places = _random_places(model.n_nodes, side_seed(seed, "order"))
+    stack = drawn._with_graphs({key: _moved(graph, places) for key, graph in drawn.items()})
+    result = sbmkit.fit(stack, seed=_method_seed(seed), threads=1, **method.options)
+    # A node of a dynamic fit is named (node, step). One that it leaves out joins the largest block.
+    found = np.full(planted.shape, np.bincount(result.labels).argmax())
+    found.T[*np.atleast_2d(np.transpose(list(result.graph.names)))] = result.labels
+    scores = metrics.compare(planted.ravel(), found[..., places].ravel())
+    return scores["rnmi"], scores["overlap"], np.nan, result.structured, len(np.unique(found))
+
+
+def _method_seed(seed: int) -> int:
+    """Many libraries take no more than 31 bits of seed."""
+    return side_seed(seed, "method") >> 33
+
+
 def _shuffled(graph: Graph, labels: Integers, seed: int) -> tuple[Graph, Integers]:
-    # Raw words, unlike NumPy's shuffles, are promised to stay the same between its versions.
-    places = np.argsort(np.random.PCG64(seed).random_raw(graph.n_nodes)).astype(np.int32)
-    moved = np.empty_like(labels)
+    places, moved = _random_places(graph.n_nodes, seed), np.empty_like(labels)
     moved[places] = labels
-    return Graph(places.take(graph.edges), graph.n_nodes, directed=graph.directed), moved
+    return _moved(graph, places), moved
+
+
+def _random_places(n_nodes: int, seed: int) -> NDArray[np.int32]:
+    # Raw words, unlike NumPy's shuffles, are promised to stay the same between its versions.
+    return np.argsort(np.random.PCG64(seed).random_raw(n_nodes)).astype(np.int32)
+
+
+def _moved(graph: Graph, places: NDArray[np.int32]) -> Graph:
+    return Graph(places.take(graph.edges), graph.n_nodes, directed=graph.directed)
 
 
 def _describe(error: BaseException) -> str:

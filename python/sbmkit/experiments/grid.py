@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from sbmkit import _core, theory
 from sbmkit._arguments import one_number, real_numbers, whole_number, whole_numbers, within
-from sbmkit.model import SBM, block_sizes, inner_pairs, scaled_sizes
+from sbmkit.model import SBM, block_sizes, inner_pairs, refuse_stack_model, scaled_sizes
+from sbmkit.stack_models import Model, graph_models
 
 AXES = ("model", "n_nodes", "density", "contrast", "noise")
 MOST_POINTS = 1_000_000
@@ -21,10 +22,10 @@ _BYTES_AN_EDGE = 24
 
 
 @dataclass(frozen=True)
-class Point:
+class Point[Kind: Model = Any]:
     """A model, and the random edits that each of its graphs then suffers."""
 
-    model: SBM
+    model: Kind
     edits: int
     add: float
 
@@ -34,7 +35,7 @@ class Point:
         return 20 * self.model.n_nodes + self.model.expected_edges + self.edits
 
     @cached_property
-    def noisy_model(self) -> SBM:
+    def noisy_model(self: Point[SBM]) -> SBM:
         """The model that the edited graphs follow on average."""
         if not self.edits:
             return self.model
@@ -107,6 +108,7 @@ def listed_grid(models: SBM | Iterable[SBM], *, noise: ArrayLike, add: float) ->
         raise ValueError("models is empty")
     digest = hashlib.sha256()
     for model in listed:
+        refuse_stack_model(model)
         if not isinstance(model, SBM):
             raise TypeError(f"models must be SBM objects, not a {type(model).__name__}")
         digest.update(repr((model.sizes.tolist(), model.probabilities.tolist())).encode())
@@ -115,9 +117,15 @@ def listed_grid(models: SBM | Iterable[SBM], *, noise: ArrayLike, add: float) ->
     return _with_noise({"model": axis}, listed, noise, add, {"models": digest.hexdigest()[:16]})
 
 
+def single_grid(model: Model) -> Grid:
+    """One point, whose model may be of any kind."""
+    graph_models(model, may_be_directed=True)
+    return _with_noise({}, [model], 0, 0.5, {})
+
+
 def _with_noise(
     axes: dict[str, NDArray[Any]],
-    models: Iterable[SBM | None],
+    models: Iterable[Model | None],
     noise: ArrayLike,
     add: float,
     settings: dict[str, Any],

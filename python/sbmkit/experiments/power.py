@@ -10,11 +10,11 @@ import numpy as np
 from sbmkit._arguments import Floats, Seed, resolve_seed, whole_number
 from sbmkit._text import counted, titled_sections
 from sbmkit.experiments.executors import Executor, choose_executor
-from sbmkit.experiments.grid import listed_grid
+from sbmkit.experiments.grid import single_grid
 from sbmkit.experiments.method import Method
 from sbmkit.experiments.results import Results
 from sbmkit.experiments.schedule import Schedule
-from sbmkit.model import SBM, require_sbm
+from sbmkit.stack_models import DynamicSBM, Model, StackModel
 
 # The sampler is exact, but near the threshold of a large graph it is far the slower to settle.
 _KNOWING = (
@@ -30,7 +30,8 @@ class Power:
     """Printing it gives plain words. Each `_sem` is the standard error of the value before it.
 
     An accuracy is the mean share of nodes in their planted block, under the best one-to-one
-    matching of the groups, over all graphs: also those in which `fit` found nothing.
+    matching of the groups, over all graphs: also those in which `fit` found nothing. Layers or
+    snapshots count as one graph, and each node counts at each step, under one matching for all.
     """
 
     detection_rate: float
@@ -39,7 +40,8 @@ class Power:
     accuracy: float
     accuracy_sem: float
     known_accuracy: float
-    """Of the better of `infer`'s sampler and belief propagation. NaN for a directed model."""
+    """Of the better of `infer`'s sampler and belief propagation. NaN for a directed, layered or
+    dynamic model, which `infer` does not take."""
     known_accuracy_sem: float
     chance_accuracy: float
     """Of one group for all nodes: the share of the largest block."""
@@ -70,7 +72,7 @@ class Power:
 
 
 def power(
-    model: SBM,
+    model: Model,
     *,
     instances: int = 100,
     seed: Seed = None,
@@ -81,6 +83,7 @@ def power(
     """How often `fit` finds structure in the model's graphs, and how many nodes it gets right.
 
     Args:
+        model: An SBM, a LayeredSBM or a DynamicSBM.
         instances: Graphs to draw. They are those of `sweep` with the same seed.
         seed: One seed gives one result, whatever `threads` or `client`, which are as for `sweep`.
         **fit_options: For `fit`, such as `n_blocks` or `degree_corrected`.
@@ -91,9 +94,13 @@ def power(
         return trial.power(executor)
 
 
-def work_of(model: SBM) -> float:
+def work_of(model: Model) -> float:
     """Roughly the seconds that one graph takes on one thread. It decides how many are drawn, and
     comes from the model and not from a clock, so that one seed gives one result."""
+    if isinstance(model, StackModel):
+        slots = model.n_nodes * (model.steps if isinstance(model, DynamicSBM) else 1)
+        of_two_blocks = 3e-5 * slots + 3e-6 * model.expected_edges + 1e-3 * model.n_graphs
+        return 0.03 + of_two_blocks * math.sqrt(model.n_blocks / 2)
     of_two_blocks = 3e-5 * model.n_nodes + 3e-6 * model.expected_edges
     if np.isin(model.probabilities, (0, 1)).any():  # The sampler then needs slower moves.
         of_two_blocks += 1.2e-4 * model.n_nodes
@@ -103,10 +110,9 @@ def work_of(model: SBM) -> float:
 class Trial:
     """Fits of one model's graphs, to which more can be added."""
 
-    def __init__(self, model: SBM, seed: int, fit_options: dict[str, Any]) -> None:
-        require_sbm(model, may_be_directed=True)
+    def __init__(self, model: Model, seed: int, fit_options: dict[str, Any]) -> None:
         self._model, self._seed = model, seed
-        self._grid = listed_grid(model, noise=0, add=0.5)
+        self._grid = single_grid(model)
         self._fitting = Method("fit", "blind", fit_options, reports_verdict=True)
         self._fits: Floats = np.empty((len(self._fitting.measures), 0))
 
@@ -140,7 +146,7 @@ class Trial:
     def _known_overlaps(self, executor: Executor | None) -> Floats:
         complete = []
         for method in _KNOWING:
-            if executor is None or self._model.directed:
+            if executor is None or self._model.directed or isinstance(self._model, StackModel):
                 break
             results = Results(1, self.instances)
             Schedule(self._grid, method, self._seed, results).run(executor, lambda: None)
@@ -155,7 +161,7 @@ class Trial:
         return float(shares.mean()), float(shares.std(ddof=1)) / math.sqrt(len(shares))
 
 
-def chance_accuracy(model: SBM) -> float:
+def chance_accuracy(model: Model) -> float:
     return int(model.sizes.max()) / model.n_nodes
 
 

@@ -6,20 +6,25 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sbmkit._arguments import whole_number, whole_numbers
-from sbmkit.model import SBM, require_sbm
+from sbmkit.stack_models import DynamicSBM, Model, StackModel, graph_models
 
 
 def instance_seeds(
-    model: SBM, instances: ArrayLike, *, seed: int, noise: int = 0
+    model: Model, instances: ArrayLike, *, seed: int, noise: int = 0
 ) -> NDArray[np.uint64]:
     """For each of these instance numbers, the seed with which `model.sample` draws its graph in a
     sweep with this `seed`, before any noise."""
-    require_sbm(model, may_be_directed=True)
+    parts = graph_models(model, may_be_directed=True)
     seed, noise = whole_number(seed, "seed", most=2**64 - 1), whole_number(noise, "noise")
     key = hashlib.blake2b(f"{seed} {noise} {model.sizes.tolist()}".encode(), digest_size=8)
-    # In single precision, a contrast of 0.3 and one of 0.1 + 0.2 are the same point.
-    key.update(np.abs(model.probabilities).astype("<f4").tobytes())
-    key.update(b"directed" * model.directed)
+    for part in parts:
+        # In single precision, a contrast of 0.3 and one of 0.1 + 0.2 are the same point.
+        key.update(np.abs(part.probabilities).astype("<f4").tobytes())
+        key.update(b"directed" * part.directed)
+    if isinstance(model, StackModel):
+        key.update(f"{model.n_graphs} {model._noun}".encode())
+    if isinstance(model, DynamicSBM):
+        key.update(f"{model.persistence:.6g}".encode())
     numbers = np.atleast_1d(whole_numbers(instances, "instances")).astype(np.uint64)
     # SplitMix64 (Steele, Lea and Flood) is a bijection, so no two instances share a seed.
     words = numbers * np.uint64(0x9E3779B97F4A7C15) + np.frombuffer(key.digest(), "<u8")

@@ -1,4 +1,4 @@
-"""Sizing a study by simulation: the least size, degree or contrast at which `fit` meets a goal."""
+"""Sizing a study by simulation: the least design at which `fit` meets a goal."""
 
 import itertools
 import math
@@ -15,6 +15,7 @@ from sbmkit.experiments.families import Family, family_of
 from sbmkit.experiments.power import Power, Trial, chance_accuracy
 from sbmkit.experiments.streams import side_seed
 from sbmkit.model import SBM
+from sbmkit.stack_models import DynamicSBM, Model
 
 _HALVINGS = 4
 _SEARCH_INSTANCES = (12, 24, 48)
@@ -23,14 +24,15 @@ _USUAL_TRIALS = 10
 
 
 @dataclass(frozen=True)
-class Study:
+class Study[Kind: Model = Any]:
     """The design that meets the goal or, if `reached` is false, the strongest that was tried."""
 
     reached: bool
     quantity: str
-    """"n_nodes", "mean_degree", "contrast", or "stretch" if P has more than two values."""
+    """"n_nodes", "mean_degree", "layers", "steps", "contrast", or "stretch" if P has more than two
+    values or the layers differ."""
     value: float
-    model: SBM
+    model: Kind
     power: Power
     """On graphs that the search had not seen."""
 
@@ -40,14 +42,22 @@ class Study:
             "quantity": self.quantity,
             "value": self.value,
             "sizes": self.model.sizes.tolist(),
-            "probabilities": self.model.probabilities.tolist(),
+            **_parameters(self.model),
             "mean_degree": self.model.mean_degree,
             "power": self.power.to_dict(),
         }
 
 
+def _parameters(model: Model) -> dict[str, Any]:
+    if isinstance(model, SBM):
+        return {"probabilities": model.probabilities.tolist()}
+    if isinstance(model, DynamicSBM):
+        return _parameters(model.model) | {"steps": model.steps, "persistence": model.persistence}
+    return {"probabilities": [layer.probabilities.tolist() for layer in model.models]}
+
+
 def design_study(
-    model: SBM,
+    model: Model,
     *,
     power: float | None = None,
     accuracy: float | None = None,
@@ -59,14 +69,17 @@ def design_study(
     client: Any = None,
     **fit_options: Any,
 ) -> Study:
-    """About the least size, degree or contrast at which `fit` meets the goals, by simulation.
+    """About the least size, degree, contrast, layers or steps at which `fit` meets the goals.
 
-    The answer is checked on fresh graphs, and raised until they beat each goal by a standard error.
+    It is found by simulation, checked on fresh graphs, and raised until they beat each goal by a
+    standard error.
 
     Args:
         power: The share of graphs in which `fit` is to find structure; at most 0.99.
         accuracy: The mean share of nodes that it is to label correctly.
-        vary: "size"; "degree", which scales all probabilities; or "contrast", at this density.
+        vary: "size"; "degree", which scales all probabilities; "contrast", at this density;
+            "steps" of a DynamicSBM; or "layers", which takes those of a LayeredSBM in turn and
+            again after the last, and copies of an SBM.
         hold: What stays as the size changes, as in `theory.resized`.
         inner: Which block pairs the contrast favours, as in `SBM.modular`.
         seed: With `threads`, `client` and `fit_options`, as for `power`.
@@ -78,7 +91,7 @@ def design_study(
         return search.confirm(search.locate())
 
 
-def _checked_goals(model: SBM, power: float | None, accuracy: float | None) -> dict[str, float]:
+def _checked_goals(model: Model, power: float | None, accuracy: float | None) -> dict[str, float]:
     """By the attribute of `Power` that each is for."""
     goals = {}
     if power is not None:

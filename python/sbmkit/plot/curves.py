@@ -13,12 +13,13 @@ from sbmkit.model import SBM
 from sbmkit.partition import LabelsLike, block_indices
 from sbmkit.plot._colours import BLACK, BLUE, GREY, ORANGE, PALETTE
 from sbmkit.plot._style import axes_or_new, open_frame
+from sbmkit.stack_models import LayeredSBM
 
 _LINE_STYLES = ("-", "--", "-.", ":")
 _CHECKPOINTS = 15
 
 
-def eta_by_size(model: SBM, *, ax: Axes | None = None) -> Axes:
+def eta_by_size(model: SBM | LayeredSBM, *, ax: Axes | None = None) -> Axes:
     """η as the model grows with its probabilities and proportions held, and where `snr` is 1."""
     threshold = theory.smallest_size(model)
     marks = [model.n_nodes, threshold, theory.smallest_size(model, eta=0.99, method="normal")]

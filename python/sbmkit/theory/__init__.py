@@ -2,6 +2,7 @@
 
 Equation numbers are those of Young, Desrosiers, Hébert-Dufresne, Laurence and Dubé, Phys. Rev. E
 95, 062304 (2017). The formulas take an SBM, or a Modular or BlockPairs that holds arrays of models.
+L and η also hold for a LayeredSBM, and the Kesten-Stigum ratio for that and for a DynamicSBM.
 """
 
 from sbmkit.model import contrast_range, inner_share

@@ -8,9 +8,10 @@ import numpy as np
 
 from sbmkit._arguments import Floats
 from sbmkit._progress import Progress
+from sbmkit.stack_models import LayeredSBM
 from sbmkit.theory._binomial import Binomial
 from sbmkit.theory._checks import Values
-from sbmkit.theory._ensemble import Ensemble, as_pairs
+from sbmkit.theory._ensemble import Ensemble, as_pairs, layer_pairs, shared_pairs
 from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import merged
 
@@ -45,7 +46,26 @@ class Law:
         )
 
     @classmethod
+    def of_layers(cls, model: LayeredSBM) -> Self:
+        """The sum of the layers' independent values of T."""
+        laws = [cls.of(*pairs) for pairs in layer_pairs(model)]
+        counts = np.concatenate([[law.trials, law.chances, law.weights] for law in laws], axis=1)
+        order = np.argsort(counts[0] * counts[1] * (1 - counts[1]), kind="stable")
+        trials, chances, weights = counts[:, order]
+        return cls(
+            trials,
+            chances,
+            weights,
+            offset=math.fsum(law.offset for law in laws),
+            offset_scale=sum(law.offset_scale for law in laws),
+            mean=sum(law.mean for law in laws),
+            n_pairs=shared_pairs(model),
+        )
+
+    @classmethod
     def of_model(cls, model: Ensemble) -> Self:
+        if isinstance(model, LayeredSBM):
+            return cls.of_layers(model)
         pairs = as_pairs(model)
         if shape := pairs.counts.shape[:-1]:
             raise ValueError(f"this takes one model, not an array of shape {shape}")

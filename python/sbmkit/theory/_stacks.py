@@ -12,6 +12,11 @@ from sbmkit.theory._search import bisect_arrays
 _MOST_BLOCKS_SOLVED_WHOLE = 12
 
 
+def has_one_probability(model: SBM) -> bool:
+    present = model.probabilities[pair_counts(model.sizes) > 0]
+    return not (present.size and np.ptp(present))
+
+
 def layered_snr(models: Iterable[SBM], *, corrected: bool, centred: bool) -> float:
     """The leading eigenvalue of Q → Σ A Q Aᵀ, where Q is the covariance of faint beliefs.
 
@@ -20,8 +25,8 @@ def layered_snr(models: Iterable[SBM], *, corrected: bool, centred: bool) -> flo
     """
     matrices = []
     for model, copies in Counter(models).items():
-        if (matrix := _transmission(model, corrected, centred)) is not None:
-            matrix *= np.sqrt(copies)
+        if not has_one_probability(model):
+            matrix = np.sqrt(copies) * _transmission(model, corrected, centred)
             matrices += [matrix, matrix.T] if model.directed else [matrix]
     if not matrices or not (scale := max(np.abs(matrix).max() for matrix in matrices)):
         return 0.0
@@ -44,12 +49,9 @@ def memory_gain(steps: int, persistence: float) -> float:
     return float(lost * (1 + kept) / (lost**2 + 4 * kept * np.sin(angle) ** 2))
 
 
-def _transmission(model: SBM, corrected: bool, centred: bool) -> Floats | None:
-    """The symmetrised P·diag(sizes) less its leading part, over the noise; None if P is flat."""
+def _transmission(model: SBM, corrected: bool, centred: bool) -> Floats:
+    """The symmetrised P·diag(sizes) less its leading part, over the noise."""
     pairs = pair_counts(model.sizes, model.directed) * block_pairs(model.n_blocks, model.directed)
-    present = model.probabilities[pairs > 0]
-    if not (present.size and np.ptp(present)):
-        return None
     roots = np.sqrt(model.sizes)
     matrix = model.probabilities * np.outer(roots, roots)
     left = right = roots / np.sqrt(model.n_nodes)

@@ -4,6 +4,7 @@ Every formula is a sum over block pairs in which the first order in p − ρ dro
 dropped on paper, so that near-flat matrices and very sparse graphs keep their digits.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -84,6 +85,19 @@ class Terms:
         gap = offsets - (share * offsets).sum(axis=0)
         density, sparsity = (share * probabilities).sum(axis=0), (share * apart).sum(axis=0)
         return cls(share, probabilities, apart, gap, density, sparsity, n_pairs)
+
+    @classmethod
+    def of_layers(cls, layers: Sequence[Self], n_pairs: float) -> Self:
+        """The block pairs of all layers in a row, each against its own layer's density."""
+        parts = [
+            np.broadcast_arrays(
+                layer.share * (layer.n_pairs / n_pairs),
+                *(layer.joined, layer.apart, layer.gap, layer.density, layer.sparsity),
+            )
+            for layer in layers
+        ]
+        share, joined, apart, gap, density, sparsity = np.concatenate(parts, axis=1)
+        return cls(share, joined, apart, gap, density, sparsity, np.array(n_pairs))
 
     def complement(self) -> Self:
         return type(self)(

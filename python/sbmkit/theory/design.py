@@ -25,6 +25,7 @@ from sbmkit.model import (
     scaled_sizes,
     sum_over_pairs,
 )
+from sbmkit.stack_models import Model, StackModel, graph_models, map_models
 from sbmkit.theory import distribution, thresholds
 from sbmkit.theory._checks import target_eta, target_snr
 from sbmkit.theory._ensemble import Ensemble, as_pairs, evaluate
@@ -33,6 +34,7 @@ from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import BlockPairs, merged
 
 HOLDS = ("probabilities", "density", "degree")
+_STEPS = (1e-6, 1e-4, 0.01, 0.1, 1)
 
 
 def smallest_contrast(
@@ -59,7 +61,7 @@ def smallest_contrast(
 
 
 def smallest_stretch(
-    model: SBM, *, snr: float | None = None, eta: float | None = None, method: str = "exact"
+    model: Model, *, snr: float | None = None, eta: float | None = None, method: str = "exact"
 ) -> float | None:
     """The least factor at which `stretched(model, factor)` reaches the goal.
 
@@ -68,7 +70,10 @@ def smallest_stretch(
     margin_of = _margin(snr, eta, method)
     if thresholds.is_flat(model):
         return None
-    most = largest_stretch(model, model.density)
+    most = most_stretch(model)
+    if isinstance(model, StackModel):
+        step = first_real(lambda step: margin_of(stretched(model, step * most)), _STEPS, 1e-6)
+        return None if step is None else step * most
     gaps = most * _gaps(model)
 
     def probabilities(step: Any, gaps: Floats) -> Floats:
@@ -80,7 +85,7 @@ def smallest_stretch(
 
     if eta is None:
         with Progress("Searching contrasts") as progress:
-            step = first_real(margin, [1e-6, 1e-4, 0.01, 0.1, 1], precision=1e-10)
+            step = first_real(margin, _STEPS, precision=1e-10)
     else:
         # The cost of a step then depends on the distinct probabilities, not on the blocks.
         counts, distinct = merged(np.triu(pair_counts(model.sizes)), gaps)
@@ -91,7 +96,7 @@ def smallest_stretch(
 
 
 def smallest_size(
-    model: SBM,
+    model: Model,
     *,
     snr: float | None = None,
     eta: float | None = None,
@@ -103,7 +108,7 @@ def smallest_size(
     The mean degree grows with the nodes; see `smallest_degree` if it cannot. The search starts at
     two nodes a block. None if 2·10^9 nodes are too few.
     """
-    require_sbm(model)
+    parts = graph_models(model)
     margin_of = _margin(snr, eta, method)
     if one_of(hold, "hold", HOLDS) == "degree":
         raise ValueError(
@@ -115,40 +120,55 @@ def smallest_size(
         progress(math.log(n_nodes, most))
         return margin_of(resized(model, n_nodes, hold=hold))
 
-    if not np.ptp(model.probabilities):
+    if not any(np.ptp(part.probabilities) for part in parts):
         return None
-    quick = model.n_blocks <= 20 and (eta is None or _is_two_valued(model))
+    quick = model.n_blocks <= 20 and (
+        eta is None or (isinstance(model, SBM) and _is_two_valued(model))
+    )
     start, patience = (least, 48) if quick else (model.n_nodes, 0)
     with Progress("Searching sizes") as progress:
         return first_whole(margin, least, most, start=start, patience=patience)
 
 
-def smallest_degree(model: SBM, *, snr: float = 1) -> float | None:
+def smallest_degree(model: Model, *, snr: float = 1) -> float | None:
     """The mean degree at which a large graph reaches this `snr`; None if none does.
 
     Blocks keep their proportions, and block pairs their shares of the edges. The ratio is then in
-    proportion to the mean degree, whatever the number of nodes.
+    proportion to the mean degree, whatever the number of nodes. For layers, that is the degree in
+    all together, and for snapshots that at one step.
     """
     goal = target_snr(snr)
     if thresholds.is_flat(model):
         return None
-    # A large block spreads its edges over n²/2 pairs, where this one has n(n − 1)/2.
-    spread = model.probabilities - np.diag(
-        model.probabilities.diagonal() / np.maximum(model.sizes, 1)
-    )
-    ratio = thresholds.snr(SBM(model.sizes, spread), corrected=False)
+
+    def spread(part: SBM) -> SBM:
+        """A large block spreads its edges over n²/2 pairs, where this one has n(n − 1)/2."""
+        own = np.diag(part.probabilities.diagonal() / np.maximum(part.sizes, 1))
+        return SBM(part.sizes, part.probabilities - own, directed=part.directed)
+
+    ratio = thresholds.snr(map_models(spread, model), corrected=False)
     return goal * model.mean_degree / ratio if ratio > 1e-20 * model.mean_degree else None
 
 
-def stretched(model: SBM, factor: float) -> SBM:
+def fewest_graphs(
+    model: StackModel, *, snr: float | None = None, eta: float | None = None
+) -> int | None:
+    """The fewest steps, or layers taken in turn, that reach the goal; None if no number does."""
+    margin_of = _margin(snr, eta, "exact")
+
+    def margin(count: int) -> float:
+        return margin_of(model._repeated(count))
+
+    return first_whole(margin, 1, model._most_graphs, start=model.n_graphs, patience=0)
+
+
+def stretched[Kind: Model](model: Kind, factor: float) -> Kind:
     """The model with P = ρ + factor·(P − ρ): the same density, and every contrast scaled."""
-    require_sbm(model)
-    most = largest_stretch(model, model.density)
-    factor = one_number(factor, "factor", most=most * (1 + ROUNDING))
-    return recentred(model, model.density, factor)
+    factor = one_number(factor, "factor", most=most_stretch(model) * (1 + ROUNDING))
+    return map_models(lambda part: recentred(part, part.density, factor), model)
 
 
-def resized(model: SBM, n_nodes: int, *, hold: str = "probabilities") -> SBM:
+def resized[Kind: Model](model: Kind, n_nodes: int, *, hold: str = "probabilities") -> Kind:
     """The model on `n_nodes` nodes, with blocks as near to the same proportions as can be.
 
     Holding the "probabilities" lets the density drift by terms in 1/n. Holding the "density"
@@ -156,6 +176,10 @@ def resized(model: SBM, n_nodes: int, *, hold: str = "probabilities") -> SBM:
     would take a probability past 0 or 1: the contrasts then shrink by the little that they must.
     Holding the "degree" keeps the mean degree, and each block pair's share of the edges.
     """
+    return map_models(lambda part: _resized(part, n_nodes, hold), model)
+
+
+def _resized(model: SBM, n_nodes: int, hold: str) -> SBM:
     require_sbm(model)
     sizes = scaled_sizes(model.sizes, n_nodes)
     if one_of(hold, "hold", HOLDS) == "degree":
@@ -235,6 +259,10 @@ def _gaps(model: SBM) -> Floats:
     pairs = pair_counts(model.sizes)
     offsets = model.probabilities - model.probabilities.flat[pairs.argmax()]
     return offsets - sum_over_pairs(model.sizes, offsets) / max(model.n_pairs, 1)
+
+
+def most_stretch(model: Model) -> float:
+    return min(largest_stretch(part, part.density) for part in graph_models(model))
 
 
 def largest_stretch(model: SBM, density: float) -> float:

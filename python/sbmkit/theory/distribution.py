@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sbmkit import _core
 from sbmkit._arguments import Floats, Seed, one_of, resolve_seed, whole_number, within
 from sbmkit._progress import Progress
+from sbmkit.stack_models import LayeredSBM
 from sbmkit.theory._binomial import normal_cdf
 from sbmkit.theory._checks import Values, plain
 from sbmkit.theory._ensemble import Ensemble, as_pairs, evaluate
@@ -71,8 +72,10 @@ def _exact_cdf(law: Law, level: float) -> float:
 
 
 def _exact_eta(model: Ensemble) -> Values:
-    pairs = as_pairs(model)
     log_bounds = np.asarray(evaluate(model, Terms.log_affinity))
+    if isinstance(model, LayeredSBM):
+        return 1 - _exact_cdf(Law.of_layers(model), 0.0) if log_bounds > _LOG_ROUNDING else 1.0
+    pairs = as_pairs(model)
     results = np.where(np.isnan(log_bounds), np.nan, 1.0)
     in_doubt = np.argwhere(log_bounds > _LOG_ROUNDING)
     with Progress("Exact eta") as progress:

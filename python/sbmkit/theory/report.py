@@ -17,6 +17,12 @@ _VERDICTS = {
     "hard": "Not by any known fast algorithm. With more than two blocks, or unequal ones, a slow "
     "search can sometimes succeed below the threshold.",
 }
+CAUTION = {
+    "Bounds from theory: size no study by these": [
+        "They mark where detection stops being impossible. A method that is not told the model "
+        "needs far more."
+    ]
+}
 
 
 @dataclass(frozen=True)
@@ -90,12 +96,7 @@ class Assessment:
 
 
 def _bounds(found: Assessment) -> dict[str, list[str]]:
-    sections = {
-        "Bounds from theory: size no study by these": [
-            "They mark where detection stops being impossible. A method that is not told the "
-            "model needs far more."
-        ]
-    }
+    sections = dict(CAUTION)
     ratio = f"ratio {found.target_snr:g}"
     if found.verdict != "flat":
         necessary = "Necessary, never sufficient: a graph must favour its own blocks (L > 0)"
@@ -114,7 +115,7 @@ def _bounds(found: Assessment) -> dict[str, list[str]]:
         )
         sections["If each node keeps its number of contacts"] = [
             f"In a large graph the ratio is {limit:.4g}, and more nodes do not raise it.",
-            f"For {ratio}, with the same shares of edges: a mean degree of {_rounded_up(degree)}.",
+            f"For {ratio}, with the same shares of edges: a mean degree of {rounded_up(degree)}.",
         ]
     if found.edits_to_threshold:
         sections["Noise"] = [
@@ -124,12 +125,14 @@ def _bounds(found: Assessment) -> dict[str, list[str]]:
     return sections
 
 
+def nodes_in_blocks(sizes: list[int]) -> str:
+    shown = [str(size) for size in sizes[:_SIZES_SHOWN]] + ["..."] * (len(sizes) > _SIZES_SHOWN)
+    return f"{sum(sizes):,} nodes in {counted(len(sizes), 'block')} ({', '.join(shown)})"
+
+
 def _model(found: Assessment) -> list[str]:
-    sizes = [str(size) for size in found.sizes[:_SIZES_SHOWN]]
-    sizes += ["..."] * (len(found.sizes) > _SIZES_SHOWN)
-    blocks = f"{counted(len(found.sizes), 'block')} ({', '.join(sizes)})"
     lines = [
-        f"{found.n_nodes:,} nodes in {blocks}; density {found.density:.4g}, "
+        f"{nodes_in_blocks(found.sizes)}; density {found.density:.4g}, "
         f"mean degree {found.mean_degree:.4g}."
     ]
     if found.contrast_range is not None:
@@ -143,12 +146,17 @@ def _model(found: Assessment) -> list[str]:
     return lines
 
 
-def _verdict(found: Assessment) -> list[str]:
-    lines = [_VERDICTS[found.verdict]]
-    if found.verdict != "flat":
+def verdict_in_words(verdict: str, snr_centred: float) -> list[str]:
+    lines = [_VERDICTS[verdict]]
+    if verdict != "flat":
         lines.append("At a finite size the change is gradual.")
-    if found.verdict == "detectable" and found.snr_centred < 2:
+    if verdict == "detectable" and snr_centred < 2:
         lines.append("So near the threshold many labels stay wrong, and a fit may find no blocks.")
+    return lines
+
+
+def _verdict(found: Assessment) -> list[str]:
+    lines = verdict_in_words(found.verdict, found.snr_centred)
     if found.verdict == "detectable" and found.eta < 0.95:
         lines.append(f"Here {1 - found.eta:.0%} of graphs fail even the necessary condition.")
     return lines
@@ -181,9 +189,9 @@ def _sufficient(found: Assessment) -> list[str]:
 
 def _needs(goal: str, needs: Needs, found: Assessment) -> list[str]:
     if needs.contrast is not None:
-        at_this_size = f"a contrast of {_rounded_up(needs.contrast)}"
+        at_this_size = f"a contrast of {rounded_up(needs.contrast)}"
     elif needs.stretch is not None:
-        at_this_size = f"{_rounded_up(needs.stretch)} times each gap between P and the density"
+        at_this_size = f"{rounded_up(needs.stretch)} times each gap between P and the density"
     else:
         sign = "" if found.contrast is None else "negative " if found.contrast < 0 else "positive "
         at_this_size = f"no possible {sign}contrast is enough"
@@ -201,6 +209,6 @@ def _needs(goal: str, needs: Needs, found: Assessment) -> list[str]:
     return lines
 
 
-def _rounded_up(value: float) -> str:
+def rounded_up(value: float) -> str:
     """So that the number shown still reaches the goal."""
     return f"{float(Context(prec=4, rounding=ROUND_UP).create_decimal(f'{value:.9g}')):g}"

@@ -4,22 +4,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Floats, within
-from sbmkit.model import ROUNDING, SBM, pair_counts, require_sbm, sum_over_pairs
-from sbmkit.stack_models import DynamicSBM, StackModel
+from sbmkit.model import ROUNDING, SBM, sum_over_pairs
+from sbmkit.stack_models import DynamicSBM, Model, StackModel, graph_models
 from sbmkit.theory._checks import Values, node_counts, plain
-from sbmkit.theory._stacks import layered_snr, memory_gain
+from sbmkit.theory._stacks import has_one_probability, layered_snr, memory_gain
 
 _MOST_BLOCKS_SOLVED_WHOLE = 600
 
 
-def is_flat(model: SBM) -> bool:
-    """Whether all pairs of nodes have one probability."""
-    require_sbm(model)
-    present = model.probabilities[pair_counts(model.sizes) > 0]
-    return not (present.size and np.ptp(present))
+def is_flat(model: Model) -> bool:
+    """Whether all pairs of nodes have one probability, in each layer."""
+    return all(map(has_one_probability, _checked_models(model)))
 
 
-def snr(model: SBM | StackModel, *, corrected: bool = True, centred: bool = False) -> float:
+def _checked_models(model: Model) -> tuple[SBM, ...]:
+    return graph_models(model, may_be_directed=isinstance(model, StackModel))
+
+
+def snr(model: Model, *, corrected: bool = True, centred: bool = False) -> float:
     """The Kesten-Stigum ratio μ2² / (μ1·(1 − ρ)), which is 1 at the threshold.
 
     μ1 and μ2 are the eigenvalues of P·diag(sizes) largest in size. Without `corrected` the factor
@@ -77,16 +79,20 @@ def _by_lanczos(matrix: Floats) -> list[float] | None:
     return values
 
 
-def equal_degrees(model: SBM) -> bool:
+def equal_degrees(model: Model) -> bool:
     """Whether all blocks have one mean degree, up to what moving a single node would change.
 
-    If they do not, degrees alone reveal something of the blocks at any contrast.
+    If they do not, degrees alone reveal something of the blocks at any contrast. That goes for
+    each layer on its own, and for each direction of a directed one.
     """
-    require_sbm(model)
-    occupied = np.flatnonzero(model.sizes)
-    degrees = model.mean_degrees[occupied]
-    one_node = np.ptp(model.probabilities[np.ix_(occupied, occupied)])
-    return bool(np.ptp(degrees) <= one_node + ROUNDING * degrees.max())
+    for part in _checked_models(model):
+        occupied = np.flatnonzero(part.sizes)
+        one_node = np.ptp(part.probabilities[np.ix_(occupied, occupied)])
+        for chances in [part.probabilities, part.probabilities.T][: 1 + part.directed]:
+            degrees = (chances @ part.sizes - chances.diagonal())[occupied]
+            if np.ptp(degrees) > one_node + ROUNDING * degrees.max():
+                return False
+    return True
 
 
 def kesten_stigum_contrast(
