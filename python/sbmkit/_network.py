@@ -65,12 +65,9 @@ class Network:
     """Whether its edge attributes are known to hold neither its weights nor its relations."""
     is_table: bool = False
     """Whether it is an edge list, which has only the nodes that its rows mention."""
-    may_list_cells: bool = False
     counts_repeats: bool = True
     may_be_mirrored: bool = True
     """Whether rows in both orders can mean that each edge is listed twice."""
-    among_arcs: bool = False
-    """Whether it is a snapshot of a relation that has arcs, though it may have none itself."""
 
     def node_columns(self, sides_title: str = _SIDES_TITLES[0]) -> Mapping[str, Sequence[Any]]:
         if self.sides is None:
@@ -131,7 +128,7 @@ class Network:
     def lists_all_pairs(self) -> bool:
         """Whether it is a matrix in the shape of a list, with a row for each cell."""
         n_nodes = len(self.names)
-        if not self.may_list_cells or self.directed is not None or self.weights is None:
+        if not self.is_table or self.directed is not None or self.weights is None:
             return False
         if n_nodes <= 2 or len(self.ends) < n_nodes * (n_nodes - 1):
             return False
@@ -143,7 +140,6 @@ class Network:
         Afterwards `weights` are those of the merged edges, and `directed` is True or False.
         """
         n_nodes = whole_number(len(self.names), "the number of nodes", most=_core.graphs.max_nodes)
-        self.is_matrix = self.is_matrix or self.lists_all_pairs()
         if self.is_matrix and self.directed is None and not options.directed:
             self._take_triangle()
         unseen = self._take_not_available(options)
@@ -151,7 +147,7 @@ class Network:
         self.settle_sides(options.bipartite)
         if isinstance(self.directed, np.ndarray) and not self.directed.any():
             self.directed = False
-        declared = self.among_arcs or (self.directed is not None and self.directed is not False)
+        declared = self.directed is not None and self.directed is not False
         directed = declared if options.directed is None else options.directed
         if directed and self.directed is not None:
             self._add_reverse_arcs()

@@ -40,8 +40,13 @@ def nonrespondent_names(given: Any, encoding: str | None) -> list[Hashable]:
     return names
 
 
-def find_nonrespondents(network: Network, wanted: Sequence[Hashable]) -> list[int]:
-    """Their indices. One whom no edge names becomes a node, unless the source lists all nodes."""
+def find_nonrespondents(
+    network: Network, wanted: Sequence[Hashable], *, may_lack: bool = False
+) -> list[int]:
+    """Their indices. One whom no edge names becomes a node, unless the source lists all nodes.
+
+    Then that is an error, but for one of several graphs, which `may_lack` a node.
+    """
 
     def nodes() -> list[Any]:
         return look_up({name: node for node, name in enumerate(network.names)}, wanted)
@@ -49,9 +54,12 @@ def find_nonrespondents(network: Network, wanted: Sequence[Hashable]) -> list[in
     _core.graphs.require_memory(200.0 * len(network.names), "the list of nodes")
     if strangers := [name for name, node in zip(wanted, nodes(), strict=True) if node is None]:
         which = listing(strangers, "nonrespondent")
+        has_all = network.is_matrix or network.unobserved or network.nonrespondents
+        if may_lack and (has_all or network.sides is not None):
+            return [node for node in nodes() if node is not None]
         if network.sides is not None:
             raise ValueError(f"it has no node for the {which}, whose side is therefore unknown")
-        if network.is_matrix or network.unobserved or network.nonrespondents:
+        if has_all:
             raise ValueError(f"it has no node for the {which}")
         _add_nodes(network, strangers)
         network.remarks.append(f"added the {which}, whom no edge names")
@@ -78,5 +86,7 @@ def _add_nodes(network: Network, new: list[Any]) -> None:
     order = sorted(range(len(names)), key=names.__getitem__ if is_sorted else None)
     place = np.argsort(order)
     network.names, network.ends = [names[node] for node in order], place[network.ends]
+    if split := network.split:
+        split.members = [place[nodes] for nodes in split.members]
     for title, values in network.attributes.items():
         network.attributes[title] = objects([*values, *[None] * len(new)])[order].tolist()

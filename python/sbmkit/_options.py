@@ -79,9 +79,8 @@ class Options:
             setattr(self, name, None if value is None else bool(value))
         if isinstance(self.weight, list | tuple) and len(self.weight) == 1:
             self.weight = self.weight[0]
-        if self.weight is not False and not all(
-            map(_names_column, self.weight_columns or [self.weight])
-        ):
+        weights: list[object] = [*self.weight_columns] or [self.weight]
+        if self.weight is not False and not all(map(_names_column, weights)):
             raise TypeError(f"weight must be a column, an attribute or False, not {self.weight!r}")
         for name in ("layer", "time"):
             if not _names_column(value := getattr(self, name)):

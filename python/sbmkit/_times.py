@@ -16,10 +16,13 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._options import Unsettled
 from sbmkit._text import listing, quoted
-from sbmkit._values import as_numbers, distinct_values, objects, plain_numbers
+from sbmkit._values import as_numbers, distinct_values, missing, objects, plain_numbers
 
 type Sorted = tuple[list[Any], NDArray[np.integer]]
 """The times of the snapshots, in order, and the place among them of each value."""
+
+EACH_TIME = object()
+"""As a window: none, however many times there are."""
 
 _MOST_WITHOUT_WINDOW = 1000
 _SNAPSHOTS_TO_SUGGEST = 50
@@ -29,7 +32,8 @@ _SECONDS |= {"d|day": _DAY, "w|week": 7 * _DAY}
 _MONTHS = {"mo|month": 1, "y|yr|year": 12}
 _USUAL_WINDOWS = ("1s", "10s", "1min", "5min", "15min", "1h", "6h", "1d", "1w", "1mo", "1y", "10y")
 _CLOCK = re.compile(r"(\d+):(\d\d)(?::(\d\d(?:\.\d+)?))?")
-_DATE = re.compile(r"\d{4}-\d\d|\d+[-/.]\d+[-/.]\d+|(?i:[a-z]{3}.*\b\d{4}\b)")
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = re.compile(rf"(?i)\d{{4}}-\d\d\b|\d+([-/.])\d+\1\d+|.*\b({_MONTH}).*\b\d{{4}}\b")
 
 
 @dataclass(frozen=True)
@@ -69,25 +73,37 @@ def sort_times(values: Any, window: Any, remarks: list[str]) -> Sorted:
     if values.dtype.kind in "biufmM":
         return _sort_instants(values, window)
     distinct, rows = distinct_values(values)
-    if (instants := _instants(distinct, remarks)) is not None:
+    if (instants := as_instants(distinct, remarks)) is not None:
         times, places = _sort_instants(instants, window)
         return times, places[rows]
-    if window is not None:
+    if window is not None and window is not EACH_TIME:
         raise ValueError(f"a window needs numbers or dates, not the {listing(distinct, 'time')}")
-    if len(distinct) > _MOST_WITHOUT_WINDOW:
+    if window is None and len(distinct) > _MOST_WITHOUT_WINDOW:
         raise ValueError(f"the {listing(distinct, 'time')} are neither numbers nor dates")
-    # Labels such as wave2 and wave10 go by their numbers. Categories come in their own order.
     pieces = [re.split(r"(\d{1,18})", str(label)) for label in distinct]
     order = list(range(len(distinct)))
-    if len({tuple(piece[::2]) for piece in pieces}) == 1:
-        if not getattr(values, "ordered", False):
-            order.sort(key=lambda place: list(map(int, pieces[place][1::2])))
-    elif not getattr(values, "ordered", False):
+    if getattr(values, "ordered", False) or window is EACH_TIME:
+        return distinct, rows
+    if len({tuple(piece[::2]) for piece in pieces}) == 1:  # As wave2 and wave10.
+        order.sort(key=lambda place: list(map(int, pieces[place][1::2])))
+    else:
         remarks.append(f"took the {listing(distinct, 'time')} in this order")
     return [distinct[place] for place in order], np.argsort(order)[rows]
 
 
-def _instants(distinct: list[Any], remarks: list[str]) -> Any:
+def in_time_order(keys: list[Any]) -> list[Any]:
+    """Sorted if they are numbers or dates, and otherwise as they come."""
+    if missing(keys).any():
+        raise ValueError("the time of a snapshot is missing")
+    if not all(isinstance(key, Real | date | timedelta | np.datetime64) for key in keys):
+        return keys
+    try:
+        return sorted(keys)
+    except TypeError:
+        raise ValueError(f"the {listing(keys, 'time')} are of kinds that do not compare") from None
+
+
+def as_instants(distinct: list[Any], remarks: list[str]) -> Any:
     """As an array of numbers or of dates; None for labels."""
     if all(isinstance(value, Real) for value in distinct):
         exact = np.array(distinct)
@@ -157,7 +173,7 @@ def _sort_instants(values: Any, window: Any) -> Sorted:
         values = np.asarray(values) / np.timedelta64(1, "s") if is_span else np.asarray(values)
         if not np.isfinite(values).all():
             raise ValueError("a time is infinite")
-    if window is not None:
+    if window is not None and window is not EACH_TIME:
         values = (_start_dates if is_date else _start_numbers)(values, Window.of(window))
     ordered = values.sort_values() if is_date else np.sort(values)
     times = ordered[np.append(True, ordered[1:] != ordered[:-1])]
@@ -189,7 +205,7 @@ def _start_dates(dates: Any, window: Window) -> Any:
     clock = dates.tz_localize(None).to_numpy()
     if window.months:
         months = clock.astype("datetime64[M]")
-        starts = months - months.astype(np.int64) % window.months
+        starts = (months.view(np.int64) // window.months * window.months).view(months.dtype)
     else:
         if not 1e-6 <= window.length < 1e12:
             raise ValueError("a window for dates must be between a microsecond and 30,000 years")

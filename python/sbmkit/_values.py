@@ -48,21 +48,22 @@ def can_name_nodes(values: Sequence[Any] | None) -> bool:
 
 
 def gaps(values: Any) -> NDArray[np.bool_]:
-    """Which values of an array of NumPy or pandas are missing."""
-    if hasattr(values, "isna"):
-        return np.asarray(values.isna())
-    return missing(values) if values.dtype == object else np.asarray(values != values)
+    """Which values of an array of NumPy or pandas are missing, or are empty texts."""
+    if values.dtype.kind != "O":
+        return np.asarray(values.isna() if hasattr(values, "isna") else values != values)
+    found = np.array(values.isna()) if hasattr(values, "isna") else missing(values)
+    found[~found] = values[~found] == ""
+    return found
 
 
 def distinct_values(values: Any) -> tuple[list[Any], NDArray[np.integer]]:
     """Of an array of NumPy or pandas: in order of appearance or of its categories, and the place
     among them of each value."""
+    if hasattr(values, "categories"):
+        used = values.remove_unused_categories()
+        return used.categories.tolist(), used.codes
     if hasattr(values, "factorize"):
-        rows, distinct = (
-            values.factorize()
-            if not hasattr(values, "categories")
-            else ((used := values.remove_unused_categories()).codes, used.categories)
-        )
+        rows, distinct = values.factorize()
         return distinct.tolist(), rows
     if values.dtype != object:
         distinct = np.unique(values)

@@ -1,7 +1,7 @@
 """Turning whatever holds a network into a Graph, or into layers or snapshots."""
 
 import os
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from typing import Any
@@ -16,11 +16,13 @@ from sbmkit._options import Columns, Options
 from sbmkit._splitting import choose_split, cut
 from sbmkit._text import listing, quoted
 from sbmkit._values import Subset
+from sbmkit.files.columns import ENOUGH_TO_JUDGE
 from sbmkit.files.output import PathLike
 from sbmkit.files.reading import read_file
 from sbmkit.files.source import describe, errors_naming
 from sbmkit.graph import Graph
 from sbmkit.node_data import join_node_table
+from sbmkit.partition import look_up
 from sbmkit.stacks import Layers, Snapshots, Stack
 
 type GraphLike = Any
@@ -107,7 +109,9 @@ def as_graph(
     else:
         origin = _origin(network)
         with errors_naming(origin):
-            found = _read(network, chosen, silent)
+            found = _read(network, chosen)
+            if silent:
+                found.nonrespondents += find_nonrespondents(found, silent)
             result = _stack(found, found.split, chosen) if found.split else _graph(found, chosen)
         note(origin, found.remarks)
     if nodes is not None:
@@ -150,12 +154,10 @@ def _origin(source: GraphLike) -> str:
     return describe(source) if is_path else f"the {type(source).__name__}"
 
 
-def _read(source: GraphLike, options: Options, silent: Sequence[Hashable]) -> Network:
+def _read(source: GraphLike, options: Options) -> Network:
     is_path = isinstance(source, str | os.PathLike)
     found = read_file(source, options) if is_path else from_object(source, options)
     choose_split(found, options)
-    if silent:
-        found.nonrespondents = find_nonrespondents(found, silent) + found.nonrespondents
     return found
 
 
@@ -177,13 +179,19 @@ def _graph(found: Network, options: Options) -> Graph:
 
 def _stack(whole: Network, split: Split, options: Options) -> Layers | Snapshots:
     kind = Snapshots if split.is_time else Layers
-    graphs, places = {}, {}
+    graphs, places, followers = {}, {}, []
     for key, nodes, part in cut(whole, split, options):
+        # Only a loop of weight 0, as in a saved file, keeps a snapshot without edges.
+        is_listed = not len(part.ends) and whole.is_table
         graph = _graph(part, options)
         whole.remarks += part.remarks
         whole.notes += part.notes
-        if graph.n_edges or not split.is_time:
+        if graph.n_edges or is_listed or not split.is_time:
             graphs[key], places[key] = graph, nodes
+        # A few ties that all are mutual do not show that a matrix is undirected.
+        if split.is_time or (part.is_matrix and graph.n_edges < ENOUGH_TO_JUDGE):
+            followers.append(key)
+    _follow_arcs(graphs, followers, whole.remarks)
     if not graphs:
         raise ValueError("there are no edges in it")
     # A column of weights says nothing of a relation in which they are all 1.
@@ -208,6 +216,15 @@ def _stack(whole: Network, split: Split, options: Options) -> Layers | Snapshots
     return stack
 
 
+def _follow_arcs(graphs: dict[Any, Graph], keys: Iterable[Any], remarks: list[str]) -> None:
+    """If any graph is directed, those of these keys get each edge as an arc each way."""
+    if any(graph.directed for graph in graphs.values()):
+        for key in [key for key in keys if key in graphs and not graphs[key].directed]:
+            found = _read(graphs[key], options := Options(directed=True))
+            graphs[key] = _graph(found, options)
+            remarks += found.remarks
+
+
 def _gather[Kind: Layers | Snapshots](
     kind: type[Kind], sources: Any, options: Options, silent: Sequence[Hashable]
 ) -> Kind:
@@ -222,21 +239,23 @@ def _gather[Kind: Layers | Snapshots](
         if isinstance(source, Graph) and not silent and options == Options():
             graphs[key] = source
             continue
+        origin, own = f"{kind.noun} {quoted(key)}", copy(options)
         try:
-            with errors_naming(f"{kind.noun} {quoted(key)}"):
-                found = (
-                    None
-                    if isinstance(source, Stack)
-                    else _read(source, own := copy(options), silent)
-                )
-                if found is None or found.split:
+            with errors_naming(origin):
+                if isinstance(source, Stack) or (found := _read(source, own)).split:
                     raise ValueError("it holds several graphs itself")
+                if silent:
+                    found.nonrespondents += find_nonrespondents(found, silent, may_lack=True)
+                n_earlier = len(found.notes)
                 graphs[key] = _graph(found, own)
         except TypeError as error:
-            raise TypeError(f"{kind.noun} {quoted(key)}: {error}") from None
+            raise TypeError(f"{origin}: {error}") from None
         remarks += found.remarks
-        notes += found.notes[len(getattr(source, "notes", ())) :]
+        notes += found.notes[n_earlier:]
+    _follow_arcs(graphs, graphs if kind is Snapshots else (), remarks)
     stack = kind(graphs)
+    if silent and None in (held := look_up(dict.fromkeys(stack.names, True), silent)):
+        raise ValueError(f"no {kind.noun} has the nonrespondent {quoted(silent[held.index(None)])}")
     note(f"the {kind.noun}s", remarks := totals(remarks))
     stack._notes = (*dict.fromkeys(notes), *records(remarks))
     return stack

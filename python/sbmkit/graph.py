@@ -473,7 +473,7 @@ class Graph:
         kind |= {"weights": self.weights, "sides": self.sides}
         if self._unobserved:
             kind |= {"unobserved": self._unobserved.pairs, "nonrespondents": self.nonrespondents}
-        parts = self.edges, self.names, dict(self.attributes), self.edge_attributes
+        parts = self.edges, self._names, self._attributes, self.edge_attributes
         return *parts, *kind.items(), ("notes", self.notes)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -551,7 +551,7 @@ def _one_for_each_node(values: Any, what: str, n_nodes: int) -> tuple[Any, ...]:
 
 
 def _distinct_names(names: Sequence[Hashable], n_nodes: int) -> Sequence[Hashable]:
-    if isinstance(names, range) and len(names) == n_nodes:
+    if isinstance(names, range | Subset) and len(names) == n_nodes:
         return names
     names = _one_for_each_node(names, "names", n_nodes)
     if len(set(names)) < n_nodes:

@@ -236,12 +236,9 @@ def test_a_number_that_does_not_parse_is_refused_with_its_line(read, format):
 )
 def test_edges_of_several_times_are_joined_only_on_request(read, times):
     text = gexf(f"weight='5' {times[0]}", f"weight='2' {times[1]}")
-    with pytest.raises(ValueError, match=r"change over time.*--no-weight.*--weight '?weight"):
-        read(text)
+    assert isinstance(read(text), sk.Snapshots)
     with pytest.warns(DataWarning, match="joined the edges of all times"):
         assert read(text, weight=False) == path_graph()
-    with pytest.warns(DataWarning, match="joined the edges of all times"):
-        assert read(text, weight="weight") == path_graph(weights=[5, 2])
 
 
 def test_edges_of_one_time_are_one_graph(read):
@@ -254,8 +251,9 @@ def test_a_weight_that_changes_is_not_cut_to_its_last_value(read):
     )
     text = gexf(f"><attvalues>{values}</attvalues></edge>")
     for weight in (None, "weight"):
-        with pytest.raises(ValueError, match=r"change over time.*--no-weight"):
-            read(text, weight=weight)
+        with pytest.warns(DataWarning, match="1 edge of weight 0"):
+            stack = read(text, weight=weight)
+        assert {time: graph.weights.tolist() for time, graph in stack.items()} == {1: [3]}
     with pytest.warns(DataWarning, match="joined the edges of all times"):
         assert read(text, weight=False) == path_graph()
 

@@ -21,8 +21,9 @@ from sbmkit._columns import (
     weight_columns,
 )
 from sbmkit._network import SIGNED, Network
-from sbmkit._options import Options, Reading, Unsettled
+from sbmkit._options import LAYERS_OR_TIME, Options, Reading, Unsettled
 from sbmkit._text import listing, quoted, shortened
+from sbmkit._times import sort_times
 from sbmkit.files.table import EMPTY, Cells
 
 AS_NOMINATIONS: Reading = ("if each row has a node and its neighbours", {"format": "nominations"})
@@ -157,6 +158,25 @@ class Column:
         self.cells.refuse_doubtful_decimals(self.codes)
         return values
 
+    def splits(self, network: Network, *, is_end: bool) -> Iterator[Reading]:
+        """The readings in which it holds each edge's time or layer."""
+        if EMPTY in self.codes or self.is_constant or (not is_end and self.is_harmless(network)):
+            return
+        is_time = self.holds_times(network)
+        is_few = len(np.unique(self.keys)) ** 2 <= 4 * len(self.keys)
+        if is_time or (is_few and self.is_numeric):
+            option: dict[str, object] | None = {"time": self.name}
+            try:
+                sort_times(self.keys_of_rows(are_times=True), None, [])
+            except Unsettled as question:
+                option = {"time": self.name, **question.readings[0][1]}
+            except ValueError:
+                option = None
+            if option:
+                yield f"for snapshots by {quoted(self.name)}", option
+        if is_few:
+            yield f"for layers by {quoted(self.name)}", {"layer": self.name}
+
     def weights(self, *readings: Reading) -> Floats:
         """NaN where a cell is NA or empty."""
         values, is_text = self._numbers
@@ -184,22 +204,26 @@ class Roles:
     def starts_with_layers(self, options: Options) -> bool:
         """True for the usual list of a multiplex: a layer's number, two nodes and a weight."""
         first, second = self.ends
-        if self.split or options.weight is not None or first.title or len(self.others) != 2:
+        if self.split or options.weight or first.title or len(self.others) != 2:
             return False
         if not all(column.is_numeric for column in (*self.ends, *self.others)):
             return False
-        steps = np.diff(first.keys)
-        counts_up = first.keys[0] in (0, 1) and steps.any() and np.isin(steps, (0, 1)).all()
-        has_nodes = self.others[0].resembles(second) and not first.resembles(second)
-        return bool(counts_up and has_nodes and self.network.repeats_pairs)
+        third = self.others[0]
+        if first.resembles(second) or not third.resembles(second):
+            return False
+        layers = np.unique(first.keys)
+        counts_up = len(layers) > 1 and layers[0] in (0, 1) and (np.diff(layers) == 1).all()
+        # A column that only shared the range of the nodes would now and then equal one.
+        return bool(counts_up and (third.keys != second.keys).all() and self.network.repeats_pairs)
 
     def take_titled_layers(self, options: Options) -> None:
         for column in [c for c in self.others if names_layers(c.title) and not c.is_constant]:
-            if options.time is not None or options.weight_columns:
-                raise self.question(f"{column} holds layers, which cannot be split further")
-            if not self.split:
-                self.others.remove(column)
-                self.split_by(column, options)
+            if options.time is not None:
+                raise self.question(f"{column} holds layers, and {LAYERS_OR_TIME}")
+            if self.split or options.weight_columns:
+                raise self.question(f"{column} holds layers too")
+            self.others.remove(column)
+            self.split_by(column, options)
 
     def weight(self, *, may_ask: bool) -> Column | None:
         """The column that is titled so, or else the only one of numbers that measures the edges."""
@@ -227,8 +251,6 @@ class Roles:
         return weight
 
     def _doubt(self, column: Column, has_weights: bool) -> str | None:
-        if names_layers(column.title) and not column.is_constant:
-            return "may hold layers too"
         if column.is_harmless(self.network) or names_remarks(column.title):
             return None
         is_ragged = column.cells.table.blank_separated or EMPTY in column.codes
@@ -301,17 +323,16 @@ class Roles:
             names = f"{source.name},{target.name}"
             pair = f"{quoted(source.name)} and {quoted(target.name)}"
             whole = {"layer": "layers", "time": "snapshots"}.get("".join(self.split), "one network")
-            yield f"for {whole} of {pair}", {"columns": names, **self.split}
-            rest = [c for c in columns if c not in (source, target)]
-            for column in [c for c in rest if c.is_numeric and c in self.others][:12]:
-                option = {"columns": f"{names},{column.name}"} if rival else {"weight": column.name}
-                if self.split and rival:
-                    option |= self.split
-                yield f"with weights from {quoted(column.name)}", option
+            rest = [c for c in columns if c not in (source, target)][:12]
             if not self.split and (source, target) == (rival or self.ends):
-                yield from self._splits(rest[:12], {"columns": names} if rival else {})
+                for column in rest:
+                    yield from column.splits(self.network, is_end=column in self.ends)
+            yield f"for {whole} of {pair}", {"columns": names, **self.split}
+            for column in [c for c in rest if c.is_numeric and c in self.others]:
+                option = {"columns": f"{names},{column.name}", **self.split}
+                yield (
+                    f"with weights from {quoted(column.name)}",
+                    option if rival else {"weight": column.name},
+                )
 
         return Unsettled(cause, *(readings(*rival) if rival else ()), *readings(*self.ends), *more)
-
-    def _splits(self, columns: list[Column], ends: dict[str, str]) -> Iterator[Reading]:
-        return iter(())

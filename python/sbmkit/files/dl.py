@@ -50,7 +50,7 @@ def read_dl(text: bytes, bipartite: bool | None) -> Network:
             weight = weight_of("NA" if value == "." else value)
             weight = np.nan if 1e37 <= weight < 1e39 else weight  # UCINET's missing value is 1E38.
             ties.extend((row, column + (rows.size if bipartite else 0), weight, False, matrix))
-    network = from_ties(typed(rows.names()), ties, matrices.names())
+    network = from_ties(typed(rows.names()), ties, typed(matrices.names()))
     if bipartite:
         network.name_sides(network.names, typed(columns.names()), titles=("row", "column"))
     elif layout[0] in "fen":

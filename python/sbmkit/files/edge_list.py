@@ -65,7 +65,9 @@ def read_edge_list(
     if options.columns is None and others:
         if roles.starts_with_layers(options):
             header.remarks.append("read its columns as layer, node, node and weight (see --time)")
-            options.layer = 1
+            options.layer, options.columns = (
+                (1, None) if options.weight is None else (None, (2, 3, 4))
+            )
             return read_edge_list(table, header, options, declared)
         roles.take_titled_layers(options)
         roles.refuse_other_shapes(titles, rivals)
@@ -91,8 +93,8 @@ def read_edge_list(
 def _chosen_columns(header: Header, options: Options, key_place: int | None) -> list[int]:
     """Source, target, and the weights if an option names them. `key_place` has layers or times."""
     titles = header.titles
-    named = options.weight_columns or [options.weight_column] * (options.weight_column is not None)
-    weights = [find_column(column, titles) for column in named]
+    named = [*options.weight_columns, options.weight_column]
+    weights = [find_column(column, titles) for column in named if column is not None]
     taken = [key_place, *weights * (len(weights) > 1)]
     free = [c for c in range(len(titles) or header.margin + 2 + len(taken)) if c not in taken]
     if options.columns is not None:
@@ -176,7 +178,7 @@ def _find_kind(roles: Roles, bipartite: bool | None) -> None:
     elif network.weights is not None and n_nodes > 2 and len(ends) >= n_nodes * (n_nodes - 1):
         if network.directed is None and list(map(key, titles)) == ["ego", "alter"]:
             network.directed = True  # Each gave their own answers, even if they all agree.
-        network.may_list_cells = True
+        network.is_matrix = network.split_by is None and network.lists_all_pairs()
     elif bipartite is None and len(ends) >= ENOUGH_TO_JUDGE:
         # Most lists show in their first rows that their columns share nodes.
         sources, targets = ends[:256].T.tolist()

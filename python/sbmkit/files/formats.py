@@ -38,7 +38,7 @@ _OPENINGS = {
 _OPENING = re.compile(
     rb"\s*+(?:%b)" % "|".join(f"(?P<{name}>{text})" for name, text in _OPENINGS.items()).encode()
 )
-_READERS = {"gml": read_gml, "graphml": read_graphml, "gexf": read_gexf}
+_READERS = {"gml": read_gml, "graphml": read_graphml}
 _REFUSALS = {
     "xml": "this is XML or HTML, but neither GraphML nor GEXF",
     "json": "JSON is not supported; pass networkx.node_link_graph(json.load(file)), with "
@@ -52,6 +52,8 @@ _REFUSALS = {
 def read_format(format: str, text: bytes, options: Options) -> Network:
     if format in ("dl", "mtx"):
         return (read_dl if format == "dl" else read_matrix_market)(text, options.bipartite)
+    if format == "gexf":
+        return read_gexf(text, options)
     if format in ("pajek", "mpx"):
         return (read_pajek if format == "pajek" else read_mpx)(text)
     return (_read_sif if format == "sif" else _READERS[format])(text, options.weight)
@@ -84,6 +86,6 @@ def detect_format(text: bytes, path: PathLike, options: Options) -> str | None:
     format = opening.lastgroup if opening else format_suffix(path)[1:]
     if format in _REFUSALS and (opening or format == "lgl"):
         raise ValueError(_REFUSALS[format])
-    known = (*_READERS, "pajek", "dl", "sif", "mpx")
+    known = (*_READERS, "gexf", "pajek", "dl", "sif", "mpx")
     by_suffix = format in known and options.columns is None and text != b""
     return format if opening or by_suffix else None

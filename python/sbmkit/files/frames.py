@@ -49,7 +49,7 @@ class FrameTable(Table):
         column = self._body(cells.top).iloc[rows, place]
         # NumPy's arrays have no time zones or categories.
         is_special = place == self.key_place and not isinstance(column.dtype, np.dtype)
-        return column.array if is_special else column.to_numpy(copy=True)  # type: ignore[no-any-return]
+        return column.array if is_special else column.to_numpy(copy=True)
 
     def _body(self, top: int) -> Any:
         """The frame from that row of the table on."""
@@ -76,11 +76,8 @@ class FrameTable(Table):
         cells.given_names = [0] * bool(names[places].any())  # One number stands for all.
 
         known = {"": EMPTY}
-        done = [
-            *places[is_exact],
-            *[self.key_place] * (self.is_typed and self.key_place is not None),
-        ]
-        for place in np.setdiff1d(np.arange(frame.shape[1]), done):
+        done = places[is_exact].tolist() + [self.key_place] * self.is_typed
+        for place in sorted(set(range(frame.shape[1])).difference(done)):
             rows, distinct = _factorize(frame.iloc[:, place])
             mark = "." if names[place] else decimal
             texts = (_text(value, mark) for value in distinct)
@@ -164,14 +161,18 @@ def polars_frame(table: Any) -> Any:
     """Polars' own conversion needs pyarrow."""
     import pandas
 
-    return pandas.DataFrame(
-        {
-            column.name: column.to_numpy()
-            if re.fullmatch(r"(U?Int|Float)\d\d?", str(column.dtype)) and not column.has_nulls()
-            else objects(column.to_list())
-            for column in table
-        }
-    )
+    def convert(column: Any) -> Any:
+        kind = str(column.dtype)
+        if kind.startswith("Date"):  # NumPy's times are in UTC.
+            dates, zone = (
+                pandas.DatetimeIndex(column.to_numpy()),
+                getattr(column.dtype, "time_zone", None),
+            )
+            return dates.tz_localize("UTC").tz_convert(zone) if zone else dates
+        is_plain = re.fullmatch(r"(U?Int|Float)\d\d?", kind) and not column.has_nulls()
+        return column.to_numpy() if is_plain else objects(column.to_list())
+
+    return pandas.DataFrame({column.name: convert(column) for column in table})
 
 
 def parquet_frame(data: bytes) -> Any:

@@ -27,7 +27,8 @@ _BARE = re.compile(r"[\w.+\-/:@=$'()\[\]<>&!?*]++")
 _BARE_IN_CSV = re.compile(rf"{_BARE.pattern}(?: {_BARE.pattern})*+")
 _DECLARATION = re.compile(
     rb'^"?[#%] sbmkit: (?:nodes (-?\d{1,18}) to (-?\d{1,18})|node names ([\w.~% -]*))'
-    rb"( ?\(directed\))?(?: ?\(sides ([01]*)\))?(?: ?\(nonrespondents ([\d ]*)\))?",
+    rb"( ?\(directed\))?(?: ?\(sides ([01]*)\))?(?: ?\(nonrespondents ([\d ]*)\))?"
+    rb"(?: ?\((layer|time)s\))?",
     re.MULTILINE,
 )
 
@@ -137,6 +138,8 @@ class Declaration:
     sides: NDArray[np.integer] | None
     nonrespondents: list[int]
     """Places among the names, from 0."""
+    split: str = ""
+    """Of several graphs: "layer" or "time", the title of the column that tells them apart."""
 
     def unobserved(self, n_nodes: int) -> Unobserved:
         return Unobserved(n_nodes, self.directed, nonrespondents=self.nonrespondents)
@@ -151,12 +154,14 @@ def declaration(network: Network) -> str:
         text = f"nodes {names.start} to {names.stop - 1}"
     else:
         text = f"node names {' '.join(quote(text, safe='') for text in name_texts(names))}"
-    if network.directed:
+    if network.directed is True:
         text += " (directed)"
     if network.sides is not None:
         text += f" (sides {''.join(map(str, network.sides.tolist()))})"
     if network.unobserved and (nodes := network.unobserved.nonrespondents.tolist()):
         text += f" (nonrespondents {' '.join(map(str, nodes))})"
+    if network.split:
+        text += " (times)" if network.split.is_time else " (layers)"
     return f" sbmkit: {text}\n"
 
 
@@ -175,4 +180,4 @@ def find_declaration(text: bytes) -> Declaration | None:
     nonrespondents = [int(place[:19]) for place in (match[6] or b"").split()]
     if max(nonrespondents, default=-1) >= len(names):
         raise ValueError("its first comment has a nonrespondent that is not among its nodes")
-    return Declaration(names, bool(match[4]), sides, nonrespondents)
+    return Declaration(names, bool(match[4]), sides, nonrespondents, (match[7] or b"").decode())

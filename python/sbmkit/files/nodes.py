@@ -112,5 +112,7 @@ def adopt_declared(network: Network, declared: Declaration) -> None:
         order = list(dict.fromkeys([*map(str, names), *texts]))
         _rename(network, texts, order)
         network.names = typed(order)
-    network.directed, network.sides = declared.directed or None, declared.sides
+    network.sides = declared.sides
+    if not declared.split:
+        network.directed = declared.directed or None
     network.unobserved = declared.unobserved(len(network.names))

@@ -12,7 +12,7 @@ from sbmkit._builders import columns_of
 from sbmkit._network import Network
 from sbmkit._text import quoted
 from sbmkit._values import objects
-from sbmkit.files.names import find_declaration, unescaped
+from sbmkit.files.names import find_declaration, typed, unescaped
 from sbmkit.files.records import name_by, number
 from sbmkit.files.text_table import TextTable
 from sbmkit.files.ties import from_ties, open_lines, weight_of
@@ -174,7 +174,7 @@ class _Project:
         if "vertices" not in self.sections:
             raise ValueError("this Pajek file holds no network")
         size, listed = len(self.vertices), self.sections.intersection(_EDGE_SECTIONS)
-        relations = [self.relation_names.get(key, key) for key in self.relations]
+        relations = typed([self.relation_names.get(key, key) for key in self.relations])
         network = from_ties(list(range(1, size + 1)), self.ties, relations)
         network.attributes = columns_of(self.vertices, "node")
         if any(labels := network.attributes.pop("name", ())):

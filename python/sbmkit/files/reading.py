@@ -14,6 +14,7 @@ from sbmkit._columns import (
 )
 from sbmkit._network import Network
 from sbmkit._options import TABLE_FORMATS, Options, Reading
+from sbmkit._times import EACH_TIME
 from sbmkit.files.edge_list import KONECT, read_edge_list
 from sbmkit.files.formats import detect_format, read_format
 from sbmkit.files.frames import FrameTable, is_untitled, with_labels
@@ -60,7 +61,12 @@ def read_frame(frame: Any, options: Options) -> Network:
 def _read_table(table: Table, options: Options) -> Network:
     """It is an edge list, unless it has the shape of nominations or of a matrix."""
     declared = find_declaration(table.text)
-    if declared and table.blank_separated and options.header is None:
+    if declared and declared.split:
+        if options.split_column is None and options.weight is not False and not options.columns:
+            setattr(options, declared.split, declared.split)
+        if options.time is not None and options.window is None:
+            options.window = EACH_TIME
+    elif declared and table.blank_separated and options.header is None:
         options.header = False
     named = [*(options.columns or ()), *options.weight_columns]
     named += filter(None, [options.weight_column, options.split_column])

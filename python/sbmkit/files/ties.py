@@ -34,13 +34,17 @@ def weight_of(word: str) -> float:
         raise ValueError(f"{quoted(word)} is not a number") from None
 
 
-def from_ties(names: Sequence[Hashable], ties: array[float], relations: Sequence[str]) -> Network:
+def from_ties(
+    names: Sequence[Hashable], ties: array[float], relations: Sequence[Hashable]
+) -> Network:
     """Each tie is five numbers: source, target, weight, whether it is an arc, and its relation."""
     columns = np.asarray(ties).reshape(-1, 5)
     ends, weights = columns[:, :2].astype(np.int32), columns[:, 2].copy()
     network = Network(names, ends, directed=columns[:, 3] > 0, not_available=np.isnan(weights))
     if ((weights != 1) & ~np.isnan(weights) & np.not_equal(*ends.T)).any():
         network.weights = network.edge_attributes["weight"] = weights
+    if len(set(relations)) < len(relations):
+        raise ValueError("two of its relations have the same name")
     if len(relations) > 1:
         network.split = Split(list(relations), columns[:, 4].astype(np.intp), has_all_nodes=True)
     return network

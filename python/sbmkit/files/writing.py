@@ -4,14 +4,15 @@ import os
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from sbmkit._columns import is_total
-from sbmkit._network import Network, note_lost_pairs
+from sbmkit._network import Network, Split, note_lost_pairs
 from sbmkit._text import same_spelling
-from sbmkit._values import is_missing
+from sbmkit._values import is_missing, objects
 from sbmkit.files import markup
 from sbmkit.files.names import as_fields, declaration, escaped, name_texts
 from sbmkit.files.output import PathLike
@@ -64,6 +65,30 @@ def save_graph(network: Network, path: PathLike) -> None:
     else:
         pieces = _edge_list(network, {".csv": ",", ".tsv": "\t"}.get(suffix, " "))
     write_pieces(path, pieces)
+
+
+def save_stack(network: Network, split: Split, path: PathLike) -> None:
+    """Of settled layers or snapshots, as one list of edges."""
+    separator = {".csv": ",", ".tsv": "\t"}.get(check_suffix(path, ()), " ")
+    texts = [key.isoformat() if isinstance(key, date) else str(key) for key in split.keys]
+    if "" in texts or len(set(texts)) < len(texts):
+        raise ValueError("each layer or time must have a text of its own to be saved")
+    keys, kinds = objects(as_fields(texts, separator)), objects(["Undirected", "Directed"])
+    is_arc = np.asarray(network.directed, dtype=np.int8)
+    columns: dict[str, Part] = dict(
+        zip(
+            ("source", "target"),
+            edge_ends(network, _name_fields(network.names, separator)),
+            strict=True,
+        )
+    )
+    columns["time" if split.is_time else "layer"] = lambda rows: keys[split.rows[rows]].tolist()
+    if network.weights is not None:
+        columns["weight"] = network.weights
+    columns["type"] = lambda rows: kinds[is_arc[rows]].tolist()
+    parts = [part for column in columns.values() for part in (separator, column)]
+    head = f"#{declaration(network)}{separator.join(columns)}\n"
+    write_pieces(path, [head, Rows(len(network.ends), [*parts[1:], "\n"])])
 
 
 def save_labels(path: PathLike, names: Sequence[Hashable], columns: Mapping[str, Any]) -> None:

@@ -7,18 +7,18 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._options import WINDOWS_TEXT, Reading, Unsettled
+from sbmkit._options import WINDOWS_TEXT, Options, Unsettled
 from sbmkit._text import quoted
 from sbmkit._values import is_missing, objects
 from sbmkit.files import tree
 from sbmkit.files.records import are_counting, name_by
+from sbmkit.files.spells import Spell, Timeline, differ, spells_of, spread_over_time
 from sbmkit.files.tree import Convert, Items, boolean, real
 
 _ENCODING = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
 _NUMBERS = "byte short int integer long biginteger float double bigdecimal"
 _TYPES: dict[str, Convert] = dict.fromkeys(_NUMBERS.split(), real) | {"boolean": boolean}
 _IS_DIRECTED = {"directed": True, "undirected": False, "mutual": False, "mixed": False}
-_TIMES = ("start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals")
 
 
 def read_graphml(text: bytes, weight: object = None) -> Network:
@@ -44,7 +44,7 @@ def read_graphml(text: bytes, weight: object = None) -> Network:
     return network
 
 
-def read_gexf(text: bytes, weight: object = None) -> Network:
+def read_gexf(text: bytes, options: Options) -> Network:
     graph = tree.only_graph(_root(text))
     groups = graph.take("<attributes>")
     keys, nodes, edges = groups.take("<attribute>"), _listed(graph, "node"), _listed(graph, "edge")
@@ -54,22 +54,41 @@ def read_gexf(text: bytes, weight: object = None) -> Network:
     directed = types.flags(default, lambda word: _IS_DIRECTED.get(word.lower()))
     if set(types.coded(str.lower)[0]) - {None, *_IS_DIRECTED}:  # networkx puts any "type" there.
         edges.fill("type", Items(edges.document, types.places, np.arange(len(edges))), str)
-    spans = [edges, _listed(edges, "spell"), _listed(edges, "slice")]
-    edges_change = _differ_in_time(spans, len(edges))
+    node_spells, edge_spells = _spells(nodes), _spells(edges)
     for holders, own in (nodes, keys[~of_edges]), (edges, keys[of_edges]):
         values = _listed(holders, "attvalue")
-        ids = values.one("for" if "for" in values.rest else "id")
-        chosen = _fill(holders, own, own.one("title"), own.one("type"), ids, values.one("value"))
-    title = tree.weight_title(edges, weight)
-    weights_change = title in chosen and _differ_in_time([values[chosen[title]]], 0)
-    if (weights_change and weight is not False) or (edges_change and weight is None):
-        readings: list[Reading] = [("to join those of all times", {"weight": False})]
-        readings += [("to keep their weights too", {"weight": title})] * bool(title)
-        raise Unsettled("its edges change over time", *readings[: 2 - weights_change])
-    if weights_change:
-        del edges.cells[str(title)]
-    network = tree.to_network(graph, nodes, edges, directed, weight)
-    network.remarks += ["joined the edges of all times"] * (edges_change or weights_change)
+        ids, given = values.one("for" if "for" in values.rest else "id"), values.one("value")
+        chosen = _fill(holders, own, own.one("title"), own.one("type"), ids, given)
+    title = str(tree.weight_title(edges, options.weight))
+    of_weights = chosen.get(title, slice(0))
+    weight_spells = spells_of(values[of_weights])
+    weights_change = differ(weight_spells, 0)
+    changes = weights_change or differ(edge_spells, len(edges)) or differ(node_spells, len(nodes))
+    is_asked = options.time is not None or options.window is not None
+    if is_asked:
+        in_time = options.time in (None, "time") and "time" not in edges.cells
+        in_time = in_time and bool(node_spells or edge_spells or weight_spells)
+    else:
+        in_time = changes and options.weight is not False and options.layer is None
+    if weights_change and not in_time:
+        del edges.cells[title]
+    network = tree.to_network(graph, nodes, edges, directed, options.weight)
+    if in_time and len(edges):
+        timeline = Timeline(
+            node_spells + edge_spells + weight_spells, options.window, network.remarks
+        )
+        rows = spread_over_time(network, timeline, node_spells, edge_spells)
+        if weight_spells:
+            weights = timeline.weights(weight_spells, given[of_weights], rows, len(edges))
+            is_timed = np.isin(
+                rows % len(edges), given[of_weights].rows[[s.owner for s in weight_spells]]
+            )
+            network.edge_attributes[title][is_timed] = weights[is_timed]
+    elif changes and not is_asked:
+        network.remarks.append(
+            "joined the edges of all times"
+            + ", without weights" * (weights_change and options.weight is not False)
+        )
     if has_kinds and "kind" in edges.cells:
         network.split_by = objects([kind or "default" for kind in network.edge_attributes["kind"]])
     if are_counting(network.names) or _labels_are_ids(network):
@@ -127,10 +146,12 @@ def _fill(
     return chosen
 
 
-def _differ_in_time(spans: list[Items], n_edges: int) -> bool:
-    """Whether these give several times, or a time to fewer than `n_edges` edges."""
-    columns = ([t for s in spans for t in s.rest.get(key, s[:0]).values() if t] for key in _TIMES)
-    return any(len(set(times)) > 1 or 0 < len(times) < n_edges for times in columns)
+def _spells(holders: Items) -> list[Spell]:
+    """Of nodes or edges. Those that are listed go before the times in an element's own tag."""
+    lists = _listed(holders, "spell"), _listed(holders, "slice")
+    listed = [spell for items in lists for spell in spells_of(items, items.rows)]
+    owners = {spell.owner for spell in listed}
+    return listed + [spell for spell in spells_of(holders) if spell.owner not in owners]
 
 
 def _default(mark: Items) -> bool:
