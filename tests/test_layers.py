@@ -16,7 +16,7 @@ LAYERS = [
     {"theory", "metrics"},
     {"stack_models"},
     {"model"},
-    {"convert", "node_data", "_objects", "_nonrespondents", "_splitting"},
+    {"convert", "node_data", "_objects", "_nonrespondents", "_splitting", "_settling"},
     {"stacks"},
     {"graph", "partition"},
     {"files"},

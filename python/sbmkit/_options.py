@@ -80,10 +80,14 @@ class Options:
         if isinstance(self.weight, list | tuple) and len(self.weight) == 1:
             self.weight = self.weight[0]
         weights: list[object] = [*self.weight_columns] or [self.weight]
-        if self.weight is not False and not all(map(_names_column, weights)):
+        if (
+            self.weight is not None
+            and self.weight is not False
+            and not all(map(_names_column, weights))
+        ):
             raise TypeError(f"weight must be a column, an attribute or False, not {self.weight!r}")
         for name in ("layer", "time"):
-            if not _names_column(value := getattr(self, name)):
+            if (value := getattr(self, name)) is not None and not _names_column(value):
                 raise TypeError(f"{name} must be a column or an attribute, not {value!r}")
         if self.time is not None and (self.layer is not None or self.weight_columns):
             raise ValueError(f"{LAYERS_OR_TIME}; choose one, or fit each layer over time")
@@ -119,4 +123,4 @@ class Options:
 
 
 def _names_column(value: object) -> bool:
-    return isinstance(value, str | int | None) and not isinstance(value, bool)
+    return isinstance(value, str | int) and not isinstance(value, bool)

@@ -74,6 +74,8 @@ def _split_by(network: Network, values: Any, options: Options) -> Split:
     if not len(values):
         raise ValueError("there are no edges in it")
     complaint = "has no layer" if options.time is None else "has no time"
+    if options.split_column is None:
+        complaint += "; give it one, or join all layers with --no-weight (weight=False)"
     refuse_edges(network.names, network.ends, gaps(values), complaint)
     if options.time is not None:
         return Split(*sort_times(values, options.window, network.remarks), is_time=True)
@@ -157,6 +159,8 @@ def _parts(network: Network, split: Split) -> Iterator[Part]:
         part.nonrespondents = place[silent].tolist()
         part.sides = None if network.sides is None else network.sides[nodes]
         part.unobserved = network.unobserved.among(nodes) if network.unobserved else None
+        if len(rows) and np.all(part.directed):  # It stays so if none of its rows is an edge.
+            part.directed = True
         if part.weights is not None and not part.weights.all():
             # A loop of weight 0 says only that its node is there.
             part._take((part.weights != 0) | np.not_equal(*part.ends.T))

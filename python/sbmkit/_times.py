@@ -71,10 +71,15 @@ class Window:
 def sort_times(values: Any, window: Any, remarks: list[str]) -> Sorted:
     """`values` is an array of NumPy or pandas, of which none is missing."""
     if values.dtype.kind in "biufmM":
-        return _sort_instants(values, window)
+        times, rows = _sort_instants(values, window)
+        # Such numbers could as well count days, as a spreadsheet's do, or milliseconds.
+        has_unit = isinstance(window, timedelta) or str(window)[-1:].isalpha()
+        if window is not None and has_unit and isinstance(times[0], Real):
+            remarks += ["took the times as seconds"] * (len(times) == 1 or times[-1] > 1e11)
+        return times, rows
     distinct, rows = distinct_values(values)
     if (instants := as_instants(distinct, remarks)) is not None:
-        times, places = _sort_instants(instants, window)
+        times, places = sort_times(instants, window, remarks)
         return times, places[rows]
     if window is not None and window is not EACH_TIME:
         raise ValueError(f"a window needs numbers or dates, not the {listing(distinct, 'time')}")
@@ -146,7 +151,9 @@ def _parse_dates(texts: list[str], remarks: list[str]) -> Any:
     from pandas.tseries.api import guess_datetime_format
 
     formats = ["ISO8601"]
-    if not re.match(r"\d{4}-\d\d(-\d\d|$)", texts[0]):
+    if re.search(_MONTH, texts[0].lower()):
+        formats = ["mixed"]
+    elif not re.match(r"\d{4}-\d\d(-\d\d|$)", texts[0]):
         with warnings.catch_warnings(action="ignore"):
             guesses = [guess_datetime_format(texts[0], dayfirst=first) for first in (True, False)]
         # Nobody writes the day between the year and the month, or with points after the month.

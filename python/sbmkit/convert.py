@@ -1,22 +1,19 @@
 """Turning whatever holds a network into a Graph, or into layers or snapshots."""
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from copy import copy
 from datetime import timedelta
 from typing import Any
 
-import numpy as np
-
-from sbmkit._network import Network, Split
+from sbmkit._network import Network
 from sbmkit._nonrespondents import find_nonrespondents, nonrespondent_names
-from sbmkit._notes import change, note, records, totals
+from sbmkit._notes import note, records, totals
 from sbmkit._objects import from_object, holds_layers
 from sbmkit._options import Columns, Options
-from sbmkit._splitting import choose_split, cut
+from sbmkit._settling import as_one_relation, settled_graph, settled_stack
+from sbmkit._splitting import choose_split
 from sbmkit._text import listing, quoted
-from sbmkit._values import Subset
-from sbmkit.files.columns import ENOUGH_TO_JUDGE
 from sbmkit.files.output import PathLike
 from sbmkit.files.reading import read_file
 from sbmkit.files.source import describe, errors_naming
@@ -112,7 +109,11 @@ def as_graph(
             found = _read(network, chosen)
             if silent:
                 found.nonrespondents += find_nonrespondents(found, silent)
-            result = _stack(found, found.split, chosen) if found.split else _graph(found, chosen)
+            result = (
+                settled_stack(found, found.split, chosen)
+                if found.split
+                else settled_graph(found, chosen)
+            )
         note(origin, found.remarks)
     if nodes is not None:
         result._add_attributes(join_node_table(result.names, nodes, chosen))
@@ -144,7 +145,8 @@ def layers(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Layers:
 def snapshots(graphs: Mapping[Any, GraphLike] | Sequence[GraphLike]) -> Snapshots:
     """One relation at several times, with nodes joined by name. A list has the times 0, 1, ...
 
-    Times that are numbers or dates are sorted, and others stay in the given order.
+    Times that are numbers or dates are sorted, and others stay in the given order. A graph without
+    edges is left out, and among arcs an undirected edge goes both ways.
     """
     return _gather(Snapshots, graphs, Options(), [])
 
@@ -159,70 +161,6 @@ def _read(source: GraphLike, options: Options) -> Network:
     found = read_file(source, options) if is_path else from_object(source, options)
     choose_split(found, options)
     return found
-
-
-def _graph(found: Network, options: Options) -> Graph:
-    """Adds what it changes to the network's remarks, as `_stack` does."""
-    merged = found.settle(options)
-    arcs = merged.arcs() if found.directed else None
-    graph = Graph._wrap(
-        merged.graph, found.names, arcs, found.weights, found.sides, found.unobserved
-    )
-    if found.unobserved and not found.nonrespondents and graph.density == 1:
-        found.remarks.append("every pair that is not NA is an edge; if NA means none, put 0 there")
-    graph._notes = (*found.notes, *records(found.remarks))
-    graph._add_attributes(found.attributes)
-    if found.edge_attributes:
-        graph._edge_table = (found.ends, found.edge_attributes)
-    return graph
-
-
-def _stack(whole: Network, split: Split, options: Options) -> Layers | Snapshots:
-    kind = Snapshots if split.is_time else Layers
-    graphs, places, followers = {}, {}, []
-    for key, nodes, part in cut(whole, split, options):
-        # Only a loop of weight 0, as in a saved file, keeps a snapshot without edges.
-        is_listed = not len(part.ends) and whole.is_table
-        graph = _graph(part, options)
-        whole.remarks += part.remarks
-        whole.notes += part.notes
-        if graph.n_edges or is_listed or not split.is_time:
-            graphs[key], places[key] = graph, nodes
-        # A few ties that all are mutual do not show that a matrix is undirected.
-        if split.is_time or (part.is_matrix and graph.n_edges < ENOUGH_TO_JUDGE):
-            followers.append(key)
-    _follow_arcs(graphs, followers, whole.remarks)
-    if not graphs:
-        raise ValueError("there are no edges in it")
-    # A column of weights says nothing of a relation in which they are all 1.
-    for relation in [list(graphs.values())] if split.is_time else zip(graphs.values()):
-        is_weighted = any(g.weights is not None and (g.weights != 1).any() for g in relation)
-        for graph in relation:
-            graph._set_weighted(is_weighted)
-    is_used = np.zeros(len(whole.names), dtype=bool)
-    for nodes in places.values():
-        is_used[nodes] = True
-    names, attributes = whole.names, whole.attributes
-    if not is_used.all():
-        used, place = np.flatnonzero(is_used), np.cumsum(is_used, dtype=np.int32) - 1
-        lost = change("left out", len(names) - len(used), "node", which=f" in no {kind.noun}")
-        whole.remarks.append(lost)
-        names, places = Subset(names, used), {key: place[nodes] for key, nodes in places.items()}
-        attributes = {title: Subset(values, used) for title, values in attributes.items()}
-    stack = kind._wrap(graphs, names, places)
-    stack._add_attributes(attributes)
-    whole.remarks = totals(whole.remarks)
-    stack._notes = (*dict.fromkeys(whole.notes), *records(whole.remarks))
-    return stack
-
-
-def _follow_arcs(graphs: dict[Any, Graph], keys: Iterable[Any], remarks: list[str]) -> None:
-    """If any graph is directed, those of these keys get each edge as an arc each way."""
-    if any(graph.directed for graph in graphs.values()):
-        for key in [key for key in keys if key in graphs and not graphs[key].directed]:
-            found = _read(graphs[key], options := Options(directed=True))
-            graphs[key] = _graph(found, options)
-            remarks += found.remarks
 
 
 def _gather[Kind: Layers | Snapshots](
@@ -247,13 +185,12 @@ def _gather[Kind: Layers | Snapshots](
                 if silent:
                     found.nonrespondents += find_nonrespondents(found, silent, may_lack=True)
                 n_earlier = len(found.notes)
-                graphs[key] = _graph(found, own)
+                graphs[key] = settled_graph(found, own)
         except TypeError as error:
             raise TypeError(f"{origin}: {error}") from None
         remarks += found.remarks
         notes += found.notes[n_earlier:]
-    _follow_arcs(graphs, graphs if kind is Snapshots else (), remarks)
-    stack = kind(graphs)
+    stack = kind(as_one_relation(graphs, remarks) if kind is Snapshots else graphs)
     if silent and None in (held := look_up(dict.fromkeys(stack.names, True), silent)):
         raise ValueError(f"no {kind.noun} has the nonrespondent {quoted(silent[held.index(None)])}")
     note(f"the {kind.noun}s", remarks := totals(remarks))

@@ -14,7 +14,7 @@ from sbmkit.convert import GraphLike, one_graph
 class BlockModel:
     """Clusters the nodes of a network. The parameters are those of `sbmkit.fit`.
 
-    `X` is anything that `as_graph` takes, but an array or table must be a square adjacency matrix
+    `X` is any graph that `as_graph` takes, but an array or table must be a square adjacency matrix
     unless its titles name a source and a target. Fitting sets `labels_`, `marginals_`, `n_blocks_`,
     `model_`, `structured_`, and `result_` for all the rest.
     """
@@ -34,7 +34,7 @@ class BlockModel:
 
     def fit(self, X: GraphLike, y: object = None) -> Self:
         """Find the blocks. `y` is ignored."""
-        self.result_ = sbmkit.fit(_with_a_node_for_each_row(X), **self.get_params())
+        self.result_ = sbmkit.fit(one_graph(_with_a_node_for_each_row(X)), **self.get_params())
         self.labels_: Integers = self.result_.labels
         self.n_blocks_: int = self.result_.n_blocks
         self.model_ = self.result_.model

@@ -104,7 +104,7 @@ class Stack(Mapping[Any, Graph]):
         raise KeyError(f"there is no {self.noun} {quoted(key)}, only {has}")
 
     def _form(self, key: Any) -> Hashable:
-        return str(key)
+        return str(int(key) if isinstance(key, float) and key.is_integer() else key)
 
     @cached_property
     def _keys_by_form(self) -> dict[Hashable, Any]:
@@ -274,7 +274,7 @@ class Snapshots(Stack):
     def _form(self, key: Any) -> Hashable:
         first = next(iter(self))
         if not isinstance(first, date | np.datetime64) or isinstance(key, Real):
-            return str(key)
+            return super()._form(key)
         import pandas
 
         stamp, zone = pandas.Timestamp(key), getattr(first, "tzinfo", None)

@@ -253,7 +253,10 @@ def test_a_weight_that_changes_is_not_cut_to_its_last_value(read):
     for weight in (None, "weight"):
         with pytest.warns(DataWarning, match="1 edge of weight 0"):
             stack = read(text, weight=weight)
-        assert {time: graph.weights.tolist() for time, graph in stack.items()} == {1: [3]}
+        assert {time: graph.weights.tolist() for time, graph in stack.items()} == {
+            1: [3, 1],
+            2: [1],
+        }
     with pytest.warns(DataWarning, match="joined the edges of all times"):
         assert read(text, weight=False) == path_graph()
 

@@ -296,6 +296,7 @@ def test_given_graphs_are_joined_by_name():
     assert sk.layers([sk.Graph([[0, 1]]), [("1", "z")]]).names == ("0", "1", "z")
     assert sk.snapshots({10: first, 9.5: second}).times == [9.5, 10]
     assert sk.snapshots({"late": first, "early": second}).times == ["late", "early"]
+    assert sk.snapshots([first, nx.empty_graph(2), second]).times == [0, 2]
     assert sk.snapshots([nx.DiGraph(["ab"]), first])[1].n_edges == 2
     for wrong in [first, 3], first, "a.csv":
         with pytest.raises(TypeError, match=r"snapshot 1: cannot take|list or dict of graphs"):
@@ -309,7 +310,7 @@ def test_given_graphs_are_joined_by_name():
 
 def test_what_takes_one_graph_refuses_a_stack():
     stack, labels = sk.as_graph(ROWS, layer="kind"), [0, 0, 1, 1]
-    for function in sk.bayesian_modularity, sk.description_length, sk.SBM.estimate:
+    for function in sk.bayesian_modularity, sk.SBM.estimate, sk.BlockModel().fit:
         with pytest.raises(ValueError, match=r"takes one graph.*layers 'fun', 'work'"):
             function(stack, labels)
     assert spelled(sk.layers([stack.flatten()]))[0] == {"ab": 7, "ad": 1, "bc": 3}
@@ -326,9 +327,9 @@ def test_a_flattened_pair_is_unobserved_only_if_it_always_is():
 MIXED = [
     sk.Graph([[0, 1], [2, 1]], names=["z", "=1", "b c", "alone"], weights=[0.1, -2]),
     sk.Graph([[0, 1], [1, 2]], names=["z", "q", "b c"], directed=True, nonrespondents=[2]),
-    sk.Graph([], names=["q", "z", "r"], unobserved=[[0, 1]]),
+    sk.Graph([], names=["q", "z", "r"], directed=True, unobserved=[[0, 1]]),
 ]
-PATHS = [sk.Graph([[0, 1], [1, 2]], 4), sk.Graph([], 2), sk.Graph([[0, 3]])]
+PATHS = [sk.Graph([[0, 1], [1, 2]], 4), sk.Graph([[0, 1]]), sk.Graph([[0, 3]])]
 DAYS = pd.date_range("2024-03-30", periods=3, tz="Europe/Berlin")
 STACKS = {
     "mixed": sk.layers(dict(zip(["y, z", "=x", "7"], MIXED, strict=True))),

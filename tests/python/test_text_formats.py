@@ -145,7 +145,7 @@ def test_random_graphs_in_each_pajek_layout(read, layout, two_modes):
     ("name", "sizes", "joined"),
     [
         ("cancelling.net", {"likes": 2, "dislikes": 1}, 2),
-        ("relation_prefix.net", {"1": 1, "2": 1}, 2),
+        ("relation_prefix.net", {1: 1, 2: 1}, 2),
         ("two_relations.dl", {"HELP": 3, "AVOID": 2}, 5),
     ],
 )

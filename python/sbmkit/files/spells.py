@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,7 +62,7 @@ def differ(spells: list[Spell], n_owners: int) -> bool:
     return n_spans > 1 or (n_spans == 1 and len({spell.owner for spell in spells}) < n_owners)
 
 
-class Timeline:
+class _Timeline:
     """A snapshot for each time that a spell mentions, or for each window that holds one."""
 
     def __init__(self, spells: list[Spell], window: Any, remarks: list[str]) -> None:
@@ -108,25 +110,43 @@ class Timeline:
         return weights
 
 
-def spread_over_time(
-    network: Network, timeline: Timeline, of_nodes: list[Spell], of_edges: list[Spell]
-) -> Integers:
-    """Repeats each edge in its snapshots. Returns the rows' keys, as `Timeline.presence` does."""
-    n_nodes, n_edges = len(network.names), len(network.ends)
-    keys = timeline.presence(of_edges, n_edges)
-    members: list[Any] = []
-    if of_nodes:
-        present = timeline.presence(of_nodes, n_nodes)
+@dataclass
+class History:
+    of_nodes: list[Spell]
+    of_edges: list[Spell]
+    of_weights: list[Spell]
+    weights: Items
+    """The values that own `of_weights`. Their rows are edges."""
+
+    @property
+    def spells(self) -> list[Spell]:
+        return self.of_nodes + self.of_edges + self.of_weights
+
+    def changes(self, n_nodes: int, n_edges: int) -> bool:
+        owners = (self.of_nodes, n_nodes), (self.of_edges, n_edges), (self.of_weights, 0)
+        return any(starmap(differ, owners))
+
+    def spread(self, network: Network, weight_title: str, window: Any) -> None:
+        """Repeats each edge in its snapshots."""
+        timeline = _Timeline(self.spells, window, network.remarks)
+        n_nodes, n_edges = len(network.names), len(network.ends)
+        keys = timeline.presence(self.of_edges, n_edges)
+        members: list[Any] = []
+        if self.of_nodes:
+            present = timeline.presence(self.of_nodes, n_nodes)
+            snapshots, edges = np.divmod(keys, n_edges)
+            has_ends = np.isin(snapshots[:, None] * n_nodes + network.ends[edges], present)
+            # An edge without times of its own is there as long as both of its ends are.
+            keys = keys[has_ends.all(axis=1) | np.isin(edges, _owners(self.of_edges))]
+            bounds = present.searchsorted(np.arange(1, len(timeline.times)) * n_nodes)
+            members = np.split(present % n_nodes, bounds)
         snapshots, edges = np.divmod(keys, n_edges)
-        has_ends = np.isin(snapshots[:, None] * n_nodes + network.ends[edges], present)
-        # An edge without times of its own is there as long as both of its ends are.
-        keys = keys[has_ends.all(axis=1) | np.isin(edges, _owners(of_edges))]
-        bounds = present.searchsorted(np.arange(1, len(timeline.times)) * n_nodes)
-        members = np.split(present % n_nodes, bounds)
-    snapshots, edges = np.divmod(keys, n_edges)
-    network._take(edges)
-    network.split = Split(timeline.times, snapshots, True, members, has_all_nodes=not of_nodes)
-    return keys
+        network._take(edges)
+        network.split = Split(timeline.times, snapshots, True, members, not self.of_nodes)
+        if self.of_weights:
+            weights = timeline.weights(self.of_weights, self.weights, keys, n_edges)
+            is_timed = np.isin(edges, self.weights.rows[_owners(self.of_weights)])
+            network.edge_attributes[weight_title][is_timed] = weights[is_timed]
 
 
 def _owners(spells: list[Spell]) -> Integers:

@@ -12,7 +12,7 @@ from sbmkit._text import quoted
 from sbmkit._values import is_missing, objects
 from sbmkit.files import tree
 from sbmkit.files.records import are_counting, name_by
-from sbmkit.files.spells import Spell, Timeline, differ, spells_of, spread_over_time
+from sbmkit.files.spells import History, Spell, differ, spells_of
 from sbmkit.files.tree import Convert, Items, boolean, real
 
 _ENCODING = re.compile(rb"<\?xml[^>]*\sencoding\s*=\s*[\"']([\w.-]+)")
@@ -60,35 +60,25 @@ def read_gexf(text: bytes, options: Options) -> Network:
         ids, given = values.one("for" if "for" in values.rest else "id"), values.one("value")
         chosen = _fill(holders, own, own.one("title"), own.one("type"), ids, given)
     title = str(tree.weight_title(edges, options.weight))
-    of_weights = chosen.get(title, slice(0))
-    weight_spells = spells_of(values[of_weights])
-    weights_change = differ(weight_spells, 0)
-    changes = weights_change or differ(edge_spells, len(edges)) or differ(node_spells, len(nodes))
-    is_asked = options.time is not None or options.window is not None
-    if is_asked:
-        in_time = options.time in (None, "time") and "time" not in edges.cells
-        in_time = in_time and bool(node_spells or edge_spells or weight_spells)
-    else:
-        in_time = changes and options.weight is not False and options.layer is None
-    if weights_change and not in_time:
+    timed = chosen.get(title, slice(0))
+    history = History(node_spells, edge_spells, spells_of(values[timed]), given[timed])
+    if options.time is None and options.window is None:
+        joins = options.weight is False or options.layer is not None
+        changes = history.changes(len(nodes), len(edges))
+        in_time, remarks = (
+            changes and not joins,
+            ["joined the edges of all times"] * (changes and joins),
+        )
+    else:  # An edge attribute may hold the times instead.
+        names_spells = options.time in (None, "time") and "time" not in edges.cells
+        in_time, remarks = names_spells and bool(history.spells), []
+    if differ(history.of_weights, 0) and not in_time:
         del edges.cells[title]
+        remarks += ["ignored the weights, which change"] * (options.weight is not False)
     network = tree.to_network(graph, nodes, edges, directed, options.weight)
+    network.remarks += remarks
     if in_time and len(edges):
-        timeline = Timeline(
-            node_spells + edge_spells + weight_spells, options.window, network.remarks
-        )
-        rows = spread_over_time(network, timeline, node_spells, edge_spells)
-        if weight_spells:
-            weights = timeline.weights(weight_spells, given[of_weights], rows, len(edges))
-            is_timed = np.isin(
-                rows % len(edges), given[of_weights].rows[[s.owner for s in weight_spells]]
-            )
-            network.edge_attributes[title][is_timed] = weights[is_timed]
-    elif changes and not is_asked:
-        network.remarks.append(
-            "joined the edges of all times"
-            + ", without weights" * (weights_change and options.weight is not False)
-        )
+        history.spread(network, title, options.window)
     if has_kinds and "kind" in edges.cells:
         network.split_by = objects([kind or "default" for kind in network.edge_attributes["kind"]])
     if are_counting(network.names) or _labels_are_ids(network):
