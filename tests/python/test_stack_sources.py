@@ -207,6 +207,7 @@ def test_dates_as_text(read, format):
 def test_windows_follow_the_local_clock_and_calendar():
     assert sizes(log(STAMPS), window="1w") == [("2024-01-29 00:00:00", 3)]
     assert [size for _, size in sizes(log(STAMPS), window="1mo")] == [1, 2]
+    assert sizes(pl.from_pandas(log(STAMPS.date))) == sizes(log(STAMPS), window="1d")
     # On 27 October 2024, Berlin had 25 hours.
     hours = log(pd.date_range("2024-10-26", periods=73, freq="h", tz="Europe/Berlin"))
     for source in hours, pl.from_pandas(hours), pa.table(hours):

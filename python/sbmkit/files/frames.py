@@ -163,11 +163,11 @@ def polars_frame(table: Any) -> Any:
 
     def convert(column: Any) -> Any:
         kind = str(column.dtype)
-        if kind.startswith("Date"):  # NumPy's times are in UTC.
-            dates, zone = (
-                pandas.DatetimeIndex(column.to_numpy()),
-                getattr(column.dtype, "time_zone", None),
-            )
+        if kind == "Date":  # Rows share their objects.
+            days, rows = np.unique(column.to_numpy(), return_inverse=True)
+            return objects(days.tolist())[rows]
+        if kind.startswith("Datetime"):  # NumPy's times are in UTC.
+            dates, zone = pandas.DatetimeIndex(column.to_numpy()), column.dtype.time_zone
             return dates.tz_localize("UTC").tz_convert(zone) if zone else dates
         is_plain = re.fullmatch(r"(U?Int|Float)\d\d?", kind) and not column.has_nulls()
         return column.to_numpy() if is_plain else objects(column.to_list())
