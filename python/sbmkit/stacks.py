@@ -238,7 +238,7 @@ class Stack(Mapping[Any, Graph]):
         if not isinstance(other, Stack):
             return NotImplemented
         ours, theirs = self._keys_by_form, other._keys_by_form
-        if type(other) is not type(self) or ours.keys() != theirs.keys():
+        if other.noun != self.noun or ours.keys() != theirs.keys():
             return False
         if isinstance(self, Snapshots) and list(ours) != list(theirs):
             return False

@@ -25,7 +25,6 @@ from sbmkit.commands._shared import (
 )
 
 if TYPE_CHECKING:
-    from sbmkit._arguments import Integers
     from sbmkit.stack_models import Model
 
 _STANDARD_OUTPUT = "/dev/stdout"
@@ -65,10 +64,12 @@ def sample(
 ) -> None:
     """Draw a graph from a stochastic block model. Nodes fill the blocks in order, from node 0.
 
-    Layers or snapshots are written as one table, with a column for the layer or the time.
+    Layers or snapshots are written as one table, with a column for the layer or the time. The
+    labels of snapshots have a column for each step.
     """
     from sbmkit._arguments import resolve_seed
     from sbmkit._text import counted
+    from sbmkit.files import save_labels
     from sbmkit.files.output import check_outputs
     from sbmkit.files.writing import ATTRIBUTE_SUFFIXES, check_suffix
     from sbmkit.stack_models import StackModel, planted_labels
@@ -91,11 +92,13 @@ def sample(
     seed = resolve_seed(seed)
     drawn: Any = model.sample(seed=seed)
     planted = planted_labels(model, drawn)
-    if holds_blocks and planted.ndim == 1:
+    moves = planted.ndim > 1
+    if holds_blocks and not moves:
         drawn._attributes = {"block": tuple(planted.tolist())}
     drawn.save(output)
     if labels is not None:
-        _save_planted(labels, planted)
+        by_step = {f"block_{step}": row for step, row in enumerate(planted)} if moves else None
+        save_labels(labels, drawn.names, by_step or {"block": planted})
     graphs = {model._noun: model.n_graphs} if isinstance(model, StackModel) else {}
     if as_json:
         counts = {"n_nodes": drawn.n_nodes, "n_edges": drawn.n_edges, "n_blocks": model.n_blocks}
@@ -109,19 +112,6 @@ def sample(
             f"{counted(drawn.n_edges, 'edge')}{spread} with seed {seed}.",
             file=sys.stderr,
         )
-
-
-def _save_planted(path: Path, planted: Integers) -> None:
-    """A row for each node or, if nodes move, for each node at each time."""
-    import numpy as np
-
-    from sbmkit.files import save_labels
-
-    if planted.ndim == 1:
-        save_labels(path, range(len(planted)), {"block": planted})
-    else:
-        times, nodes = np.indices(planted.shape).reshape(2, -1)
-        save_labels(path, nodes.tolist(), {"time": times, "block": planted.ravel()})
 
 
 def register(app: typer.Typer) -> None:
