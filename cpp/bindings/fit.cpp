@@ -73,7 +73,7 @@ class Problem {
     double log_joint = 0;
     Tree tree = with_state(labels, [&](const State& state) {
       log_joint = state.score();
-      const bool learnt = score_.degree_corrected();
+      const bool learnt = score_.degree_corrected() && network_.stack() == nullptr;
       const Levels levels = learnt || !score_.nested
                                 ? state.levels()
                                 : levels_of(state.counts(), nullptr, state.control());
@@ -162,6 +162,23 @@ class Problem {
     }));
   }
 
+  py::array_t<double> rates(const Blocks& labels, const Array<Node>& ends, const Array<int>& slices,
+                            const std::vector<int>& relations) const {
+    const std::vector<int> of_pairs = to_vector(slices);
+    const std::vector<Edge> pairs = to_edges(ends);
+    return to_array(with_state(labels, [&](const State& state) {
+      return rates_in_slices(state, pairs, of_pairs, relations);
+    }));
+  }
+
+  // The hazard of each snapshot, and its chance of being an upheaval.
+  std::array<std::vector<double>, 2> hazards(const Blocks& labels) const {
+    return with_state(labels, [&](const State& state) -> std::array<std::vector<double>, 2> {
+      if (state.transitions() == nullptr) throw std::invalid_argument("the network is not in time");
+      return {state.transitions()->hazards, state.transitions()->upheavals};
+    });
+  }
+
   py::array_t<Node> absent_edges(const Blocks& labels, Count count) const {
     return to_ends(with_state(
         labels, [&](const State& state) { return likeliest_absent_edges(state, count); }));
@@ -176,7 +193,8 @@ class Problem {
       return propagate_weak_blocks(network_, score_, ties, start, to_beat, control);
     });
     return py::make_tuple(to_array(std::move(found.marginals), {graph_.n_nodes(), width}),
-                          to_array(std::move(found.arcs), {width, width}), found.log_odds);
+                          to_array(std::move(found.arcs), {width, width}), found.log_odds,
+                          found.hazard);
   }
 
   Graph rewired(const Blocks& labels, std::uint64_t seed) const {
@@ -346,6 +364,8 @@ void bind_fit(py::module_& module) {
       .def("propagate", &Problem::weak_blocks)
       .def("predict", &Problem::predict, py::arg("labels"), py::arg("ends"),
            py::arg("given_reverse") = false)
+      .def("rates", &Problem::rates)
+      .def("hazards", &Problem::hazards)
       .def("absent_edges", &Problem::absent_edges);
 }
 

@@ -1,6 +1,8 @@
 #include <pybind11/stl.h>
 
+#include <cmath>
 #include <optional>
+#include <tuple>
 
 #include "common.hpp"
 #include "sbmkit/blockmodel/column.hpp"
@@ -70,6 +72,50 @@ Network network_of(const Graph& graph, const std::vector<HeldColumn>& columns,
   });
 }
 
+// A graph, its nodes' sites, its nonrespondents and its other unobserved pairs.
+using SliceParts = std::tuple<const Graph*, Array<Node>, Array<Node>, Array<Node>>;
+using RelationParts = std::pair<const Graph*, std::vector<HeldColumn>>;
+
+// The other arguments are those of `Stack`.
+Network stacked(const std::vector<RelationParts>& parts, const std::vector<SliceParts>& graphs,
+                const Array<std::uint8_t>& follows, const Graph* across_time,
+                const Array<std::uint8_t>& sides, double dispersion) {
+  std::vector<Slice> slices;
+  slices.reserve(graphs.size());
+  for (const auto& [graph, sites, silent, unobserved] : graphs) {
+    slices.push_back({graph, to_vector(sites), to_vector(silent), to_edges(unobserved)});
+  }
+  std::vector<std::uint8_t> tracks = to_vector(follows);
+  const std::vector<std::uint8_t> of_sites = to_vector(sides);
+  return run_released(1, py::none(), [&](Control& control) {
+    std::vector<Relation> relations;
+    relations.reserve(parts.size());
+    for (const auto& [graph, columns] : parts) {
+      relations.push_back({&graph->adjacency(control), {columns.begin(), columns.end()}});
+    }
+    auto stack = std::make_shared<const Stack>(
+        slices, relations.at(0).pairs->n_nodes(), std::move(tracks),
+        across_time == nullptr ? nullptr : &across_time->adjacency(control), of_sites, dispersion,
+        control);
+    return Network(std::move(relations), of_sites, std::move(stack));
+  });
+}
+
+// Of one slice's members, as if each edge were a whole observation; 0 for the other sites.
+py::array_t<double> propensities(const Network& network, int slice, const Array<Node>& sites) {
+  const Stack* stack = network.stack();
+  std::vector<double> values;
+  for (const Node site : to_vector(sites)) {
+    if (stack == nullptr || site < 0 || site >= stack->n_sites())
+      throw std::invalid_argument("no such site");
+    double& value = values.emplace_back(0);
+    for (const auto& member : stack->members_of(site)) {
+      if (member.slice == slice) value = member.propensity * std::sqrt(stack->dispersion());
+    }
+  }
+  return to_array(std::move(values));
+}
+
 }  // namespace
 
 void bind_network(py::module_& module) {
@@ -77,7 +123,10 @@ void bind_network(py::module_& module) {
   module.def("directions", &directions, py::keep_alive<0, 1>());
   module.def("weights", &weights, py::keep_alive<0, 1>());
   module.def("loadings", &loadings, py::keep_alive<0, 1>());
-  py::class_<Network>(module, "Network").def(py::init(&network_of), py::keep_alive<1, 2>());
+  py::class_<Network>(module, "Network")
+      .def(py::init(&network_of), py::keep_alive<1, 2>())
+      .def("propensities", &propensities);
+  module.def("stacked", &stacked, py::keep_alive<0, 1>(), py::keep_alive<0, 4>());
 }
 
 }  // namespace sbmkit::bindings

@@ -16,6 +16,8 @@ from .files import read_labels as read_labels
 from .graph import Graph as Graph
 from .inference.fitting.fit import fit as fit
 from .inference.fitting.result import Fit as Fit
+from .inference.fitting.stack.dynamic import DynamicFit as DynamicFit
+from .inference.fitting.stack.layered import LayeredFit as LayeredFit
 from .inference.known_model.infer import infer as infer
 from .inference.known_model.result import Inference as Inference
 from .model import SBM as SBM

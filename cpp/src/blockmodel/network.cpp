@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sbmkit/blockmodel/column.hpp"
+#include "sbmkit/blockmodel/stack.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -25,9 +26,13 @@ void check_sides(const Adjacency& graph, const std::vector<std::uint8_t>& sides)
 
 }  // namespace
 
-Network::Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides) {
+Network::Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides,
+                 std::shared_ptr<const Stack> stack) {
   if (relations.empty()) throw std::invalid_argument("a network needs a relation");
   graph = relations.front().pairs;
+  if (stack && (stack->n_sites() != graph->n_nodes() || stack->sides != sides)) {
+    throw std::invalid_argument("the stack is on other nodes");
+  }
   Columns columns;
   for (const Relation& relation : relations) {
     if (relation.pairs->n_nodes() != graph->n_nodes()) {
@@ -42,7 +47,7 @@ Network::Network(std::vector<Relation> relations, std::vector<std::uint8_t> side
     }
   }
   parts_ = std::make_shared<const Parts>(
-      Parts{std::move(relations), std::move(sides), std::move(columns)});
+      Parts{std::move(relations), std::move(sides), std::move(columns), std::move(stack)});
   if (!parts_->sides.empty()) sides_ = parts_->sides.data();
 }
 

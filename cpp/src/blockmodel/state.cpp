@@ -26,7 +26,9 @@ State::State(const Network& network, const Score& score, Control& control)
   const Adjacency& graph = *network.graph;
   if (graph.n_nodes() == 0) throw std::invalid_argument("the graph has no nodes");
   const Columns& columns = network.columns();
-  if (std::none_of(columns.begin(), columns.end(), std::mem_fn(&Column::implies_pairs))) {
+  if (network.stack() != nullptr) {
+    add_terms_of_stack(network, score);
+  } else if (std::none_of(columns.begin(), columns.end(), std::mem_fn(&Column::implies_pairs))) {
     const Unobserved* mask = network.unobserved();
     if (mask != nullptr && score.kind != Score::Kind::learnt &&
         score.kind != Score::Kind::bayesian) {
@@ -75,8 +77,30 @@ State::State(const Network& network, const Score& score, Control& control)
   } else {
     terms_.push_back(dirichlet_label_prior(network, 0, checked(score.alpha, "alpha")));
   }
-  for (const auto& column : network.columns()) add_counting(column->term(score.degree_corrected()));
+  for (const Relation& relation : network.relations()) {
+    std::vector<const Term*>& own = of_relations_.emplace_back();
+    for (const auto& column : relation.columns) {
+      add_counting(column->term(score.degree_corrected()));
+      own.push_back(terms_.back().get());
+    }
+  }
   learn();
+}
+
+void State::add_terms_of_stack(const Network& network, const Score& score) {
+  const Stack& stack = *network.stack();
+  if (score.kind != Score::Kind::learnt) {
+    throw std::invalid_argument("this score does not take layers or snapshots");
+  }
+  add_counting(stack_likelihood(stack));
+  if (stack.in_time()) {
+    add_counting(persistence_prior(stack));
+    transitions_ = terms_.back()->transitions();
+    return;
+  }
+  for (int side = 0; side < network.n_sides(); ++side) {
+    terms_.push_back(uniform_size_prior(network, side));
+  }
 }
 
 void State::add_counting(std::unique_ptr<CountingTerm> term) {
@@ -227,9 +251,17 @@ std::vector<std::unique_ptr<BlockData>> State::block_data(const Membership& memb
   return found;
 }
 
-double State::arc_chance(Node from, Node to) const {
+double State::arc_chance(Node from, Node to, int relation) const {
   double product = 1;
-  for (const auto& term : terms_) product *= term->arc_chance(counts_, from, to);
+  for (const Term* term : of_relations_.at(relation))
+    product *= term->arc_chance(counts_, from, to);
+  return product;
+}
+
+double State::rate_in_slice(BlockId r, BlockId s, int slice) const {
+  if (!counts_.may_join(r, s)) return 0;
+  double product = 1;
+  for (const auto& term : terms_) product *= term->rate_in_slice(counts_, r, s, slice);
   return product;
 }
 

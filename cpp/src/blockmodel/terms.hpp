@@ -24,6 +24,10 @@ std::unique_ptr<CountingTerm> cohort_degree_hint(const Network& network, int sid
 std::unique_ptr<Term> observed_pairs_condition(const Unobserved& mask,
                                                std::vector<const Term*> others);
 
+/// For layers and snapshots.
+std::unique_ptr<CountingTerm> stack_likelihood(const Stack& stack);
+std::unique_ptr<CountingTerm> persistence_prior(const Stack& stack);
+
 std::unique_ptr<Term> dirichlet_label_prior(const Network& network, int side, double alpha);
 std::unique_ptr<Term> uniform_size_prior(const Network& network, int side);
 std::unique_ptr<Term> inner_edge_prior();

@@ -16,6 +16,7 @@
 #include "blockmodel/log_gamma.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/support/packs.hpp"
+#include "stack_beliefs.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -474,6 +475,7 @@ class Propagation {
 }  // namespace
 
 bool can_propagate(const Network& network) {
+  if (network.stack() != nullptr) return true;
   return network.relations().size() == 1 &&
          std::all_of(network.columns().begin(), network.columns().end(),
                      [](const auto& column) { return column->has_edge_factors(); });
@@ -488,6 +490,7 @@ WeakBlocks propagate_weak_blocks(const Network& network, const Score& score, Tie
   require_memory((4.0 * n_blocks + 40) * static_cast<double>(network.graph->neighbours.size()),
                  "belief propagation on this graph");
   const BlockCounts counts(network, std::move(blocks), n_blocks, control);
+  if (network.stack() != nullptr) return propagate_in_stack(counts, to_beat, control);
   if (n_blocks <= 2) return Propagation<TwoFloats, 1>(counts, score, ties, control).run(to_beat);
   if (n_blocks <= 4) return Propagation<FourFloats, 1>(counts, score, ties, control).run(to_beat);
   if (n_blocks <= 8) return Propagation<Floats, 1>(counts, score, ties, control).run(to_beat);

@@ -18,9 +18,11 @@ struct WeakBlocks {
   /// The Bethe estimate of the log likelihood summed over all partitions, less that of one block,
   /// less Schwarz's penalty for the parameters. Minus infinity away from a fixed point.
   double log_odds;
+  double hazard = 0;  ///< of a network in time, as in `Transitions`
 };
 
-/// Messages pass along one relation, whose edges must be independent given the blocks.
+/// Messages pass along one relation, whose edges must be independent given the blocks; or along the
+/// edges of a stack, whatever its columns.
 bool can_propagate(const Network& network);
 
 /// Learns the parameters as it goes, by expectation-maximisation. No block of `start` may be empty

@@ -100,7 +100,9 @@ std::vector<float> around_a_member(const BlockGraph& block, Random& random) {
 
 BlockGraph::BlockGraph(const State& state, const Membership& membership,
                        std::vector<BlockId>& cell_of)
-    : nodes(membership.nodes), cells(state.counts().row(membership.blocks[0]).cells()) {
+    : nodes(membership.nodes),
+      cells(state.counts().row(membership.blocks[0]).cells()),
+      n_nodes(state.graph().n_nodes()) {
   const BlockCounts& counts = state.counts();
   const auto& [blocks, members, places] = membership;
   const auto is_inside = [&](BlockId block) { return membership.has(block); };
@@ -135,6 +137,15 @@ BlockGraph::BlockGraph(const State& state, const Membership& membership,
   }
   for (std::uint32_t at = 0; at < n_inner; ++at) inner.items[at] = places[inner.items[at]];
   for (std::uint32_t at = 0; at < n_outer; ++at) outer.items[at] = cell_of[outer.items[at]];
+  if (const Stack* stack = counts.network().stack()) {
+    hazards.assign(members.size(), 1);
+    for (std::size_t member = 0; member < members.size(); ++member) {
+      if (!membership.continues(*stack, member)) continue;
+      // Only a hazard below 1 marks a track.
+      const double hazard = state.transitions()->hazards[stack->snapshot(members[member])];
+      hazards[member] = static_cast<float>(std::min(hazard, 0.999));
+    }
+  }
   data = state.block_data(membership, cell_of);
 }
 

@@ -45,6 +45,12 @@ struct BlockGraph {
   std::vector<Cell> cells;
   Lists<Node> inner;
   Lists<BlockId> outer;
+  /// Of a stack, whose guides alone know where a member's edges go; otherwise empty. For each
+  /// member, the hazard that its block is drawn anew, which is 1 unless it continues the one
+  /// before.
+  std::vector<float> hazards;
+  /// Of the whole network.
+  Node n_nodes;
   /// Of the terms that count for themselves.
   std::vector<std::unique_ptr<BlockData>> data;
 };

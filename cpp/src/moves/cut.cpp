@@ -38,6 +38,7 @@ void count_degrees(const BlockGraph& graph, const Halves& parts, Division& divis
 
 Cut::Cut(const BlockGraph& graph, Halves parts, bool vague_priors)
     : graph_(graph),
+      vague_priors_(vague_priors),
       halves_(std::make_unique<Halves>(std::move(parts))),
       outer_(graph.cells.size(), {0, 0}) {
   for (std::size_t member = 0; member < graph.size(); ++member) {
@@ -70,8 +71,9 @@ Division& Cut::division(BlockId block) {
 
 template <class IsFree, class Flips>
 void Cut::visit(double degree_shape, IsFree is_free, Flips flips) {
-  const auto [constant, per_end] = degree_preference(degree_shape);
   for (const auto& guide : guides_) guide->refresh();
+  if (!graph_.hazards.empty()) return visit_tracks(is_free, flips);
+  const auto [constant, per_end] = degree_preference(degree_shape);
   for (std::size_t member = 0; member < graph_.size(); ++member) {
     if (!is_free(member)) continue;
     const std::int32_t in_second = neighbours_in_second(member);
@@ -81,6 +83,41 @@ void Cut::visit(double degree_shape, IsFree is_free, Flips flips) {
     const double log_odds =
         for_second * (parts_[member] == 0 ? 1 : -1) + log_odds_of_flip(member, neighbours);
     if (flips(member, log_odds)) flip(member, neighbours);
+  }
+}
+
+template <class IsFree, class Flips>
+void Cut::visit_tracks(IsFree is_free, Flips flips) {
+  constexpr double vague_hazard = 0.05;
+  constexpr double certain = 30;
+  const std::array<double, 2> shares{1.0 * sizes_[0] / graph_.n_nodes,
+                                     1.0 * sizes_[1] / graph_.n_nodes};
+  const auto chance = [&](std::size_t member, int from, int to) {
+    const double learnt = graph_.hazards[member];
+    const double hazard = vague_priors_ && learnt < 1 ? vague_hazard : learnt;
+    return hazard * shares[to] + (from == to ? 1 - hazard : 0);
+  };
+  std::vector<double> odds(graph_.size());  // for the second part, from a member and all after it
+  for (std::size_t first = 0, last = 1; first < graph_.size(); first = last++) {
+    while (last < graph_.size() && graph_.hazards[last] < 1) ++last;
+    for (std::size_t member = last; member-- > first;) {
+      odds[member] = is_free(member) ? 0 : certain * (2 * parts_[member] - 1);
+      for (const auto& guide : guides_)
+        odds[member] += is_free(member) ? guide->log_odds_of_second(member) : 0;
+      if (member + 1 == last) continue;
+      const double next = std::exp(std::clamp(odds[member + 1], -certain, certain));
+      odds[member] += std::log((chance(member + 1, 1, 0) + chance(member + 1, 1, 1) * next) /
+                               (chance(member + 1, 0, 0) + chance(member + 1, 0, 1) * next));
+    }
+    for (std::size_t member = first; member < last; ++member) {
+      if (!is_free(member)) continue;
+      const int before = member == first ? 0 : parts_[member - 1];
+      const double for_second =
+          odds[member] + std::log(chance(member, before, 1) / chance(member, before, 0));
+      if (!flips(member, parts_[member] == 0 ? for_second : -for_second)) continue;
+      const std::int32_t in_second = neighbours_in_second(member);
+      flip(member, {graph_.inner.size(member) - in_second, in_second});
+    }
   }
 }
 

@@ -37,6 +37,9 @@ class Cut {
   /// Calls `flips(member, log odds of the other part)` for each member that `is_free`.
   template <class IsFree, class Flips>
   void visit(double degree_shape, IsFree is_free, Flips flips);
+  /// The same by the guides alone, with each track drawn from its first site to its last.
+  template <class IsFree, class Flips>
+  void visit_tracks(IsFree is_free, Flips flips);
   std::int32_t neighbours_in_second(std::size_t member) const;
   void count(std::size_t member, int part, int sign);
   void flip(std::size_t member, std::array<std::int32_t, 2> neighbours);
@@ -44,6 +47,7 @@ class Cut {
   double log_odds_of_flip(std::size_t member, std::array<std::int32_t, 2> neighbours) const;
 
   const BlockGraph& graph_;
+  bool vague_priors_;
   /// On the heap, since the guides refer to it and a cut may be moved.
   std::unique_ptr<Halves> halves_;
   Halves& parts_ = *halves_;

@@ -12,6 +12,18 @@ void NodeMoves::keep_contested(std::vector<char>& marks) const {
   const BlockCounts& counts = state_.counts();
   const Count piece = std::max<Count>(4096, counts.n_nodes() / 32);
   state_.control().for_ranges(counts.n_nodes(), piece, [&](Count begin, Count end) {
+    if (tracks_) {
+      const Stack& stack = *counts.network().stack();
+      TrackMoves tracks(state_, linear_, 2, margin_);
+      for (auto node = static_cast<Node>(begin); node < end; ++node) {
+        if (stack.continues(node)) continue;
+        const auto first = marks.begin() + node;
+        const auto last = marks.begin() + stack.track_end(node);
+        std::fill(first, last,
+                  std::count(first, last, 0) < last - first && tracks.is_contested(node));
+      }
+      return;
+    }
     Neighbourhood neighbours;
     LinearScore::Scratch scratch;
     for (auto node = static_cast<Node>(begin); node < end; ++node) {
@@ -51,6 +63,7 @@ void NodeMoves::weigh(Node node) {
 }
 
 double NodeMoves::improve(Node node, double temperature, Random& random) {
+  if (tracks_) return tracks_->improve(node, temperature, random);
   constexpr double frozen = std::numeric_limits<double>::infinity();
   const BlockId own = state_.counts().partition()[node];
   if (state_.counts().size(own) == 1 || state_.holds(node)) return frozen;
@@ -80,6 +93,7 @@ double NodeMoves::improve(Node node, double temperature, Random& random) {
 }
 
 void NodeMoves::sample(Node node, bool frozen, Random& random) {
+  if (tracks_) return tracks_->sample(node, random);
   const BlockCounts& counts = state_.counts();
   BlockId outsider = counts.partition()[node];
   const bool has_own = make_shortlist(node);
@@ -131,6 +145,7 @@ double NodeMoves::log_chance(BlockId block, BlockId n_outside) const {
 }
 
 void NodeMoves::begin_proposal(bool broad) {
+  if (tracks_) return tracks_->begin_proposal();
   broad_ = broad;
   proposing_ = true;
   log_forth_ = 0;
@@ -139,6 +154,7 @@ void NodeMoves::begin_proposal(bool broad) {
 }
 
 void NodeMoves::accept_or_undo(Random& random) {
+  if (tracks_) return tracks_->accept_or_undo(random);
   proposing_ = false;
   const auto moved = [](const Draw& draw) { return draw.from != draw.to; };
   if (std::none_of(draws_.begin(), draws_.end(), moved)) return;

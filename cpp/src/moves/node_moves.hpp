@@ -1,18 +1,24 @@
 // Moving one node at a time: the heat bath that search and sampling share.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "linear_score.hpp"
 #include "sbmkit/random.hpp"
+#include "track_moves.hpp"
 
 namespace sbmkit::blockmodel {
 
-/// No move empties a block; merges do that.
+/// No move empties a block; merges do that. In time, a node is the first site of a track, and all
+/// of that moves with it.
 class NodeMoves {
  public:
   NodeMoves(State& state, int shortlist, double margin)
-      : state_(state), shortlist_(shortlist), margin_(static_cast<float>(margin)) {}
+      : state_(state), shortlist_(shortlist), margin_(static_cast<float>(margin)) {
+    if (state.transitions() != nullptr)
+      tracks_ = std::make_unique<TrackMoves>(state, linear_, shortlist, margin_);
+  }
 
   /// Renews the ranking of blocks from the state.
   void refresh() { linear_.refresh(state_); }
@@ -32,8 +38,13 @@ class NodeMoves {
   /// the node's own or a random one, stands for all of those. Leaves the chances in `chances`.
   /// A `frozen` node whose own block has no rival is left where it is.
   void sample(Node node, bool frozen, Random& random);
-  const std::vector<BlockId>& candidates() const { return candidates_; }
-  const std::vector<double>& chances() const { return weights_; }
+  const std::vector<BlockId>& candidates() const {
+    return tracks_ ? tracks_->paths().blocks : candidates_;
+  }
+  /// A row for each site that was redrawn.
+  const std::vector<double>& chances() const {
+    return tracks_ ? tracks_->paths().weights : weights_;
+  }
 
   /// From now on, `sample` only proposes, until `accept_or_undo`. The state must have learnt from
   /// its counts. Held weights can overstate what leaving a tiny clique costs, so a `broad` proposal
@@ -66,6 +77,7 @@ class NodeMoves {
   int shortlist_;
   float margin_;
   LinearScore linear_;
+  std::unique_ptr<TrackMoves> tracks_;
   LinearScore::Scratch scratch_;
   Neighbourhood neighbours_;
   std::vector<BlockId> candidates_;

@@ -22,6 +22,7 @@ class Chain {
         const ChainOptions& options, Control& control)
       : options_(options),
         pivot_(pivot),
+        stack_(network.stack()),
         n_names_(*std::max_element(pivot.begin(), pivot.end()) + 1),
         small_(network.graph->n_nodes() <= plan_.most_nodes_of_small),
         jumps_(options.blocks.least < options.blocks.most || options.with_empty_blocks),
@@ -122,7 +123,8 @@ class Chain {
     if (state_.counts().n_blocks() == 1 ? jumps_ : small_) active_.assign(all_.size(), 1);
     for (const Node node : all_) {
       // No ranking can tell between the blocks for a node without edges.
-      if (state_.graph().degree(node) == 0 && state_.counts().n_blocks() > 1) active_[node] = 1;
+      const bool is_blank = state_.graph().degree(node) == 0 && state_.transitions() == nullptr;
+      if (is_blank && state_.counts().n_blocks() > 1) active_[node] = 1;
       if (active_[node] != 0) active_nodes_.push_back(node);
     }
   }
@@ -181,11 +183,14 @@ class Chain {
       if (at % 1024 == 0) state_.control().check();
       state_.graph().prefetch_rows(nodes, at);
       const Node node = nodes[at];
+      if (stack_ != nullptr && stack_->continues(node)) continue;
       moves_.sample(node, active_[node] == 0, random_);
       const float share = active_[node] != 0 ? if_active : if_frozen;
-      for (std::size_t index = 0; index < moves_.candidates().size(); ++index) {
-        tally(node, moves_.candidates()[index],
-              share * static_cast<float>(moves_.chances()[index]));
+      const std::vector<double>& chances = moves_.chances();
+      Node site = node;
+      for (auto chance = chances.begin(); chance != chances.end(); ++site) {
+        for (const BlockId block : moves_.candidates())
+          tally(site, block, share * static_cast<float>(*chance++));
       }
     }
   }
@@ -228,6 +233,7 @@ class Chain {
   const ChainPlan plan_{};
   const ChainOptions& options_;
   const Partition& pivot_;
+  const Stack* stack_;
   BlockId n_names_;
   bool small_;
   bool jumps_;

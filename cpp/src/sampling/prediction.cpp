@@ -7,6 +7,15 @@
 #include <tuple>
 
 namespace sbmkit::blockmodel {
+namespace {
+
+void check_pair(const State& state, Node a, Node b) {
+  if (std::min(a, b) < 0 || std::max(a, b) >= state.graph().n_nodes()) {
+    throw std::invalid_argument("a pair has a node that the graph lacks");
+  }
+}
+
+}  // namespace
 
 std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs,
                                        bool given_reverse) {
@@ -16,9 +25,7 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
   std::vector<double> chances;
   chances.reserve(pairs.size());
   for (const auto [a, b] : pairs) {
-    if (std::min(a, b) < 0 || std::max(a, b) >= state.graph().n_nodes()) {
-      throw std::invalid_argument("a pair has a node that the graph lacks");
-    }
+    check_pair(state, a, b);
     if (chances.size() % 4096 == 0) state.control().check();
     const double odds = state.rate(partition[a], partition[b]) * propensities[a] * propensities[b];
     const double joined = odds / (1 + odds);
@@ -33,6 +40,26 @@ std::vector<double> edge_probabilities(const State& state, const std::vector<Edg
                                                     : joined * (1 - back) / (1 - joined * back));
   }
   return chances;
+}
+
+std::vector<double> rates_in_slices(const State& state, const std::vector<Edge>& pairs,
+                                    const std::vector<int>& slices,
+                                    const std::vector<int>& relations) {
+  const Stack* stack = state.counts().network().stack();
+  if (stack == nullptr || static_cast<int>(relations.size()) != stack->n_slices)
+    throw std::invalid_argument("the network has other slices");
+  const Partition& partition = state.counts().partition();
+  std::vector<double> rates;
+  rates.reserve(pairs.size());
+  for (const auto [a, b] : pairs) {
+    check_pair(state, a, b);
+    if (rates.size() % 4096 == 0) state.control().check();
+    const int slice = slices.at(rates.size());
+    const int relation = relations.at(slice);
+    const double rate = state.rate_in_slice(partition[a], partition[b], slice);
+    rates.push_back(relation < 0 ? rate : rate * state.arc_chance(a, b, relation));
+  }
+  return rates;
 }
 
 // With each block's members sorted by propensity, the pairs of a cell form a table that falls along

@@ -20,6 +20,7 @@ double Descent::active_share() const {
 
 // Returns how many nodes moved.
 Count Descent::sweep(double temperature) {
+  if (state_.transitions() != nullptr) return sweep_tracks(temperature);
   const Adjacency& graph = state_.graph();
   const Partition& partition = state_.counts().partition();
   nodes_.clear();
@@ -37,6 +38,29 @@ Count Descent::sweep(double temperature) {
     if (partition[node] == before) continue;
     ++moved;
     for (const Node neighbour : graph.row(node)) due_[neighbour] = 1;
+  }
+  return moved;
+}
+
+// A track is due if any of its sites is.
+Count Descent::sweep_tracks(double temperature) {
+  const Stack& stack = *state_.counts().network().stack();
+  const Partition& partition = state_.counts().partition();
+  Partition before;
+  Count moved = 0;
+  for (Node first = 0, last = 0; first < stack.n_sites(); first = last) {
+    last = stack.track_end(first);
+    if (std::count(due_.begin() + first, due_.begin() + last, 1) == 0) continue;
+    state_.control().check();
+    before.assign(partition.begin() + first, partition.begin() + last);
+    const double lead = moves_.improve(first, temperature, random_);
+    std::fill(due_.begin() + first, due_.begin() + last,
+              lead < plan_.active_within * (1 + temperature));
+    for (Node site = first; site < last; ++site) {
+      if (partition[site] == before[site - first]) continue;
+      ++moved;
+      for (const Node neighbour : state_.graph().row(site)) due_[neighbour] = 1;
+    }
   }
   return moved;
 }

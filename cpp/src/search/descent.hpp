@@ -34,6 +34,7 @@ class Descent {
 
  private:
   Count sweep(double temperature);
+  Count sweep_tracks(double temperature);
 
   State& state_;
   const Plan& plan_;

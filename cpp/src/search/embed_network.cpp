@@ -5,6 +5,7 @@
 #include "mirrors.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/search/search.hpp"
+#include "spectral/stack_embedding.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -38,8 +39,9 @@ Embedding embed_network(const Network& network, bool degree_corrected, std::uint
     if (column->implies_pairs()) return column->embedding();
   }
   const Adjacency& graph = *network.graph;
-  Embedding embedding =
-      embed(graph, degree_corrected, seed, control, nullptr, network.unobserved());
+  Embedding embedding = network.stack() != nullptr ? embed_stack(*network.stack(), seed, control)
+                                                   : embed(graph, degree_corrected, seed, control,
+                                                           nullptr, network.unobserved());
   if (network.unobserved() != nullptr) discount_mirrors(*network.unobserved(), embedding);
   if (network.columns().empty()) return embedding;
   // Where the pairs clearly show blocks, splits of those can find what the columns add.

@@ -164,9 +164,15 @@ class Search {
 
   void descend_from_communities(bool crowded) {
     if (plan_.community_sweeps == 0) return;
-    Communities communities(state_.graph(), random_, state_.control());
+    const Stack* stack = state_.counts().network().stack();
+    const bool in_time = stack != nullptr && stack->in_time();
+    Communities communities(in_time ? *stack->across_time() : state_.graph(), random_,
+                            state_.control());
+    const auto partition = [&] {
+      return in_time ? stack->by_site(communities.partition()) : communities.partition();
+    };
     communities.settle(plan_.community_resolution, plan_.community_sweeps);
-    Partition best = communities.partition();
+    Partition best = partition();
     double top = assign_if_useful(best);
     // Merges would pour the pieces of weak communities into one block, which no split undoes. So
     // nodes first settle at falling resolutions, while that raises the score.
@@ -174,10 +180,10 @@ class Search {
     double resolution = plan_.annealing_resolution;
     while (anneals && resolution > plan_.last_resolution) {
       communities.anneal(resolution, plan_.annealing_temperature, annealing_sweeps_);
-      const double score = assign_if_useful(communities.partition());
+      const double score = assign_if_useful(partition());
       if (score < top) break;
       top = score;
-      best = communities.partition();
+      best = partition();
       resolution /= plan_.resolution_step;
     }
     if (std::isinf(top) || (!crowded && top < found_.score - plan_.hopeless_lag * size_)) return;

@@ -10,30 +10,14 @@
 #include <utility>
 
 #include "blockmodel/mean_field.hpp"
-#include "sbmkit/support/packs.hpp"
+#include "subspace.hpp"
 
 namespace sbmkit {
 namespace {
 
-constexpr int width = Embedding::width;
+using namespace subspace;
+
 constexpr Count nodes_per_piece = 2048;
-
-// One node's coordinates: a cache line, held as two vector registers.
-struct Row {
-  Floats low{};
-  Floats high{};
-
-  SBMKIT_INLINE void store(float* to) const {
-    store_pack(to, low);
-    store_pack(to + width / 2, high);
-  }
-  SBMKIT_INLINE void add(const float* row, float times = 1) {
-    low += load_pack<Floats>(row) * times;
-    high += load_pack<Floats>(row + width / 2) * times;
-  }
-};
-
-using Square = std::array<std::array<float, width>, width>;
 
 struct Sums {
   Square gram{};
@@ -202,40 +186,14 @@ class SubspaceIteration {
     });
   }
 
-  // Gram-Schmidt, carried out on the Gram matrix. A dependent coordinate is set to zero.
   std::array<double, width> orthonormalise() {
-    using Vector = std::array<double, width>;
-    std::array<Vector, width> gram{};
+    Gram gram{};
     for (const Sums& sums : sums_) {
       for (int r = 0; r < width; ++r) {
         for (int s = 0; s < width; ++s) gram[r][s] += sums.gram[r][s] / static_cast<double>(n_);
       }
     }
-    std::array<Vector, width> basis{};
-    std::array<Vector, width> overlaps{};  // of each basis vector with each coordinate
-    Vector norms{};
-    Square transform{};
-    for (int column = 0; column < width; ++column) {
-      Vector& mix = basis[column];
-      Vector& overlap = overlaps[column];
-      mix[column] = 1;
-      overlap = gram[column];
-      for (int earlier = 0; earlier < column; ++earlier) {
-        const double share = overlaps[earlier][column];
-        for (int r = 0; r < width; ++r) {
-          mix[r] -= share * basis[earlier][r];
-          overlap[r] -= share * overlaps[earlier][r];
-        }
-      }
-      const double square = overlap[column];
-      norms[column] = square > 1e-6 * gram[column][column] + 1e-12 ? std::sqrt(square) : 0;
-      const double scale = norms[column] > 0 ? 1 / norms[column] : 0;
-      for (int r = 0; r < width; ++r) {
-        mix[r] *= scale;
-        overlap[r] *= scale;
-        transform[r][column] = static_cast<float>(mix[r]);
-      }
-    }
+    const auto [transform, norms] = orthonormalising(gram);
     apply(transform);
     expect_neighbours(transform);
     return norms;
@@ -358,44 +316,9 @@ Embedding embed(const Adjacency& graph, bool degree_corrected, std::uint64_t see
     return embedding;
   }
   SubspaceIteration iteration(graph, degree_corrected, seed, control, signs, mask);
-  const double radius = iteration.noise_radius();
-  // The edge of the noise is blurred by about n^(-1/3).
-  embedding.standing_out = 1.02 + 0.6 / std::cbrt(n);
-  // A signal starts with a share of 1 / sqrt(n), so a weak one takes long to surface.
   const bool brief = signs != nullptr && signs->strong_only;
-  const int most_steps = static_cast<int>(brief ? 4 + std::log(n) / 2 : 8 + 5 * std::log(n));
-  const double affordable_steps = 4e7 / (static_cast<double>(graph.n_edges()) + 10 * n);
-  constexpr std::size_t window = 4;
-
-  std::vector<std::array<double, width>> history;
-  std::size_t steady = 0;
-  for (int step = 1; step <= most_steps; ++step) {
-    history.push_back(iteration.step());
-    const std::size_t used = std::min(history.size(), std::max(window, history.size() / 5));
-    int informative = 0;
-    bool settled = true;
-    for (int column = 0; column < width; ++column) {
-      double growth = 1;
-      for (std::size_t back = 1; back <= used; ++back) {
-        growth *= history[history.size() - back][column] / radius;
-      }
-      growth = std::pow(growth, 1.0 / static_cast<double>(used));
-      if (growth > embedding.standing_out) {
-        informative = column + 1;
-        // A direction that is still surfacing lifts several coordinates, and would count twice.
-        settled &= std::abs(growth / embedding.growth[column] - 1) < 0.02;
-      }
-      embedding.growth[column] = growth;
-    }
-    steady = settled && informative == embedding.informative ? steady + 1 : 0;
-    embedding.informative = informative;
-    // With every coordinate in use, there is no count to settle: the last one only has to surface.
-    const double latest = history.back().back() / radius;
-    const bool surfaced = informative == width && step > 1 &&
-                          std::pow(latest, step - 1) > std::sqrt(n) &&
-                          latest < 1.1 * history[step - 2].back() / radius;
-    if (surfaced || (informative > 0 && step > affordable_steps && steady >= window)) break;
-  }
+  embedding = iterate([&] { return iteration.step(); }, iteration.noise_radius(), n,
+                      static_cast<double>(graph.n_edges()), brief);
   embedding.coordinates = iteration.release();
   if (degree_corrected && embedding.informative > 0) even_out(embedding);
   return embedding;

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .graphs import Graph
 
@@ -33,3 +33,14 @@ class Network:
         arcs: _Given | None,
         /,
     ) -> None: ...
+    def propensities(self, slice: int, sites: _Given, /) -> NDArray[np.float64]: ...
+
+def stacked(
+    relations: Sequence[tuple[Graph, Sequence[Column]]],
+    slices: Sequence[tuple[Graph, _Given, _Given, _Given]],
+    follows: ArrayLike,
+    across_time: Graph | None,
+    sides: _Given,
+    dispersion: float,
+    /,
+) -> Network: ...

@@ -91,13 +91,19 @@ def save_stack(network: Network, split: Split, path: PathLike) -> None:
     write_pieces(path, [head, Rows(len(network.ends), [*parts[1:], "\n"])])
 
 
-def save_labels(path: PathLike, names: Sequence[Hashable], columns: Mapping[str, Any]) -> None:
+def save_labels(
+    path: PathLike, names: Sequence[Hashable], columns: Mapping[str, Any], *, rows: Any = None
+) -> None:
     """Write a row for each node, atomically: its name under "node", then the given columns.
 
-    The file is CSV, or tab-separated if it ends in .tsv or .txt, and may be compressed.
+    The file is CSV, or tab-separated if it ends in .tsv or .txt, and may be compressed. Where a
+    node has several rows, `rows` has the place among `names` for each.
     """
     separator = "\t" if check_suffix(path, ()) in (".tsv", ".txt") else ","
-    write_pieces(path, label_table(_name_fields(names, separator), columns, separator))
+    fields = _name_fields(names, separator)
+    if rows is not None:
+        fields = np.array(list(map(str, fields)), dtype=object)[rows].tolist()
+    write_pieces(path, label_table(fields, columns, separator))
 
 
 def label_table(

@@ -55,6 +55,11 @@ class Beliefs:
         rest = 1 - probabilities.sum(axis=1, dtype=np.float64)
         return cls(n_blocks, probabilities, blocks, np.where(rest > 1e-4, rest, 0), sides=sides)
 
+    def of_nodes(self, nodes: NDArray[np.integer]) -> Beliefs:
+        blocks, rest = (None if x is None else x[nodes] for x in (self.blocks, self.leftover))
+        own = self.probabilities[nodes]
+        return Beliefs(self.n_blocks, own, blocks, rest, self.likeliest[nodes], self.sides)
+
     def widened(self, n_blocks: int) -> Beliefs:
         """With empty blocks added."""
         if n_blocks == self.n_blocks:
@@ -191,8 +196,12 @@ class Result:
 
         if marginals is None:
             marginals = self.graph.n_nodes * self.n_blocks <= _SMALL_TABLE
-        index = pandas.Index(self.graph.names, name="node", tupleize_cols=False)
-        return pandas.DataFrame(self._with_attributes(self._columns(marginals)), index=index)
+        return pandas.DataFrame(self._with_attributes(self._columns(marginals)), self._row_names())
+
+    def _row_names(self) -> pandas.Index:
+        import pandas
+
+        return pandas.Index(self.graph.names, name="node", tupleize_cols=False)
 
     def block_table(self) -> pandas.DataFrame:
         """A row for each block: its size, certainty, degree, edges, densities and any weights."""
@@ -220,15 +229,19 @@ class Result:
 
             save_report(self, path)
             return
-        from sbmkit.files import save_labels
         from sbmkit.files.writing import ATTRIBUTE_SUFFIXES, check_suffix, save_graph
 
         columns = self._columns(marginals)
         if check_suffix(path, ATTRIBUTE_SUFFIXES) not in ATTRIBUTE_SUFFIXES:
-            save_labels(path, self.graph.names, columns)
+            self._save_table(path, columns)
             return
         attributes = self._with_attributes({title: x.tolist() for title, x in columns.items()})
         save_graph(replace(self.graph._network(), attributes=attributes), path)
+
+    def _save_table(self, path: PathLike, columns: dict[str, NDArray[Any]]) -> None:
+        from sbmkit.files import save_labels
+
+        save_labels(path, self.graph.names, columns)
 
     def _with_attributes(self, columns: dict[str, Any]) -> dict[str, Any]:
         for title, values in self.graph.attributes.items():

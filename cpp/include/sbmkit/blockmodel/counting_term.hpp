@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "sbmkit/blockmodel/stack.hpp"
 #include "sbmkit/blockmodel/term.hpp"
 #include "sbmkit/random.hpp"
 
@@ -62,6 +63,10 @@ struct Membership {
   const std::vector<Node>& places;
 
   bool has(BlockId block) const { return block == blocks[0] || block == blocks[1]; }
+  /// Whether the member at this place is the node of the one before it, at its next appearance.
+  bool continues(const SliceEdges& stack, std::size_t place) const {
+    return place > 0 && stack.continues(nodes[place]) && nodes[place - 1] + 1 == nodes[place];
+  }
 };
 
 class CountingTerm : public Term {

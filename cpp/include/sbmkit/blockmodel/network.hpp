@@ -11,6 +11,7 @@
 namespace sbmkit::blockmodel {
 
 class Column;
+class Stack;
 class Unobserved;
 using Columns = std::vector<std::shared_ptr<const Column>>;
 
@@ -30,7 +31,10 @@ class Network {
   Network(const Adjacency& graph) : Network({{&graph}}, {}) {}
   /// `sides` has each node's set, 0 or 1, or is empty if there is one set. With two, every edge
   /// must join them. Throws std::invalid_argument otherwise.
-  Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides);
+  /// With a stack, that has the edges that a fit explains, and the nodes are its sites. The first
+  /// relation must then have the pairs that any slice joins. The others only bring their columns.
+  Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides,
+          std::shared_ptr<const Stack> stack = nullptr);
 
   const std::vector<Relation>& relations() const { return parts_->relations; }
   /// Of all relations.
@@ -38,6 +42,9 @@ class Network {
 
   /// Of the first relation; null if all its pairs were observed.
   const Unobserved* unobserved() const { return relations().front().unobserved.get(); }
+
+  /// Null unless there are layers or snapshots.
+  const Stack* stack() const { return parts_->stack.get(); }
 
   bool bipartite() const { return sides_ != nullptr; }
   int n_sides() const { return bipartite() ? 2 : 1; }
@@ -57,6 +64,7 @@ class Network {
     std::vector<Relation> relations;
     std::vector<std::uint8_t> sides;
     Columns columns;
+    std::shared_ptr<const Stack> stack;
   };
 
   std::shared_ptr<const Parts> parts_;

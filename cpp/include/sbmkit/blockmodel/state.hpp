@@ -79,7 +79,12 @@ class State {
   std::vector<std::unique_ptr<BlockData>> block_data(const Membership& members,
                                                      std::vector<BlockId>& scratch) const;
 
-  double arc_chance(Node from, Node to) const;
+  /// Null unless the network is in time. It does not follow moves.
+  const Transitions* transitions() const { return transitions_; }
+
+  /// By the columns of one relation.
+  double arc_chance(Node from, Node to, int relation = 0) const;
+  double rate_in_slice(BlockId r, BlockId s, int slice) const;
   std::vector<double> propensities() const;
   double rate(BlockId r, BlockId s) const;
   double degree_shape(BlockId block) const;
@@ -88,13 +93,16 @@ class State {
 
  private:
   void add_counting(std::unique_ptr<CountingTerm> term);
+  void add_terms_of_stack(const Network& network, const Score& score);
   void gather_held(Partition& partition) const;
 
   Partition held_;
   BlockCounts counts_;
   Control& control_;
   std::vector<std::unique_ptr<Term>> terms_;
-  std::vector<CountingTerm*> counting_;  // some of those
+  std::vector<CountingTerm*> counting_;                 // some of those
+  std::vector<std::vector<const Term*>> of_relations_;  // and the columns' among them
+  const Transitions* transitions_ = nullptr;
   double score_ = 0;
 };
 

@@ -78,6 +78,20 @@ struct LinearTerms {
   std::vector<float> lifts;
 };
 
+/// How a node's block follows from its block at its last appearance: with the hazard of the
+/// snapshot it is drawn again by the shares, and otherwise it is kept.
+struct Transitions {
+  /// Fills the logarithms.
+  void tabulate();
+
+  std::vector<double> hazards;
+  std::vector<double> upheavals;  ///< each snapshot's chance of having a hazard of its own
+  std::vector<double> shares;
+  std::vector<float> log_hazards;
+  std::vector<float> log_shares;
+  std::vector<float> log_stays;  ///< a row of blocks for each snapshot
+};
+
 /// Values are log probabilities, in nats.
 class Term {
  public:
@@ -118,6 +132,13 @@ class Term {
   virtual double rate(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const {
     return 1;
   }
+  /// The same in one slice of a stack, relative to the rate without blocks.
+  virtual double rate_in_slice(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/,
+                               int /*slice*/) const {
+    return 1;
+  }
+  /// Of a prior on labels in time, which leaves it to the moves to add those to `weigh`.
+  virtual const Transitions* transitions() const { return nullptr; }
   /// The weight that a prior's rate gives to the cell's own edges, against those of other cells.
   virtual double trust(const BlockCounts& /*counts*/, BlockId /*r*/, BlockId /*s*/) const {
     return 1;

@@ -15,6 +15,12 @@ namespace sbmkit::blockmodel {
 std::vector<double> edge_probabilities(const State& state, const std::vector<Edge>& pairs,
                                        bool given_reverse = false);
 
+/// For pairs of a stack's sites, the rate of an arc over that of an edge without blocks. Each pair
+/// has a slice, and each slice the relation that has its directions, or -1.
+std::vector<double> rates_in_slices(const State& state, const std::vector<Edge>& pairs,
+                                    const std::vector<int>& slices,
+                                    const std::vector<int>& relations);
+
 /// Up to `count` absent edges of the highest probability, inside blocks or between blocks that
 /// have an edge. It looks at those pairs, and at the edges that outrank them.
 std::vector<Edge> likeliest_absent_edges(const State& state, Count count);

@@ -11,6 +11,7 @@ from sbmkit.inference.fitting.posterior import BlockCountPosterior
 from sbmkit.inference.fitting.problem import Score
 from sbmkit.inference.fitting.runs import Agreement
 from sbmkit.inference.fitting.verdict import Evidence
+from sbmkit.stacks import Snapshots, Stack
 
 type Source = Literal["search", "constrained", "method", "cut", "consensus"]
 """The default fit, free or with the user's constraints; another method; or made from a fit."""
@@ -44,6 +45,8 @@ class Account:
     resolution: float | None
     groups: Account | None
     """Of the consensus, where that is not the fit itself."""
+    stack: Stack | None = None
+    """The layers or snapshots, whose sites are the nodes of `graph`."""
 
     @property
     def has_blocks(self) -> bool:
@@ -59,6 +62,11 @@ class Account:
         if self.of_correlations:
             return "correlation matrices of as many samples, whose factors follow no blocks"
         graph, kept = self.graph, "number of edges"
+        if self.stack:
+            weights = ", and weights that follow only the nodes' strengths" * bool(self.weights)
+            return (
+                f"networks in which each {self.stack.noun} is rewired at the same degrees{weights}"
+            )
         if self.evidence.given_degrees:
             kept = "number of neighbours for each node"
             if graph.directed:
@@ -75,10 +83,15 @@ class Account:
 
     @property
     def kinds(self) -> list[str]:
-        """A sentence for each of directions, weights and sides that the model used."""
+        """A sentence for each of layers, time, directions, weights and sides that was used."""
+        graphs = self.stack.values() if self.stack else [self.graph]
         sentences = {
-            "Each pair of blocks has its own shares of edges in each direction.": (
-                self.graph.directed
+            f"Each {self.stack.noun if self.stack else ''} has its own propensities, and its own "
+            "rates between blocks as far as the data show that they differ.": self.stack,
+            "From one appearance to the next, a node keeps its block with a probability that is "
+            "learnt, and otherwise draws it anew.": isinstance(self.stack, Snapshots),
+            "Each pair of blocks has its own shares of edges in each direction.": any(
+                graph.directed for graph in graphs
             ),
             self.weights or "": self.weights,
             "Each block lies on one of the two sides.": has_sides(self.graph),

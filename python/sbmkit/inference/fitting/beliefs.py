@@ -23,6 +23,8 @@ class WeakBlocks:
     """The estimate of the evidence for these blocks against one, in nats."""
     has_rivals: bool = False
     """Whether other starts ended at other blocks, and none at these."""
+    hazard: float = 0
+    """Of a network in time: the chance that a node's block is drawn anew at a step."""
 
     @property
     def n_blocks(self) -> int:
@@ -54,7 +56,7 @@ def propagate(
     if count == problem.fewest_blocks or graph.n_edges == 0:
         return WeakBlocks(np.eye(count)[labels], np.ones((count, count)), 0)
     with Progress("Propagating beliefs") as progress:
-        marginals, arcs, log_odds = problem.core.propagate(labels, ties, to_beat, progress)
+        marginals, arcs, log_odds, hazard = problem.core.propagate(labels, ties, to_beat, progress)
     sizes = marginals.sum(axis=0) + 0.5
     arcs = arcs if graph.directed else (arcs + arcs.T) / 2
     pairs = np.outer(sizes, sizes)
@@ -62,4 +64,4 @@ def propagate(
         cells = np.indices(pairs.shape, sparse=True)
         possible, observed = ordered_pairs(graph, marginals.argmax(axis=1), *cells)
         pairs *= (observed + 1) / (possible + 1)
-    return WeakBlocks(marginals, arcs / pairs / graph.density, log_odds)
+    return WeakBlocks(marginals, arcs / pairs / graph.density, log_odds, hazard=hazard)

@@ -12,6 +12,7 @@ from sbmkit._arguments import Integers
 from sbmkit._core.fit import Ties
 from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.stack.problem import StackProblem
 
 # Edges times blocks squared. Several numbers of blocks are tried, each for up to half a second.
 _MOST_SWEEP_COST = 4e7
@@ -25,6 +26,8 @@ _PATIENCE = 2
 def may_be_many(problem: Problem, labels: Integers, log_odds: float) -> bool:
     """Whether these are communities, whose odds would not pay the rates of twice as many."""
     graph, count = problem.graph, int(labels.max()) + 1
+    if isinstance(problem, StackProblem):  # Its prior on the rates has one contrast already.
+        return False
     if problem.fewest_blocks > 1 or not 1 < count <= _most_blocks(problem):
         return False
     if log_odds > min(graph.n_nodes, (count + 1) ** 2 * math.log(graph.n_nodes / count)):

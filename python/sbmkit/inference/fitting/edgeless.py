@@ -11,6 +11,12 @@ from sbmkit.inference.fitting.tree import Tree
 from sbmkit.inference.result import Beliefs
 
 
+def of(problem: Problem) -> Integers:
+    is_alone = np.ones(problem.graph.n_nodes, dtype=bool)
+    is_alone[problem.linked] = False
+    return np.flatnonzero(is_alone)
+
+
 def left_out(blocks: Groups, linked: Integers) -> Groups:
     """Only the linked nodes, and only the blocks that have any."""
     beliefs = blocks.beliefs
@@ -31,7 +37,7 @@ def left_out(blocks: Groups, linked: Integers) -> Groups:
 def set_apart(groups: Groups, problem: Problem, linked: Integers) -> Groups:
     """From the groups of the linked nodes. The others get the last group, or one for each side."""
     beliefs, n_nodes = groups.beliefs, problem.graph.n_nodes
-    alone = np.flatnonzero(problem.graph.degrees == 0)
+    alone = of(problem)
     sides, apart = np.unique(problem.one_block[alone], return_inverse=True)
     count = beliefs.n_blocks + len(sides)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sbmkit._arguments import (
     whole_number,
 )
 from sbmkit.convert import GraphLike, as_graph
+from sbmkit.graph import Graph
 from sbmkit.inference.fitting import constraints, default, modes, verdict, weak_blocks
 from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
@@ -23,6 +25,10 @@ from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.fitting.runs import Agreement, Runner
+from sbmkit.inference.fitting.stack import arguments as stack_arguments
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.layered import LayeredFit
+from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.fitting.tree import along_tree
 from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
@@ -51,7 +57,10 @@ def fit(
     nested: bool = True,
     directed: bool | None = None,
     bipartite: bool | None = None,
-    weight: str | int | None = None,
+    weight: str | int | Sequence[str | int] | None = None,
+    layer: str | int | None = None,
+    time: str | int | None = None,
+    window: float | str | timedelta | None = None,
     nonrespondents: Any = None,
     weight_model: str = "auto",
     init: LabelsLike | None = None,
@@ -73,6 +82,7 @@ def fit(
 
     Args:
         graph: A Graph, a path, or a networkx, igraph, SciPy, NumPy or pandas object.
+            `Layers` give a `LayeredFit`, and `Snapshots` a `DynamicFit`.
         n_blocks: A number, or several such as `range(3, 6)`. None chooses from the data. For a
             bipartite network, a tuple such as `(4, 3)` or `(4, None)` has one for each side.
         degree_corrected: True, which None stands for, lets a block hold nodes of any degree. False
@@ -81,6 +91,8 @@ def fit(
         nested: Look for levels of groups above the blocks, and keep those that the data support.
         directed: With `bipartite` and `weight`, as for `read_graph`: None takes what the source
             declares. The methods "auto" and "greedy" use all three; the rest simplify the graph.
+        layer: The column or edge attribute that names each edge's layer.
+        time: That with each edge's time. `window` is the length of a snapshot, as for `read_graph`.
         nonrespondents: The names of nodes whose own ties are unobserved, as for `read_graph`.
         weight_model: How strengths and blocks make a weight: as "counts", as a product
             ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
@@ -128,34 +140,50 @@ def fit(
     corrected = not of_paper if degree_corrected is None else bool(degree_corrected)
     score = Score.stated(corrected, alpha=alpha, beta1=beta1, beta2=beta2)
 
-    graph = as_graph(
-        graph, directed=directed, bipartite=bipartite, weight=weight, nonrespondents=nonrespondents
+    found = as_graph(
+        graph,
+        directed=directed,
+        bipartite=bipartite,
+        weight=weight,
+        layer=layer,
+        time=time,
+        window=window,
+        nonrespondents=nonrespondents,
     )
-    if method not in ("auto", "greedy") or given["objective"]:
-        if constraints.is_for_each_side(n_blocks, graph):
+    is_default = method in ("auto", "greedy") and not given["objective"]
+    if isinstance(found, Graph) and not is_default:
+        if constraints.is_for_each_side(n_blocks, found):
             raise ValueError("a number of blocks for each side needs the method 'auto' or 'greedy'")
-        graph = graph._simplified()
+        found = found._simplified()
+    graphs = [found] if isinstance(found, Graph) else found.values()
+    has_weights = any(each.weights is not None for each in graphs)
     if (
         one_of(weight_model, "weight_model", WEIGHT_MODELS) not in ("auto", "ranks")
-        and graph.weights is None
+        and not has_weights
     ):
         raise ValueError("weight_model has no meaning for a fit without weights")
-    if graph.n_nodes == 0:
+    if found.n_nodes == 0:
         raise ValueError("the graph has no nodes")
-    problem = Problem(
-        graph,
+    settings = (
         score,
         resolve_seed(seed),
         resolve_threads(threads),
-        weight_model=weight_model,
-        nested=bool(nested),
+        NO_LABELS,
+        weight_model,
+        bool(nested),
     )
+    if isinstance(found, Graph):
+        problem = Problem(found, *settings)
+    else:
+        sites = stack_arguments.sites_of(found, is_default and corrected, weight_model)
+        problem = StackProblem(sites.graph, *settings, sites=sites)
+        init, fixed = stack_arguments.by_site(sites, init, fixed)
     problem, counts = constraints.applied(problem, n_blocks, fixed)
     runner = Runner(
         0 if method == "greedy" else effort,
         None if sweeps is None else whole_number(sweeps, "sweeps", least=1, most=10**6),
         whole_number(runs, "runs", least=1, most=1000) if runs is not None else None,
-        NO_LABELS if init is None else block_indices(graph, init),
+        NO_LABELS if init is None else block_indices(problem.graph, init),
         client,
     )
     if method == "auto" and objective == "bayesian":
@@ -298,15 +326,19 @@ def _result(
     if problem.judge is not problem:
         searched, log_joint = log_joint, problem.judge.log_joint(labels)
         scores = {count: score - searched + log_joint for count, score in scores.items()}
+    scores = {count: score + problem.baseline for count, score in scores.items()}
     # A forced block stays empty where too few nodes can be told apart.
     n_blocks = max(mode.n_blocks, counts[0] if counts else 1)
-    return Fit(
+    kind = Fit
+    if isinstance(problem, StackProblem):
+        kind = DynamicFit if problem.sites.in_time else LayeredFit
+    return kind(
         graph=problem.graph,
         method=method,
         seed=problem.seed,
         beliefs=pooled.beliefs.widened(n_blocks),
         mode=labels,
-        log_joint=log_joint,
+        log_joint=log_joint + problem.baseline,
         scores={k: score for k, score in scores.items() if not counts or k in counts},
         evidence=answer.evidence,
         agreement=agreement,
@@ -315,6 +347,7 @@ def _result(
         mixing=pooled.mixing,
         _source="method",
         _propagated=weak is not None,
+        _hazard=weak.hazard if weak else None,
         _tree=tree.widened(n_blocks),
         _posterior=posterior,
         _kept=pooled.samples,

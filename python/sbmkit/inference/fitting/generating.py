@@ -23,7 +23,7 @@ def simulate(
         own_seed = problem.stream("simulate", index)
         blocks = labels.astype(np.int64)
         if problem.score.degree_corrected or problem.correlations:
-            yield problem.rewired(blocks, own_seed), labels
+            yield problem.redrawn(blocks, own_seed).graph, labels
         else:
             sizes = np.bincount(labels)
             means = probabilities.moments(problem, [labels], len(sizes))[0]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, Integers
 from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.logistic import Logistic
 from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
     import pandas
 
 # Tenths of the edges are hidden in turn, until there are enough examples for some 15 slopes.
-_FOLDS = 10
+FOLDS = 10
 _ENOUGH_EDGES = 3000
 _MOST_EDGES = 20_000
-_DRAWS_OF_EACH_KIND = 20_000
+DRAWS_OF_EACH_KIND = 20_000
 _SAMPLES = 16
 # Blocks and paths each propose this many pairs, and four more for each that is wanted.
-_PROPOSED = 5000
+PROPOSED = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,30 +51,28 @@ class Links:
         if graph.n_edges == 0:
             return cls(problem, samples, paths, np.empty(0), None)
         random = np.random.default_rng(problem.stream("links"))
-        # An edge's fold is its place in a random order, modulo the number of folds.
         places = random.permutation(graph.n_edges)
-        n_folds = min(_FOLDS, graph.n_edges, math.ceil(_FOLDS * _ENOUGH_EDGES / graph.n_edges))
-        used = (places % _FOLDS < n_folds) & (places < _FOLDS * _MOST_EDGES)
-        keys = np.unique(keys_of(paths.draw(_DRAWS_OF_EACH_KIND, random)))
+        n_folds, used = folds_for(places)
+        keys = np.unique(keys_of(paths.draw(DRAWS_OF_EACH_KIND, random)))
 
         ends = np.vstack([graph.edges[used], ends_of(keys)])
         positive = np.arange(len(ends)) < used.sum()
         counts, weights = paths.describe(ends)
         # A pair that is drawn stands for itself, and for those like it that are not.
-        if_absent = -np.expm1(-paths.expected_draws(_DRAWS_OF_EACH_KIND, ends, weights))
+        if_absent = -np.expm1(-paths.expected_draws(DRAWS_OF_EACH_KIND, ends, weights))
         importance = np.where(positive, 1, used.mean() / if_absent)
 
-        folds = np.append(places[used] % _FOLDS, random.integers(n_folds, size=len(keys)))
+        folds = np.append(places[used] % FOLDS, random.integers(n_folds, size=len(keys)))
         blind = np.empty(len(ends))
         for fold in range(n_folds):
-            kept = places % _FOLDS != fold
+            kept = places % FOLDS != fold
             blind[folds == fold] = _blind_to(posterior, kept, ends[folds == fold], fold)
         highest = edge_probabilities(problem, samples[:1], ends).max()
         typical = weights[positive].mean(axis=0) + 1e-9
         blind, weights = np.minimum(blind, highest), weights / typical
 
         def learnt(counts: Floats, weights: Floats) -> Logistic:
-            columns = _columns(blind, counts, weights)
+            columns = regressors(blind, counts, weights)
             return Logistic.learn(columns[:, 0], columns, positive, importance)
 
         corrections = [learnt(counts, weights)]
@@ -92,12 +90,12 @@ class Links:
             unaware = edge_probabilities(problem, self.samples, ends, given_reverse=False)
         counts, weights = self.paths.describe(ends)
         weights /= self.typical
-        columns = _columns(unaware, counts, weights)
+        columns = regressors(unaware, counts, weights)
         chances = self.correction(columns[:, 0], columns)
         if self.for_nonrespondents is not None:
             silent = np.isin(ends, graph.nonrespondents)
             unseen = silent[:, 0] & (graph.directed | silent[:, 1])
-            columns = _columns(
+            columns = regressors(
                 unaware, *self.paths.describe_for_nonrespondents(ends, counts, weights)
             )
             chances = np.where(unseen, self.for_nonrespondents(columns[:, 0], columns), chances)
@@ -108,7 +106,7 @@ class Links:
         """Only pairs that are near the lead by their blocks or by their paths are scored."""
         import pandas
 
-        problem, paths, count = self.problem, self.paths, _PROPOSED + 4 * top
+        problem, paths, count = self.problem, self.paths, PROPOSED + 4 * top
         by_blocks = np.vstack(
             [problem.core.absent_edges(labels, count) for labels in self.samples[:_SAMPLES]]
         )
@@ -131,20 +129,31 @@ class Links:
         return table
 
 
+def folds_for(places: Integers) -> tuple[int, NDArray[np.bool_]]:
+    """How many folds are hidden, and which edges are examples, from their places in a random order.
+
+    An edge's fold is its place modulo `FOLDS`.
+    """
+    n_folds = min(FOLDS, len(places), math.ceil(FOLDS * _ENOUGH_EDGES / len(places)))
+    return n_folds, (places % FOLDS < n_folds) & (places < FOLDS * _MOST_EDGES)
+
+
 def _blind_to(posterior: Posterior, kept: NDArray[np.bool_], ends: Ends, fold: int) -> Floats:
     """The blocks' probabilities from the kept edges alone, scaled up for those that are hidden."""
-    graph = posterior.problem.graph
-    weights = None if graph.weights is None else graph.weights[kept]
-    thinned = graph._with_edges(graph.edges[kept], weights)
-    problem = replace(posterior.problem, graph=thinned, seed=posterior.problem.stream("fold", fold))
+    problem = posterior.problem.with_edges(kept)
+    return edge_probabilities(problem, refitted(posterior, problem, fold), ends) / (1 - 1 / FOLDS)
+
+
+def refitted(posterior: Posterior, thinned: Problem, fold: int) -> Samples:
+    """Partitions for the network without some of its edges."""
+    problem = thinned.changed(seed=thinned.stream("fold", fold))
     # A chain alone would keep small blocks that only the hidden edges held together.
     (mode,) = modes.search(problem, posterior.span, effort=1, start=posterior.pivot)
     chain = replace(posterior, problem=problem, starts=[mode.labels.astype(np.int32)])
-    samples = chain.draw(_SAMPLES, problem.seed, brief=True)
-    return edge_probabilities(problem, samples, ends) / (1 - 1 / _FOLDS)
+    return chain.draw(_SAMPLES, problem.seed, brief=True)
 
 
-def _columns(of_blocks: Floats, counts: Floats, weights: Floats) -> Floats:
+def regressors(of_blocks: Floats, counts: Floats, weights: Floats) -> Floats:
     """The blocks' log odds come first. They and the paths enter twice, so that effects can bend."""
     chances = np.clip(of_blocks, 1e-12, 1 - 1e-6)
     logs = np.log(chances)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,16 +87,19 @@ class Problem:
     def correlations(self) -> Correlations | None:
         return self.weights if isinstance(self.weights, Correlations) else None
 
+    def columns(
+        self, arcs: NDArray[np.integer], lone: NDArray[np.bool_]
+    ) -> list[_core.network.Column]:
+        """One for each thing that the model takes from the edges. `lone` is as in `masks`."""
+        columns = []
+        if self.graph.directed and len(arcs):
+            columns.append(_core.network.directions(self.graph._core, arcs, lone))
+        return columns + ([self.weights.column()] if self.weights else [])
+
     @cached_property
     def network(self) -> _core.network.Network:
-        """The joined pairs, with a column for each thing that the model takes from the edges."""
-        graph, columns = self.graph, []
-        if graph.directed and graph.n_edges:
-            columns.append(
-                _core.network.directions(graph._core, graph.edges, masks.lone_arcs(graph))
-            )
-        if self.weights:
-            columns.append(self.weights.column())
+        graph = self.graph
+        columns = self.columns(graph.edges, masks.lone_arcs(graph))
         sides = self.one_block if kinds.has_sides(graph) else NO_LABELS
         mask = graph.nonrespondents, graph._unobserved.pairs, graph._arcs
         return _core.network.Network(graph._core, columns, sides, *mask)
@@ -115,10 +118,10 @@ class Problem:
         with Progress("Embedding") as progress:
             return self.core.embed(self.score.degree_corrected, self.stream("embedding"), progress)
 
-    def changed(self, **changes: Any) -> Problem:
+    def changed(self, **changes: Any) -> Self:
         """Another problem on the same graph, which keeps its network and embedding."""
-        other = Problem(**self.__getstate__() | changes)
-        kept = {"embedding", "weights", "network", "_unaware"} & vars(self).keys()
+        other = replace(self, **changes)
+        kept = vars(self).keys() - vars(other).keys() - {"core", "without_blocks"}
         vars(other).update({name: vars(self)[name] for name in kept})
         return other
 
@@ -134,10 +137,24 @@ class Problem:
     def is_constrained(self) -> bool:
         return len(self.held) > 0 or self.on_sides != (ANY_COUNT, ANY_COUNT)
 
-    def unconstrained(self) -> Problem:
+    def unconstrained(self) -> Self:
         if not self.is_constrained:
             return self
         return self.changed(held=NO_LABELS, on_sides=(ANY_COUNT, ANY_COUNT))
+
+    @property
+    def linked(self) -> Integers:
+        """The nodes that an edge bears on."""
+        return np.flatnonzero(self.graph.degrees)
+
+    def without_weights(self) -> Self:
+        return replace(self, graph=kinds.joined_pairs(self.graph))
+
+    def with_edges(self, kept: NDArray[np.bool_]) -> Self:
+        """With only the edges that are marked."""
+        graph = self.graph
+        weights = None if graph.weights is None else graph.weights[kept]
+        return replace(self, graph=graph._with_edges(graph.edges[kept], weights))
 
     def among(self, nodes: Integers) -> Problem:
         """Without constraints, and on these nodes, which are in order and have all the edges."""
@@ -148,12 +165,12 @@ class Problem:
         return replace(self.unconstrained(), graph=graph, strengths_given=given)
 
     @property
-    def judge(self) -> Problem:
+    def judge(self) -> Self:
         """Evidence and lengths take the strengths that know of no blocks."""
         return self if self.strengths_given is None else self._unaware
 
     @cached_property
-    def _unaware(self) -> Problem:
+    def _unaware(self) -> Self:
         return replace(self, strengths_given=None)
 
     @cached_property
@@ -165,19 +182,19 @@ class Problem:
         """The nats by which these blocks describe the graph more briefly than one block does."""
         return self.judge.log_joint(labels) - self.judge.without_blocks
 
-    def rewired(self, labels: Integers, seed: int) -> Graph:
-        """A draw that keeps all degrees, and the edges and weights of each pair of blocks.
+    def redrawn(self, labels: Integers, seed: int) -> Self:
+        """On a draw that keeps all degrees, and the edges and weights of each pair of blocks.
 
         Correlations are drawn anew, for all pairs.
         """
+        edges: NDArray[np.integer]
         if self.correlations:
-            pairs = np.column_stack(np.triu_indices(self.graph.n_nodes, 1))
-            return self.like_graph(pairs, labels, seed)
-        if self.graph.directed:
-            return self.like_graph(
-                self.core.rewire_arcs(self.graph.edges, labels, seed), labels, seed
-            )
-        return self.like_graph(self.core.rewire(labels, seed).edges(), labels, seed)
+            edges = np.column_stack(np.triu_indices(self.graph.n_nodes, 1))
+        elif self.graph.directed:
+            edges = self.core.rewire_arcs(self.graph.edges, labels, seed)
+        else:
+            edges = self.core.rewire(labels, seed).edges()
+        return replace(self, graph=self.like_graph(edges, labels, seed), seed=seed)
 
     def like_graph(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Graph:
         """These edges, where observed, with the graph's nodes, kind, and weights dealt by block."""
@@ -207,6 +224,11 @@ class Problem:
     def log_joint(self, labels: Integers, n_empty: int = 0) -> float:
         """log p(A, e | K), where K counts the blocks that the labels use and `n_empty` more."""
         return self.core.score(labels, n_empty)
+
+    @cached_property
+    def baseline(self) -> float:
+        """What `log_joint` leaves out."""
+        return 0
 
     def description_length(self, log_joint: float) -> float:
         """Adds the number of blocks to the code: any up to the number of nodes."""

@@ -6,7 +6,7 @@ weights differ much between blocks, that error would earn blocks of its own.
 
 from dataclasses import replace
 
-from sbmkit.inference.fitting import kinds, modes
+from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
@@ -41,6 +41,6 @@ def with_strengths(
 
 def _stand_without_weights(problem: Problem, mode: Mode) -> bool:
     """Whether the joined pairs alone hold all these blocks apart, so that none is such an error."""
-    pairs = replace(problem, graph=kinds.joined_pairs(problem.graph))
+    pairs = problem.without_weights()
     (near,) = modes.search(pairs, modes.any_count(pairs), effort=0, start=mode.labels, glance=True)
     return near.n_blocks >= mode.n_blocks

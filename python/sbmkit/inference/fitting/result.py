@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,7 @@ from sbmkit.inference.fitting.mixing import Mixing
 from sbmkit.inference.fitting.modes import in_order
 from sbmkit.inference.fitting.posterior import BlockCountPosterior, Posterior
 from sbmkit.inference.fitting.runs import Agreement
+from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.fitting.summary import describe
 from sbmkit.inference.fitting.tree import Tree, along_tree
 from sbmkit.inference.fitting.verdict import Evidence
@@ -69,6 +70,8 @@ class Fit(Result):
     _kept: list[NDArray[np.int32]]
     _means: Floats | None
     """The probabilities that belief propagation learnt."""
+    _hazard: float | None = None
+    """And in time, its chance that a block is drawn anew."""
     _source: Source
     _propagated: bool
     """Whether the certainties come from belief propagation."""
@@ -106,7 +109,7 @@ class Fit(Result):
         counts = enumerate(self._tree.counts, start=1)
         return {f"level_{height}": self._tree.groups(count) for height, count in counts}
 
-    def coarsen(self, n_blocks: int) -> Fit:
+    def coarsen(self, n_blocks: int) -> Self:
         """The fit with its blocks merged into so many, along the tree that holds its levels.
 
         Certainties fall where other runs, or slightly other edges, would merge other blocks.
@@ -120,7 +123,7 @@ class Fit(Result):
         groups = self._tree.groups(count)
         mode = groups[self.mode]
         cuts = coarsening.cuts_of_runs(fine, mode, count)
-        log_joint = along_tree(fine.problem.judge, mode)[2]
+        log_joint = along_tree(fine.problem.judge, mode)[2] + fine.problem.baseline
         sizes = np.bincount(self.labels, minlength=self.n_blocks)
         return replace(
             self,
@@ -141,7 +144,7 @@ class Fit(Result):
             else coarsening.mean_by_group(self._means, sizes, groups),
         )
 
-    def consensus(self) -> Fit:
+    def consensus(self) -> Self:
         """The few groups that independent runs find alike, as a fit with the same verdict.
 
         They are the blocks if those repeat. Otherwise each run's blocks are grouped by their
@@ -152,9 +155,9 @@ class Fit(Result):
         return self._consensus or self
 
     @cached_property
-    def _consensus(self) -> Fit | None:
-        fine, linked = self._posterior, np.flatnonzero(self.graph.degrees)
-        problem = fine.problem
+    def _consensus(self) -> Self | None:
+        fine = self._posterior
+        problem, linked = fine.problem, fine.problem.linked
         if self._source not in ("search", "constrained") or not self.structured:
             return None
         runs = [x.astype(np.int64) for x in fine.starts[: None if fine.independent else 1]]
@@ -171,11 +174,11 @@ class Fit(Result):
             )
         return None if groups is None else self._as_fit(groups)
 
-    def _as_fit(self, groups: Groups) -> Fit:
+    def _as_fit(self, groups: Groups) -> Self:
         fine, labels, count = self._posterior, groups.beliefs.likeliest, groups.beliefs.n_blocks
         cuts = [coarsening.named(run, labels, count) for run in groups.runs]
-        posterior = replace(fine, cuts=cuts, apart=np.flatnonzero(self.graph.degrees == 0))
-        log_joint = fine.problem.judge.log_joint(labels)
+        posterior = replace(fine, cuts=cuts, apart=edgeless.of(fine.problem))
+        log_joint = fine.problem.judge.log_joint(labels) + fine.problem.baseline
         return replace(
             self,
             beliefs=groups.beliefs,
@@ -195,7 +198,7 @@ class Fit(Result):
         )
 
     @property
-    def _leading(self) -> Fit:
+    def _leading(self) -> Self:
         """A user who has asked for certain blocks is shown those."""
         return self.consensus() if self._source == "search" else self
 
@@ -378,6 +381,7 @@ class Fit(Result):
             block_counts=self.block_count_posterior,
             resolution=self._resolution,
             groups=None if leading is self else leading._account,
+            stack=problem.stack if isinstance(problem, StackProblem) else None,
         )
 
     @property

@@ -1,7 +1,5 @@
 """Triangles in excess, which belief propagation would take for blocks, as it assumes a tree."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +7,8 @@ from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.inference.fitting import kinds
 from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.stack.chances import Chances
+from sbmkit.inference.fitting.stack.problem import StackProblem
 
 _PATHS_SAMPLED = 50_000
 
@@ -18,15 +18,14 @@ def tree_like(problem: Problem, labels: Integers) -> Problem | None:
     graph = problem.graph
     if not _has_excess_triangles(problem, labels):
         return problem
+    if isinstance(problem, StackProblem):
+        return None
     triangles = _core.fit.triangles(graph._core)
     if 2 * np.count_nonzero(triangles) > len(triangles):
         return None
     # Of each clique this leaves a star.
     spared = _core.fit.triangles(graph._core, facing_first=True) == 0
-    kept = spared[np.searchsorted(_keys(graph._core.edges()), _keys(graph.edges))]
-    weights = None if graph.weights is None else graph.weights[kept]
-    thinned = graph._with_edges(graph.edges[kept], weights)
-    return replace(problem, graph=thinned)
+    return problem.with_edges(spared[_keys(graph._core.edges()).searchsorted(_keys(graph.edges))])
 
 
 def _keys(pairs: NDArray[np.integer]) -> Integers:
@@ -47,6 +46,13 @@ def _has_excess_triangles(problem: Problem, labels: Integers) -> bool:
     pairs = pairs[~graph._unobserved.contains(pairs)]
     keys, wanted = _keys(graph.edges), _keys(pairs)
     closed = (keys[np.searchsorted(keys, wanted) % len(keys)] == wanted).sum()
-    of_pairs = problem if graph is problem.graph else replace(problem, graph=graph)
-    expected = of_pairs.core.predict(labels, pairs).sum()
+    if isinstance(problem, StackProblem) and problem.sites.in_time:
+        # A directed pair is joined if it has either arc, and so at most as often as it has each.
+        arcs = np.vstack([pairs, pairs[:, ::-1]]) if problem.graph.directed else pairs
+        nodes, slices = problem.sites.nodes[arcs], problem.sites.snapshots[arcs[:, 0]]
+        expected = Chances(problem).of([labels], nodes, slices).sum()
+    else:
+        is_plain = type(problem) is Problem and graph is problem.graph
+        of_pairs = problem if is_plain else Problem(graph, problem.score, nested=problem.nested)
+        expected = of_pairs.core.predict(labels, pairs).sum()
     return bool(closed > 1.5 * expected + 6 * np.sqrt(expected + 1))

@@ -78,8 +78,7 @@ def _by_rewiring(problem: Problem) -> tuple[float, int]:
         problem = problem.changed(weight_model="correlation")
 
     def rewired(source: Problem, index: int) -> Problem:
-        seed = problem.stream("rewiring", index)
-        return replace(problem, graph=source.rewired(problem.one_block, seed), seed=seed)
+        return source.redrawn(problem.one_block, problem.stream("rewiring", index))
 
     observed, most = _statistic(problem), round(1 / LEVEL) - 1
     source = problem if problem.correlations else rewired(problem, 0)

@@ -14,6 +14,7 @@ from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Agreement, Runner
+from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.fitting.triangles import tree_like
 
 # Belief propagation takes its parameters as known, so a block needs this many nodes for each.
@@ -185,6 +186,8 @@ def clusters(problem: Problem, count: int) -> Integers:
 
 def _divided(problem: Problem, labels: Integers) -> Integers:
     """Each block cut into the clusters that its own edges show, which one embedding cannot hold."""
+    if isinstance(problem, StackProblem):
+        return _divided_along_embedding(problem, labels)
     edges, parts = problem.graph._core.edges(), np.zeros_like(labels)
     inner = edges[labels[edges[:, 0]] == labels[edges[:, 1]]]
     for block in np.unique(labels[inner[:, 0]]):
@@ -193,3 +196,13 @@ def _divided(problem: Problem, labels: Integers) -> Integers:
         inside = Problem(own, problem.score, problem.seed, problem.threads)
         parts[members] = clusters(inside, _count_in_embedding(inside))
     return labels * (parts.max() + 1) + parts
+
+
+def _divided_along_embedding(problem: Problem, labels: Integers) -> Integers:
+    """The largest block in two, along its widest coordinate. It may hold two weak ones."""
+    members = np.flatnonzero(labels == np.bincount(labels).argmax())
+    points = problem.embedding.coordinates[members, : max(1, problem.embedding.informative)]
+    widest = points[:, points.std(axis=0).argmax()]
+    divided = labels.copy()
+    divided[members[widest > np.median(widest)]] = labels.max() + 1
+    return divided

@@ -1,0 +1,177 @@
+// Walks under several assumptions race each other, and the winner's then span the embedding.
+#include "stack_embedding.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "stack_walks.hpp"
+
+namespace sbmkit::blockmodel {
+namespace {
+
+using namespace subspace;
+
+// This growth is enough for a start. A higher persistence then keeps the blocks' names through
+// time.
+constexpr double ample_growth = 1.5;
+// A coordinate is dropped if the ones before it explain over this share of its variance.
+constexpr double most_explained = 0.5;
+
+void drop_first_row(Buffer<float>& coordinates) {
+  coordinates.erase(coordinates.begin(), coordinates.begin() + width);
+}
+
+// Within each snapshot, since one contrast shows again for each way in which it could wax and wane.
+void drop_repeated_directions(const Stack& stack, Embedding& embedding) {
+  const int count = embedding.informative;
+  std::vector<Gram> grams(stack.in_time() ? stack.n_slices : 1);
+  for (Node site = 0; site < stack.n_sites(); ++site) {
+    const float* row = &embedding.coordinates[site * std::size_t{width}];
+    Gram& gram = grams[stack.in_time() ? stack.snapshot(site) : 0];
+    for (int r = 0; r < count; ++r) {
+      for (int s = r; s < count; ++s) gram[r][s] += row[r] * row[s];
+    }
+  }
+  const auto variance = [&](int column) {
+    double total = 0;
+    for (const Gram& gram : grams) total += gram[column][column];
+    return total;
+  };
+  Vector whole{};
+  for (int column = 0; column < count; ++column) whole[column] = variance(column);
+  std::vector<int> kept;
+  for (int column = 0; column < count; ++column) {
+    if (!(variance(column) > (1 - most_explained) * whole[column])) continue;
+    kept.push_back(column);
+    for (Gram& gram : grams) {
+      for (int r = column + 1; r < count; ++r) {
+        const double slope = gram[column][r] / (gram[column][column] + 1e-9);
+        for (int s = r; s < count; ++s) gram[r][s] -= slope * gram[column][s];
+      }
+    }
+  }
+  // With every coordinate in use there may be more directions, which the count must still show.
+  if (count == width && kept.size() > width / 2) return;
+  embedding.informative = static_cast<int>(kept.size());
+  for (int to = 0; to < count; ++to) {
+    const bool is_kept = to < embedding.informative;
+    embedding.growth[to] = is_kept ? embedding.growth[kept[to]] : 1;
+    for (std::size_t row = 0; row < embedding.coordinates.size() && is_kept; row += width) {
+      embedding.coordinates[row + to] = embedding.coordinates[row + kept[to]];
+    }
+  }
+}
+
+// In a long series, a contrast that fades or changes its sign grows almost as fast as one that
+// lasts. Further steps on the small matrix of the walk within these coordinates tell them apart.
+void favour_lasting_directions(const Stack& stack, StackWalks& walks, int count) {
+  const Buffer<float> before = walks.coordinates;
+  walks.advance(true);
+  Gram step{};
+  for (std::size_t row = 0; row < before.size(); row += width) {
+    for (int r = 0; r < count; ++r) {
+      for (int s = 0; s < count; ++s)
+        step[r][s] += before[row + r] * walks.coordinates[row + s] / stack.n_sites();
+    }
+  }
+  const auto product = [&](auto left, auto right) {
+    Gram result{};
+    for (int r = 0; r < count; ++r) {
+      for (int s = 0; s < count; ++s) {
+        for (int t = 0; t < count; ++t) result[r][s] += left(r, t) * right(t, s);
+      }
+    }
+    return result;
+  };
+  const auto entries = [](const auto& matrix) {
+    return [&](int r, int s) { return matrix[r][s]; };
+  };
+  Gram basis{};
+  for (int r = 0; r < count; ++r) basis[r][r] = 1;
+  for (int left = static_cast<int>(std::min(std::pow(stack.n_slices, 2) / 4, 500.0)); left > 0;
+       --left) {
+    const Gram next = product(entries(step), entries(basis));
+    const Square mix =
+        orthonormalising(product([&](int r, int s) { return next[s][r]; }, entries(next))).first;
+    basis = product(entries(next), entries(mix));
+  }
+  Square rotation{};
+  for (int r = 0; r < width; ++r) {
+    for (int s = 0; s < width; ++s)
+      rotation[r][s] = static_cast<float>(r < count ? basis[r][s] : r == s ? 1 : 0);
+  }
+  walks.transform(rotation);
+}
+
+Embedding span_of(const Stack& stack, const Assumption& assumption, bool brief, Random& random,
+                  Control& control) {
+  StackWalks walks(stack, {assumption}, random, control);
+  const auto advance = [&] {
+    const auto [matrix, norms] = orthonormalising(walks.advance(false));
+    walks.transform(matrix);
+    return norms;
+  };
+  Embedding embedding =
+      iterate(advance, walks.noise_radii()[0], stack.n_tracks(),
+              static_cast<double>(stack.ends.size()) / 2 + 10.0 * stack.n_sites(), brief);
+  if (stack.in_time() && embedding.informative > 1)
+    favour_lasting_directions(stack, walks, embedding.informative);
+  embedding.coordinates = std::move(walks.coordinates);
+  drop_first_row(embedding.coordinates);
+  return embedding;
+}
+
+// The columns of a race that stand out, the fastest first.
+Embedding winners_of(StackWalks& walks, const Vector& growth, double standing) {
+  Embedding all{std::move(walks.coordinates), {growth.begin(), growth.end()}, width};
+  drop_first_row(all.coordinates);
+  Embedding winners = strongest_directions({std::move(all)});
+  winners.informative = static_cast<int>(
+      std::count_if(growth.begin(), growth.end(), [&](double x) { return x > standing; }));
+  return winners;
+}
+
+}  // namespace
+
+Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control) {
+  Random random(seed);
+  const std::vector<Assumption> all = assumptions_for(stack, random);
+  const double standing = standing_out(stack.n_tracks());
+  std::size_t best = 0;
+  double top = 0;
+  Embedding others;
+  for (std::size_t first = 0; first < all.size() && top <= standing; first += width) {
+    const std::vector<Assumption> tried(
+        all.begin() + static_cast<std::ptrdiff_t>(first),
+        all.begin() + static_cast<std::ptrdiff_t>(std::min(first + width, all.size())));
+    StackWalks walks(stack, tried, random, control);
+    const Vector growth = walks.race(static_cast<int>(8 + 5 * std::log(stack.n_tracks())));
+    for (std::size_t index = 0; index < tried.size(); ++index) {
+      for (std::size_t column = index; column < width; column += tried.size()) {
+        const double height =
+            stack.in_time() ? std::min(growth[column], ample_growth) : growth[column];
+        if (height <= top) continue;
+        top = height;
+        best = first + index;
+      }
+    }
+    if (!stack.in_time()) others = winners_of(walks, growth, standing);
+  }
+  Embedding embedding = span_of(stack, all[best], top < 1, random, control);
+  // Other layers may divide the nodes in other ways, which the winner's contrasts do not show.
+  drop_repeated_directions(stack, others.informative > 0 ? others : embedding);
+  for (int column = 0; column < others.informative && embedding.informative < width; ++column) {
+    const int to = embedding.informative++;
+    embedding.growth[to] = others.growth[column];
+    for (std::size_t row = 0; row < others.coordinates.size(); row += width) {
+      embedding.coordinates[row + to] = others.coordinates[row + column];
+    }
+  }
+  if (others.informative > 0) drop_repeated_directions(stack, embedding);
+  if (embedding.informative > 0) even_out(embedding);
+  return embedding;
+}
+
+}  // namespace sbmkit::blockmodel

@@ -1,0 +1,186 @@
+"""The blocks' probability of an edge in a slice, corrected by the other slices and by paths.
+
+As for one graph, the correction is learnt by telling hidden edges from absent pairs.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit._arguments import Floats, Integers
+from sbmkit.inference.fitting import links
+from sbmkit.inference.fitting.links import DRAWS_OF_EACH_KIND, FOLDS, PROPOSED
+from sbmkit.inference.fitting.logistic import Logistic
+from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
+from sbmkit.inference.fitting.posterior import Posterior
+from sbmkit.inference.fitting.prediction import Samples
+from sbmkit.inference.fitting.stack.chances import Chances
+from sbmkit.inference.fitting.stack.problem import StackProblem
+from sbmkit.inference.fitting.stack.sites import Sites
+
+if TYPE_CHECKING:
+    import pandas
+
+# Up to so many layers, each one's bearing on each other has a slope of its own.
+_MOST_LAYERS_APART = 6
+
+
+@dataclass(frozen=True, eq=False)
+class _Surroundings:
+    """What the slices say of a pair of nodes in one of them, but for its own edge."""
+
+    sites: Sites
+
+    @cached_property
+    def flat(self) -> Paths:
+        return Paths(self.sites.flattened)
+
+    def is_edge(self, ends: Ends, slices: Integers) -> NDArray[np.bool_]:
+        return self._apart.is_edge(self._members(ends, slices))
+
+    def describe(self, ends: Ends, slices: Integers) -> tuple[Floats, Floats]:
+        """Columns of counts and of weights, as in `Paths`."""
+        own, n_slices = self.is_edge(ends, slices), len(self.sites.stack)
+        counts, weights = self._apart.describe(self._members(ends, slices))
+        flat_counts, flat_weights = self.flat.describe(ends)
+        keys = keys_of(np.sort(ends, axis=1))
+        others = self._pairs.searchsorted(keys, "right") - self._pairs.searchsorted(keys) - own
+        marks = [others, others > 0]
+        if self.sites.in_time:
+            marks += [self.is_edge(ends, slices + step) for step in (-1, 1)]
+        elif n_slices <= _MOST_LAYERS_APART:
+            for other in range(n_slices):
+                there = self.is_edge(ends, np.full(len(ends), other))
+                marks += [(slices == x) & (there | (x == other)) for x in range(n_slices)]
+        return np.column_stack([counts, flat_counts, *marks]), np.hstack([weights, flat_weights])
+
+    @cached_property
+    def _pairs(self) -> Integers:
+        """The key of each edge of each slice, whatever its direction."""
+        stack = self.sites.stack
+        ends = [stack._places[key][graph.edges] for key, graph in stack.items()]
+        return np.sort(keys_of(np.sort(np.concatenate(ends), axis=1)))
+
+    @cached_property
+    def _numbers(self) -> Integers:
+        """Of each node in each slice that has it, in order."""
+        stack = self.sites.stack
+        places = enumerate(stack._places.values())
+        return np.sort(np.concatenate([x + np.int64(at) * stack.n_nodes for at, x in places]))
+
+    def _members(self, ends: Ends, slices: Integers) -> Integers:
+        """Two further members, without edges, stand for the nodes that a slice lacks."""
+        wanted = slices[:, None] * np.int64(self.sites.stack.n_nodes) + ends
+        found = self._numbers.searchsorted(wanted)
+        is_there = self._numbers.take(found, mode="clip") == wanted
+        return np.where(is_there, found, len(self._numbers) + np.arange(2))
+
+    @cached_property
+    def _apart(self) -> Paths:
+        stack = self.sites.stack
+        numbers = [
+            self._numbers.searchsorted(nodes + np.int64(index) * stack.n_nodes).astype(np.int32)
+            for index, nodes in enumerate(stack._places.values())
+        ]
+        return Paths(self.sites.side_by_side(numbers, len(self._numbers) + 2, np.zeros(0, int)))
+
+
+@dataclass(frozen=True, eq=False)
+class StackLinks:
+    chances: Chances
+    samples: Samples
+    around: _Surroundings
+    typical: Floats
+    """As in `Links`."""
+    correction: Logistic
+
+    @classmethod
+    def learn(cls, problem: StackProblem, posterior: Posterior, samples: Samples) -> StackLinks:
+        stack, around = problem.stack, _Surroundings(problem.sites)
+        random = np.random.default_rng(problem.stream("links"))
+        places = random.permutation(stack.n_edges)
+        n_folds, used = links.folds_for(places)
+        edges = np.concatenate([stack._places[key][graph.edges] for key, graph in stack.items()])
+        of_edges = np.arange(len(stack)).repeat([graph.n_edges for graph in stack.values()])
+        absent, of_absent, stands_for = _absent_pairs(around, random)
+
+        ends, slices = np.vstack([edges[used], absent]), np.append(of_edges[used], of_absent)
+        positive = np.arange(len(ends)) < used.sum()
+        importance = np.append(np.ones(used.sum()), used.mean() * stands_for)
+        folds = np.append(places[used] % FOLDS, random.integers(n_folds, size=len(absent)))
+        rows, parts = np.argsort(folds, kind="stable"), []
+        for fold in range(n_folds):
+            thinned, own = problem.with_edges(places % FOLDS != fold), folds == fold
+            refitted = links.refitted(posterior, thinned, fold)
+            blind = Chances(thinned).of(refitted, ends[own], slices[own]) / (1 - 1 / FOLDS)
+            parts.append((blind, *_Surroundings(thinned.sites).describe(ends[own], slices[own])))
+        blind, counts, weights = map(np.concatenate, zip(*parts, strict=True))
+        typical = weights[positive[rows]].mean(axis=0) + 1e-9
+        columns = links.regressors(blind, counts, weights / typical)
+        correction = Logistic.learn(columns[:, 0], columns, positive[rows], importance[rows])
+        return cls(Chances(problem), samples, around, typical, correction)
+
+    def probabilities(self, ends: Ends, slices: Integers) -> tuple[Floats, Floats]:
+        """With the correction, and by the blocks alone."""
+        of_blocks = self.chances.of(self.samples, ends, slices)
+        counts, weights = self.around.describe(ends, slices)
+        columns = links.regressors(of_blocks, counts, weights / self.typical)
+        return (of_blocks > 0) * self.correction(columns[:, 0], columns), of_blocks
+
+    def missing(self, top: int, keys: list[Hashable], title: str) -> pandas.DataFrame:
+        """Of the pairs that another slice joins, or that lead by their paths, in these slices."""
+        import pandas
+
+        stack, count, found = self.chances.problem.stack, PROPOSED + 4 * top, []
+        shared = np.vstack([self.around.flat.closest(count), self.around.flat.graph.edges])
+        for key in keys:
+            graph, index = stack[key], list(stack).index(key)
+            ends = np.vstack([shared, stack._places[key][Paths(graph).closest(count)]])
+            ends = np.vstack([ends, ends[:, ::-1]]) if graph.directed else np.sort(ends, axis=1)
+            ends = ends_of(np.unique(keys_of(ends[np.isin(ends, stack._places[key]).all(axis=1)])))
+            ends = ends[~self.around.is_edge(ends, np.full(len(ends), index))]
+            chances, of_blocks = self.probabilities(ends, np.full(len(ends), index))
+            for row in np.argsort(-chances, kind="stable")[: min(top, int((chances > 0).sum()))]:
+                source, target = (stack.names[node] for node in ends[row])
+                found.append((source, target, key, chances[row], of_blocks[row]))
+        columns = ["source", "target", title, "probability", "block_probability"]
+        found.sort(key=lambda row: -row[3])
+        return pandas.DataFrame(found[:top], columns=columns)
+
+
+def _absent_pairs(
+    around: _Surroundings, random: np.random.Generator
+) -> tuple[Ends, Integers, Floats]:
+    """Pairs of nodes, the slices in which they were seen absent, and how many each stands for.
+
+    Pairs that some slice joins, and those near each other, are rare and tell most.
+    """
+    flat, stack = around.flat, around.sites.stack
+    never = ends_of(np.unique(keys_of(flat.draw(DRAWS_OF_EACH_KIND, random))))
+    draws = flat.expected_draws(DRAWS_OF_EACH_KIND, never, flat.describe(never)[1])
+    # Each pair is tried in a few slices, so that a small network still has many examples.
+    turns = int(np.clip(DRAWS_OF_EACH_KIND // (len(never) + 1), 1, 2 * len(stack)))
+    n_joined = min(DRAWS_OF_EACH_KIND, 2 * len(stack) * flat.graph.n_edges)
+    joined = flat.graph.edges[random.integers(flat.graph.n_edges, size=n_joined)]
+    ends = np.vstack([never.repeat(turns, axis=0), joined])
+    stands_for = np.append(
+        (-1 / np.expm1(-draws) / turns).repeat(turns), [flat.graph.n_edges / n_joined] * n_joined
+    )
+    slices, kept = random.integers(len(stack), size=len(ends)), np.ones(len(ends), dtype=bool)
+    for index, (key, graph) in enumerate(stack.items()):
+        rows = np.flatnonzero(slices == index)
+        if graph.directed:
+            turned = rows[random.random(len(rows)) < 0.5]
+            ends[turned] = ends[turned, ::-1]
+            stands_for[rows] *= 2
+        if graph._unobserved:
+            own = np.full(stack.n_nodes, -1)
+            own[stack._places[key]] = np.arange(graph.n_nodes)
+            rows = rows[(own[ends[rows]] >= 0).all(axis=1)]
+            kept[rows] = ~graph._unobserved.contains(own[ends[rows]])
+    kept &= ~around.is_edge(ends, slices)
+    return ends[kept], slices[kept], len(stack) * stands_for[kept]
