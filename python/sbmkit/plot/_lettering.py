@@ -24,6 +24,11 @@ def as_text(text: str) -> str:
     return " " * text.startswith("_") + text.replace("$", r"\$")
 
 
+def text_at(texts: list[str], place: float, _tick: int) -> str:
+    """The label of a tick, where each unit of the axis has a text."""
+    return as_text(texts[int(np.clip(place, 0, len(texts) - 1))])
+
+
 def _points_per_unit(ax: Any, direction: int = 0) -> float:
     return abs(ax.transData.get_matrix()[direction, direction]) * 72 / ax.figure.dpi
 

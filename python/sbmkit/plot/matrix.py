@@ -24,7 +24,7 @@ from sbmkit.partition import LabelsLike
 from sbmkit.plot import _style, _unobserved
 from sbmkit.plot._colours import ink_on
 from sbmkit.plot._legend import Colouring, Key
-from sbmkit.plot._lettering import Inscription, RoomyTicks, as_text
+from sbmkit.plot._lettering import Inscription, RoomyTicks, text_at
 from sbmkit.plot._marks import boxes
 
 _SIGNED = "RdBu_r"
@@ -204,12 +204,8 @@ def _name_nodes(axis: Axis, names: list[str]) -> None:
     longest = max(map(len, names))
     upright = isinstance(axis, XAxis) and longest > 2
     axis.set_major_locator(RoomyTicks(np.arange(0.5, len(names)), 1 if upright else longest))
-    axis.set_major_formatter(partial(_name_at, names))
+    axis.set_major_formatter(partial(text_at, names))
     axis.set_tick_params(labelsize=5.5, labelrotation=90 * upright)
-
-
-def _name_at(names: list[str], place: float, _tick: int) -> str:
-    return as_text(names[int(np.clip(place, 0, len(names) - 1))])
 
 
 def _number_blocks(axis: Axis, borders: Integers) -> None:
