@@ -12,7 +12,7 @@ import sbmkit as sk
 from sbmkit.inference.outline import levels_of
 from sbmkit.inference.result import Beliefs, Result
 from sbmkit.inference.statistics import statistics
-from sbmkit.plot.matrix import _means
+from sbmkit.plot.matrix import cell_means
 
 
 def partitioned(graph, labels):
@@ -49,7 +49,7 @@ def half_seen(directed, bipartite):
 def test_tables_and_cells_are_means_over_the_observed_pairs(directed, bipartite):
     graph, labels, matrix, possible = half_seen(directed, bipartite)
     table = partitioned(graph, labels).block_table()
-    means = _means(graph, np.stack([labels, labels]), (4, 4), not directed)[0]
+    means = cell_means(graph, np.stack([labels, labels]), (4, 4), not directed)[0]
     filled = np.where(possible, matrix, 0)
     for r, s in itertools.product(range(4), repeat=2):
         if (cells := np.outer(labels == r, labels == s) & possible).any():

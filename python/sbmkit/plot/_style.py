@@ -14,7 +14,7 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sbmkit.files.output import PathLike, atomic_path, check_outputs
 
-SEQUENTIAL = "viridis"
+SEQUENTIAL, SIGNED = "viridis", "RdBu_r"
 
 
 def axes_or_new(ax: Axes | None, size: tuple[float, float] = (5.6, 4.2)) -> Axes:

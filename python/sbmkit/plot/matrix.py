@@ -27,7 +27,6 @@ from sbmkit.plot._legend import Colouring, Key
 from sbmkit.plot._lettering import Inscription, RoomyTicks, text_at
 from sbmkit.plot._marks import boxes
 
-_SIGNED = "RdBu_r"
 _MOST_BLOCKS_WRITTEN = 8
 _MOST_RULED = 16
 _MOST_OUTLINED = 200
@@ -52,7 +51,7 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
     unseen = np.zeros_like(blank)
     if result is not None and (result.graph.weights is not None or result.graph._unobserved):
         labels = np.stack([result.labels] * 2)
-        means, unseen, empty = _means(result.graph, labels, blank.shape, not result.graph.directed)
+        means, unseen, empty = cell_means(result.graph, labels, blank.shape, not result.graph.directed)
         if result.graph.weights is not None:
             values, meaning, blank = means, "mean weight of a pair", empty
     shown = np.ma.masked_where(blank | unseen, values)
@@ -62,7 +61,7 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
     norm: Normalize = PowerNorm(1 if linear else 0.5, 0, shown.filled(0).max() or 1)
     if signed := shown.filled(0).min() < 0:
         norm = CenteredNorm(0, np.abs(shown).max())
-    picture = ax.imshow(shown, cmap=_SIGNED if signed else _style.SEQUENTIAL, norm=norm)
+    picture = ax.imshow(shown, cmap=_style.SIGNED if signed else _style.SEQUENTIAL, norm=norm)
     _style.add_colour_bar(ax, picture, meaning)
     Key().draw(ax, marks=_unobserved.fill_cells(ax, unseen, among_colours=True), below=0.12)
     if written:
@@ -234,7 +233,7 @@ def _shading(means: Floats, graph: Graph) -> tuple[Colormap, Normalize]:
     sizes = np.abs(means[means != 0]) if means.any() else [1]
     lightest, darkest = np.quantile(sizes, [0.01, 0.99])
     if means.min() < 0:
-        return colormaps[_SIGNED], CenteredNorm(0, darkest)
+        return colormaps[_style.SIGNED], CenteredNorm(0, darkest)
     if is_dense(graph) and darkest < 10 * np.median(sizes):
         return colormaps["Greys"], Normalize(0, darkest)
     if graph.weights is None or lightest == darkest:
@@ -253,10 +252,10 @@ def _binned(
     bins = np.full((2, graph.n_nodes), -1)
     for axis, nodes in enumerate((rows, columns)):
         bins[axis, nodes] = np.arange(len(nodes)) * shape[axis] // len(nodes)
-    return _means(graph, bins, shape, both_ways)[:2]
+    return cell_means(graph, bins, shape, both_ways)[:2]
 
 
-def _means(
+def cell_means(
     graph: Graph, bins: Integers, shape: tuple[int, ...], both_ways: bool
 ) -> tuple[Floats, NDArray[np.bool_], NDArray[np.bool_]]:
     """The mean weight of each cell's observed pairs, where no edge counts as 0; whether all its
