@@ -1,19 +1,26 @@
 """What `sbmkit fit` prints beside the summary, and with `--json`."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
 from json.encoder import encode_basestring_ascii
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import sbmkit as sk
 from sbmkit._text import printable
+from sbmkit.files import save_labels
 from sbmkit.files.rows import Part, Rows
 from sbmkit.inference.fitting.result import Fit
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.layered import LayeredFit
+from sbmkit.inference.fitting.stack.result import StackFit
 from sbmkit.inference.known_model.result import Inference
+from sbmkit.inference.result import Result
 from sbmkit.plot._groups import group_names
 from sbmkit.report.comparison import HOLDS, Comparison
+from sbmkit.report.stacks import change_columns
 
 if TYPE_CHECKING:
     import pandas
@@ -67,10 +74,22 @@ class Findings:
         if self.check:
             parts.append(repr(self.check))
         if self.links is not None:
-            rows = self.links[["source", "target", "probability"]].itertuples(index=False)
-            lines = [f"  {chance:.3f}   {printable(a)} - {printable(b)}" for a, b, chance in rows]
+            lines = list(map(_link_text, self.links.to_dict("records")))
             parts.append("\n".join(["Likeliest missing links", *lines]))
         return parts
+
+
+def _link_text(link: dict[Any, Any]) -> str:
+    ends = " - ".join(printable(link[end]) for end in ("source", "target"))
+    places = (f"   ({key} {printable(link[key])})" for key in ("layer", "time") if key in link)
+    return f"  {link['probability']:.3f}   {ends}{''.join(places)}"
+
+
+def save_changes(result: Fit | Inference, path: Path) -> None:
+    """Between the groups that the summary and the figure show."""
+    assert isinstance(result, DynamicFit)
+    changes = result._leading.changes()
+    save_labels(path, changes["node"].tolist(), change_columns(changes))
 
 
 def _holdings(comparison: Comparison) -> str:
@@ -91,32 +110,75 @@ def scores_table(result: Fit | Inference) -> str:
 
 
 def report(result: Fit | Inference, threads: int | None) -> dict[str, Any]:
-    listed = result.n_blocks <= _MOST_BLOCKS_IN_JSON or not isinstance(result, Fit)
+    network = result.stack if isinstance(result, StackFit) else result.graph
     return {
-        "n_nodes": result.graph.n_nodes,
-        "n_edges": result.graph.n_edges,
-        "n_unobserved": result.graph.n_unobserved,
+        "n_nodes": network.n_nodes,
+        "n_edges": network.n_edges,
+        "n_unobserved": sum(graph.n_unobserved for graph in _graphs(result)),
         "n_blocks": result.n_blocks,
         **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result, threads)),
         "method": result.method,
         "seed": result.seed,
-        "sizes": result.model.sizes if listed else np.bincount(result.labels),
-        "probabilities": result.model.probabilities if listed else None,
+        **(_of_stack(result) if isinstance(result, StackFit) else _of_blocks(result)),
+    }
+
+
+def _graphs(result: Result) -> list[sk.Graph]:
+    return list(result.stack.values()) if isinstance(result, StackFit) else [result.graph]
+
+
+def _of_blocks(result: Result) -> dict[str, Any]:
+    if result.n_blocks > _MOST_BLOCKS_IN_JSON and not isinstance(result, Inference):
+        return {"sizes": np.bincount(result.labels), "probabilities": None}
+    return {"sizes": result.model.sizes, "probabilities": result.model.probabilities}
+
+
+def _of_stack(fit: StackFit) -> dict[str, Any]:
+    if isinstance(fit, LayeredFit):
+        rows = zip(fit.stack, fit.layer_table().to_dict("records"), strict=True)
+        return {
+            "sizes": np.bincount(fit.labels, minlength=fit.n_blocks),
+            "layers": {key: row | _of_blocks(fit.at(key)) for key, row in rows},
+        }
+    assert isinstance(fit, DynamicFit)
+    return {
+        "times": fit.times,
+        "sizes": dict(zip(fit.times, fit._sizes, strict=True)),
+        "persistence": fit.persistence,
+        "change_points": fit.change_points,
+        **{
+            title: each.changes().astype({"node": str}).to_dict("records")
+            for title, each in (("changes", fit), ("consensus_changes", fit.consensus()))
+        },
     }
 
 
 def by_node(result: Fit | Inference) -> dict[str, str]:
-    """The members that have a value for each node, as JSON; `json` takes several times as long."""
-    names = result.graph.names
+    """The members that have a value for each node, as JSON; `json` takes several times as long.
+
+    Over time, each has an object for each time.
+    """
+    columns = {"labels": result.labels, "certainty": result.certainty.round(4)}
+    if isinstance(result, Fit):
+        columns["consensus"] = result.consensus().labels
+    if not isinstance(result, DynamicFit):
+        return _objects(result.graph.names, columns)
+    members: dict[str, list[str]] = {title: [] for title in columns}
+    for time, sites in zip(result.times, result._problem.sites.of_slices, strict=True):
+        then = {title: values[sites] for title, values in columns.items()}
+        for title, text in _objects(result.stack[time].names, then).items():
+            members[title].append(f"{encode_basestring_ascii(str(time))}: {text}")
+    return {title: "{" + ", ".join(texts) + "}" for title, texts in members.items()}
+
+
+def _objects(names: Sequence[Hashable], columns: dict[str, Any]) -> dict[str, str]:
+    """A JSON object by name for each column."""
     keys: list[Part] = (
         ['"', names, '"']
         if isinstance(names, range)
         else [list(map(encode_basestring_ascii, map(str, names)))]
     )
     members = {}
-    columns = {"labels": result.labels, "certainty": result.certainty.round(4)}
-    if isinstance(result, Fit):
-        columns["consensus"] = result.consensus().labels
     for title, values in columns.items():
         text = Rows(len(names), [*keys, ": ", values, ", "]).spelled(slice(None)).decode()
         members[title] = "{" + text.removesuffix(", ") + "}"
@@ -124,7 +186,12 @@ def by_node(result: Fit | Inference) -> dict[str, str]:
 
 
 def _of_fit(fit: Fit) -> dict[str, Any]:
-    posterior, simple = fit.block_count_posterior, not fit.graph._kinds()
+    posterior, graphs, is_one = (
+        fit.block_count_posterior,
+        _graphs(fit),
+        not isinstance(fit, StackFit),
+    )
+    simple = is_one and not fit.graph._kinds()
     return {
         "structured": fit.structured,
         "converged": fit.converged,
@@ -134,9 +201,9 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
         "description_length": fit.description_length,
         "agreement": fit.agreement and asdict(fit.agreement),
         "snr": fit.snr if simple and fit.n_blocks <= _MOST_BLOCKS_IN_JSON else None,
-        "unseen_contrast": fit.unseen_contrast,
-        "directed": fit.graph.directed,
-        "weighted": fit.graph.weights is not None,
+        "unseen_contrast": fit.unseen_contrast if is_one else None,
+        "directed": any(graph.directed for graph in graphs),
+        "weighted": any(graph.weights is not None for graph in graphs),
         "block_sides": fit.block_sides,
         "levels": list(fit._levels.values()),
         "degree_corrected": fit.degree_corrected,

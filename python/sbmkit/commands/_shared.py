@@ -118,8 +118,8 @@ def parse_model(
 
 
 def strict_json(value: dict[Any, Any]) -> str:
-    """NumPy values become plain ones, and NaN and infinities null."""
-    return json.dumps(_plain(value), allow_nan=False)
+    """NumPy values become plain ones, NaN and infinities null, and such as dates text."""
+    return json.dumps(_plain(value), allow_nan=False, default=str)
 
 
 def print_json(value: dict[Any, Any], **encoded: str) -> None:

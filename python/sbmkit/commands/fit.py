@@ -49,6 +49,9 @@ def fit(
     marginals: Annotated[
         bool, typer.Option("--marginals", help="Add each block's probability to --output.")
     ] = False,
+    changes: Annotated[
+        Path | None, typer.Option("--changes", help="Over time, write who changed and when: .csv.")
+    ] = None,
     plot: Annotated[
         Path | None, typer.Option("--plot", help="Draw the result: .png, .pdf or .svg.")
     ] = None,
@@ -109,6 +112,9 @@ def fit(
     bipartite: reading.BipartiteOption = None,
     weight: reading.WeightOption = None,
     no_weight: reading.NoWeightOption = False,
+    layer: reading.LayerOption = None,
+    time: reading.TimeOption = None,
+    window: reading.WindowOption = None,
     nonrespondents: reading.NonrespondentsOption = None,
     weight_model: Annotated[
         str | None,
@@ -170,9 +176,13 @@ def fit(
         raise ValueError("give either --weight or --no-weight")
     if truth is None and {label_column, truth_header, truth_delimiter, truth_encoding} != {None}:
         raise ValueError("--label-column and the other options for --truth need --truth")
-    check_outputs([output, plot, report], inputs=[file, truth, nodes, init, fixed, nonrespondents])
+    check_outputs(
+        [output, changes, plot, report], inputs=[file, truth, nodes, init, fixed, nonrespondents]
+    )
     if output is not None:
         check_suffix(output, ATTRIBUTE_SUFFIXES)
+    if changes is not None:
+        check_suffix(changes, ())
     if report is not None and report.suffix.lower() not in ("", ".html", ".htm"):
         raise ValueError(f"--report writes HTML, so {report} should end in .html")
     if plot is not None:
@@ -185,6 +195,9 @@ def fit(
         directed=directed,
         bipartite=bipartite,
         weight=False if no_weight else weight,
+        layer=layer,
+        time=time,
+        window=window,
         nodes=nodes,
         nonrespondents=nonrespondents,
         format=format,
@@ -197,7 +210,14 @@ def fit(
         sheet=sheet,
         encoding=encoding,
     )
-    if isinstance(n_blocks, tuple) and graph.sides is None:
+    graphs = [graph] if isinstance(graph, sk.Graph) else graph.values()
+    if changes is not None and not isinstance(graph, sk.Snapshots):
+        raise ValueError("--changes needs a network over time; --time names the column of times")
+    if model is not None and not isinstance(graph, sk.Graph):
+        raise ValueError(
+            f"--sizes gives the model of one graph, and this has {counted(len(graph), graph.noun)}"
+        )
+    if isinstance(n_blocks, tuple) and any(each.sides is None for each in graphs):
         raise ValueError(f"--blocks {blocks} needs a bipartite network; --bipartite reads one")
     known = None
     if truth is not None:
@@ -237,6 +257,8 @@ def fit(
         result.save(output, marginals=marginals)
     from sbmkit.commands import _fit_report
 
+    if changes is not None:
+        _fit_report.save_changes(result, changes)
     findings = _fit_report.Findings.of(result, known, check, missing_links)
     if as_json:
         facts = _fit_report.report(result, threads) | findings.as_json()

@@ -1,3 +1,4 @@
+from .alluvial import flows as flows
 from .block_counts import scores as scores
 from .blocks import block_graph as block_graph
 from .curves import eta_by_size as eta_by_size
@@ -13,3 +14,4 @@ from .matrix import density_matrix as density_matrix
 from .nodes import network as network
 from .panels import overview as overview
 from .power import power_curve as power_curve
+from .small_matrices import layers as layers

@@ -38,7 +38,10 @@ def lanes(sizes: Integers) -> Floats:
         others = others[np.argsort(tops[others])]
         # These all live at its birth, and so do not overlap.
         starts, stops = np.append(0, (tops + rooms)[others]), np.append(tops[others], np.inf)
-        tops[block], placed[block] = starts[np.argmax(stops - starts >= rooms[block])], heights[block] > 0
+        tops[block], placed[block] = (
+            starts[np.argmax(stops - starts >= rooms[block])],
+            heights[block] > 0,
+        )
     return tops + heights / 2
 
 

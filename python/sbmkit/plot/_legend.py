@@ -11,12 +11,13 @@ from matplotlib.lines import Line2D
 
 from sbmkit._arguments import Floats
 from sbmkit.inference.outline import Level, levels_of
-from sbmkit.inference.result import Result, require_result
+from sbmkit.inference.result import Result
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import PALETTE, greys
 from sbmkit.plot._groups import colours_of, full_noun, group_names
 from sbmkit.plot._lettering import as_text
+from sbmkit.plot._time import at_every_time, require_one_time
 
 _MOST_GROUPS_LISTED = 16
 _CHARACTERS_IN_A_ROW = 78
@@ -64,16 +65,19 @@ class Colouring:
     colours: list[Floats]
     """Of the groups of each level."""
     attribute: Categories | None
+    with_key: bool = True
+    """False where another panel has it."""
 
     @classmethod
     def of(cls, result: Result, colour_by: str | LabelsLike | None) -> Colouring:
-        return cls.of_levels(levels_of(require_result(result)), colour_by)
+        return cls.of_levels(levels_of(require_one_time(result)), colour_by)
 
     @classmethod
     def of_levels(cls, levels: list[Level], colour_by: str | LabelsLike | None) -> Colouring:
         if colour_by is None:
             return cls(levels, colours_of(levels), None)
-        return cls.by(levels, Categories.of(levels[0].result.graph, colour_by))
+        result = levels[0].result
+        return cls.by(levels, Categories.of(result.graph, at_every_time(result, colour_by)))
 
     @classmethod
     def by(cls, levels: list[Level], attribute: Categories) -> Colouring:
@@ -81,7 +85,7 @@ class Colouring:
 
     @property
     def attribute_key(self) -> Key:
-        if (shown := self.attribute) is None:
+        if (shown := self.attribute) is None or not self.with_key:
             return Key()
         return Key(shown.title, list(zip(shown.names, shown.colours, strict=True)))
 
@@ -90,7 +94,7 @@ class Colouring:
         """Too many colours cannot be looked up, so they get no entries."""
         top = self.levels[-1]
         most = len(PALETTE) if top.noun == "block" else _MOST_GROUPS_LISTED
-        if self.attribute or top.count > most:
+        if self.attribute or top.count > most or not self.with_key:
             return self.attribute_key
         names, title = group_names(top), full_noun(top)
         if top.height:

@@ -1,9 +1,7 @@
 """The flows between blocks over time."""
 
-from collections.abc import Sequence
-from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -12,7 +10,8 @@ from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
 from sbmkit._arguments import Floats, Integers
-from sbmkit._text import shortened
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.outline import levels_of
 from sbmkit.partition import LabelsLike
 from sbmkit.plot import _marks
 from sbmkit.plot._alluvial import ABSENT, Ribbons, lanes, ribbon_tops
@@ -22,6 +21,7 @@ from sbmkit.plot._layout import Places
 from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Caption, RoomyTicks, text_at
 from sbmkit.plot._style import axes_or_new
+from sbmkit.plot._time import time_labels
 
 _MOST_STEPS_APART = 60
 _MOST_RIBBONS = 10_000
@@ -30,23 +30,27 @@ _CHANGE_POINT: dict[str, Any] = {"color": "#222222", "linewidth": 1, "linestyle"
 
 
 def flows(
-    result: Any, *, colour_by: str | LabelsLike | None = None, ax: Axes | None = None
+    result: DynamicFit, *, colour_by: str | LabelsLike | None = None, ax: Axes | None = None
 ) -> Axes:
     """An alluvial diagram: a bar for each block at each time, and ribbons of the nodes between.
 
     Snapshots are evenly spaced, whatever their times. Dashed lines mark the change points.
     `colour_by`, a node attribute or labels, gives each bar its make-up.
     """
-    return draw_flows(Colouring.of(result, colour_by), ax=ax)
+    if not isinstance(result, DynamicFit):
+        raise TypeError(
+            f"flows needs a fit over time, as from time=, not a {type(result).__name__}"
+        )
+    return draw_flows(Colouring.of_levels(levels_of(result), colour_by), ax=ax)
 
 
 def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
     level, attribute = colouring.levels[0], colouring.attribute
-    result: Any = level.result
+    result = cast(DynamicFit, level.result)
     times, colours = result.times, colouring.colours[0]
     step_of = {time: step for step, time in enumerate(times)}
-    bars = result._steps * level.count + level.labels
-    sizes = np.bincount(bars, minlength=len(times) * level.count).reshape(len(times), -1)
+    bars = result._problem.sites.snapshots * np.int64(level.count) + level.labels
+    sizes = result._sizes
     middles = lanes(sizes)
     tops = middles - sizes / 2
     # Bars that would be thinner than a line touch, and hide the nodes that stay, come or go.
@@ -71,7 +75,6 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
         np.array([step_of[time] for time in table["time"]], dtype=np.int64),
         *(table[title].to_numpy(np.int64) for title in ("source", "target", "nodes")),
     )
-    ribbons = ribbons[ribbons.steps > 0]
     notes = [f"Height: nodes in each {level.noun}, up to {sizes.max():,}."]
     ends = ribbon_tops(ribbons, tops, middles)
     if apart:
@@ -96,7 +99,9 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
 
 def _curve(left: Floats, right: Floats, start: Floats, end: Floats) -> Places:
     middle = (left + right) / 2
-    return _marks.curves(left + 1j * start, middle + 1j * start, middle + 1j * end, right + 1j * end)
+    return _marks.curves(
+        left + 1j * start, middle + 1j * start, middle + 1j * end, right + 1j * end
+    )
 
 
 def _fill_between(ax: Axes, upper: Places, lower: Places, **style: Any) -> None:
@@ -112,7 +117,9 @@ def _draw_staying(
     left, right = ribbons.steps - 1 + half_bar, ribbons.steps - half_bar
     comes, goes = ribbons.sources == ABSENT, ribbons.targets == ABSENT
     start, end = np.where(comes, *ends[::-1]), np.where(goes, *ends)
-    left, right = (np.where(x, (left + right) / 2, own) for x, own in ((comes, left), (goes, right)))
+    left, right = (
+        np.where(x, (left + right) / 2, own) for x, own in ((comes, left), (goes, right))
+    )
     upper = _curve(left, right, start, end)
     lower = _curve(left, right, start + ribbons.nodes * ~comes, end + ribbons.nodes * ~goes)
     fills = colours[np.where(comes, ribbons.targets, ribbons.sources)]
@@ -149,23 +156,14 @@ def _number_blocks(
 ) -> None:
     """Before each block's first bar."""
     heights = sizes.max(axis=0)
-    for block in np.argsort(-heights, kind="stable")[: min(np.count_nonzero(heights), _MOST_NUMBERED)]:
+    for block in np.argsort(-heights, kind="stable")[
+        : min(np.count_nonzero(heights), _MOST_NUMBERED)
+    ]:
         right, reach = np.flatnonzero(sizes[:, block])[0] - half_bar, 0.6 * heights[block]
         box = (right - width, middles[block] - reach), (right, middles[block] + reach)
         caption = Caption(box, names[block], [], "black")
         caption.set_bbox({"boxstyle": "square,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.8})
         ax.add_artist(caption)
-
-
-def time_labels(times: Sequence[Any]) -> list[str]:
-    """Dates lose the hours, or the seconds, if those are all zero."""
-    if all(isinstance(time, datetime) for time in times):
-        for form in "%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%d %H:%M:%S":
-            labels = [time.strftime(form) for time in times]
-            plain = (time.replace(tzinfo=None) for time in times)
-            if all(datetime.fromisoformat(x) == time for x, time in zip(labels, plain, strict=True)):
-                return labels
-    return [f"{time:.12g}" if isinstance(time, float) else shortened(time) for time in times]
 
 
 def _label_times(ax: Axes, labels: list[str]) -> None:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import shortened
 from sbmkit.graph import Graph
+from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.outline import Level, levels_of, matrix_order
 from sbmkit.inference.result import Result
 from sbmkit.inference.ties import is_dense, ordered_pairs
@@ -26,6 +27,7 @@ from sbmkit.plot._colours import ink_on
 from sbmkit.plot._legend import Colouring, Key
 from sbmkit.plot._lettering import Inscription, RoomyTicks, text_at
 from sbmkit.plot._marks import boxes
+from sbmkit.plot._time import require_one_time
 
 _MOST_BLOCKS_WRITTEN = 8
 _MOST_RULED = 16
@@ -42,8 +44,13 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
     weights it draws the mean weight of a pair, and `result.model` gives the probabilities.
     """
     levels, result = [], None
+    if isinstance(model, LayeredFit):
+        raise ValueError(
+            "each layer has its own densities: use plot.layers, or draw one layer, such as "
+            f"result.at({next(iter(model.stack))!r})"
+        )
     if isinstance(model, Result):
-        levels, result, model = levels_of(model), model, model.model
+        levels, result, model = levels_of(require_one_time(model)), model, model.model
     require_sbm(model, may_be_directed=True)
     ax = _style.axes_or_new(ax, (5.2, 4.2))
     values, meaning = model.probabilities, "edge probability $p_{rs}$"
@@ -51,7 +58,9 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
     unseen = np.zeros_like(blank)
     if result is not None and (result.graph.weights is not None or result.graph._unobserved):
         labels = np.stack([result.labels] * 2)
-        means, unseen, empty = cell_means(result.graph, labels, blank.shape, not result.graph.directed)
+        means, unseen, empty = cell_means(
+            result.graph, labels, blank.shape, not result.graph.directed
+        )
         if result.graph.weights is not None:
             values, meaning, blank = means, "mean weight of a pair", empty
     shown = np.ma.masked_where(blank | unseen, values)
@@ -93,8 +102,7 @@ def adjacency(
     return draw_matrix(Colouring.of(result, colour_by), ax=ax)
 
 
-def draw_matrix(colouring: Colouring, *, ax: Axes | None, with_key: bool = True) -> Axes:
-    """Without the key of colours, the legend has only the mark of unobserved pairs."""
+def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
     result = colouring.levels[0].result
     graph, levels, attribute = result.graph, colouring.levels, colouring.attribute
     ax = _style.axes_or_new(ax, (6.4, 5.8))
@@ -144,7 +152,7 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None, with_key: bool = True)
     elif graph.directed:
         across_title, down_title = "targets", f"sources, {sorting}"
     ax.set_ylabel(down_title)
-    (colouring.attribute_key if with_key else Key()).draw(ax, marks=marks)
+    colouring.attribute_key.draw(ax, marks=marks)
     ax.set_xlabel(across_title)
     ax.xaxis.set_label_position("top")
     return ax

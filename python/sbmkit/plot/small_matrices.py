@@ -1,6 +1,6 @@
 """A small matrix of blocks for each layer."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,10 +11,10 @@ from matplotlib.colors import CenteredNorm, PowerNorm
 from sbmkit._arguments import Floats, Integers, whole_number
 from sbmkit._text import counted, shortened
 from sbmkit.graph import Graph
-from sbmkit.inference.result import Result
+from sbmkit.inference.fitting.stack.layered import LayeredFit
+from sbmkit.partition import LabelsLike
 from sbmkit.plot import _marks, _unobserved
-from sbmkit.plot._groups import colours_of
-from sbmkit.plot._legend import Colouring, Key
+from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Inscription
 from sbmkit.plot._style import SIGNED, axes_or_new
 from sbmkit.plot.matrix import cell_means
@@ -25,44 +25,70 @@ _MOST_LAYERS = 12
 _ACROSS, _DOWN, _BAND = 1.2, 1.42, 0.05
 
 
-def layers(result: Result, *, most: int = _MOST_LAYERS, ax: Axes | None = None) -> Axes:
+def layers(
+    result: LayeredFit,
+    *,
+    most: int = _MOST_LAYERS,
+    colour_by: str | LabelsLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """For each layer, the density of each two blocks, under what the layer tells of the blocks.
 
     The `most` layers that tell most are drawn, in that order. Each has its own scale.
+    `colour_by`, a node attribute or labels, gives the bands the make-up of each block.
     """
-    return draw_layers(Colouring.of(result, None), most=most, ax=ax)
+    if not isinstance(result, LayeredFit):
+        raise TypeError(
+            f"layers needs a fit of layers, as from layer=, not a {type(result).__name__}"
+        )
+    return draw_layers(
+        Colouring.of(result, colour_by), most=whole_number(most, "most", least=1), ax=ax
+    )
 
 
-def draw_layers(colouring: Colouring, *, most: int = _MOST_LAYERS, ax: Axes | None, with_key: bool = True) -> Axes:
-    level = colouring.levels[0]
-    result: Any = level.result
-    table = result.layer_table()
-    order = np.argsort(-table["nats"].to_numpy(), kind="stable")[: whole_number(most, "most", least=1)]
-    width = len(order) if len(order) <= 2 else int(np.ceil(np.sqrt(len(order))))
-    height = -(-len(order) // width)
-    ax = axes_or_new(ax, (max(5.5, 2.3 * width), 2.5 * height + 1))
+def _grid(count: int) -> tuple[int, int]:
+    """Its columns and rows."""
+    width = count if count <= 3 else int(np.ceil(np.sqrt(count)))
+    return width, -(-count // width)
+
+
+def inches_for_layers(count: int, most: int = _MOST_LAYERS) -> tuple[float, float]:
+    width, height = _grid(min(count, most))
+    return max(6, 2.4 * width), 2.6 * height + 1.2
+
+
+def draw_layers(colouring: Colouring, *, most: int = _MOST_LAYERS, ax: Axes | None) -> Axes:
+    level, attribute = colouring.levels[0], colouring.attribute
+    result = cast(LayeredFit, level.result)
+    nats = result.layer_table()["nats"].to_numpy()
+    order = np.argsort(-nats, kind="stable")[:most]
+    width, height = _grid(len(order))
+    ax = axes_or_new(ax, inches_for_layers(len(nats), most))
+    parts = attribute.counts(level.labels, level.count) if attribute else level.sizes[:, None]
+    blocks, classes = np.nonzero(parts)
+    ends = np.cumsum([0, *parts[blocks, classes]]) / level.sizes.sum()
+    fills = attribute.colours[classes] if attribute else colouring.colours[0][blocks]
     # Blocks that are too many to tell apart share a cell with their neighbours.
     cell_of = np.arange(level.count) * min(level.count, _MOST_CELLS) // level.count
     borders = np.cumsum([0, *np.bincount(cell_of, level.sizes)]) / level.sizes.sum()
-    ends = np.cumsum([0, *level.sizes]) / level.sizes.sum()
     keys, marks = list(result.stack), list[Artist]()
     for place, row in enumerate(order):
         left, top = _ACROSS * (place % width), _DOWN * (place // width)
         layer = result.at(keys[row])
         blank = _draw_cells(ax, layer.graph, cell_of[layer.labels], left + borders, top + borders)
         marks = blank or marks
-        style = {"facecolor": colouring.colours[0], "linewidth": 0, "antialiased": False}
+        style: dict[str, Any] = {"facecolor": fills, "linewidth": 0, "antialiased": False}
         _marks.boxes(ax, (left + ends[:-1], left + ends[1:]), (top - _BAND, top), **style)
         _marks.boxes(ax, (left - _BAND, left), (top + ends[:-1], top + ends[1:]), **style)
         name = shortened(keys[row])
-        told = f"{table['nats'].iloc[row]:z,.0f} nats; {counted(layer.graph.n_edges, 'edge')}"
+        told = f"{nats[row]:,.0f} nats; {counted(layer.graph.n_edges, 'edge')}"
         for text, above, size in (name, 0.25, 10), (told, 0.12, 8):
             ax.add_artist(Inscription((left + 0.5, top - above), text, 1.2 / len(text), size=size))
     ax.set(xlim=(-0.1, _ACROSS * width - 0.1), ylim=(_DOWN * height - 0.38, -0.35), aspect=1)
     ax.set_axis_off()
     graphs = [result.stack[keys[row]] for row in order]
-    notes = _notes(graphs, level.noun, len(keys))
-    (colouring.key if with_key else Key()).draw(ax, notes, marks)
+    notes = _notes(graphs, len(keys))
+    colouring.key.draw(ax, notes, marks)
     return ax
 
 
@@ -75,7 +101,7 @@ def _draw_cells(
     darkest = np.abs(means).max() or 1
     signed = means.min() < 0
     key = _unobserved.cell_key(among_colours=False)
-    key.set_label("no pair in this layer")
+    key.set_label("no pair observed in this layer")
     shades = colormaps[SIGNED if signed else "Greys"].with_extremes(bad=key.get_facecolor())
     norm = CenteredNorm(0, darkest) if signed else PowerNorm(0.7, 0, darkest)
     shown = np.ma.masked_where(unseen | empty, means)
@@ -85,7 +111,7 @@ def _draw_cells(
     return [key] * bool(np.any(unseen | empty))
 
 
-def _notes(graphs: list[Graph], noun: str, n_layers: int) -> list[str]:
+def _notes(graphs: list[Graph], n_layers: int) -> list[str]:
     weighted = [graph.weights is not None for graph in graphs]
     shade = "mean weight of a pair" if all(weighted) else "share of pairs joined"
     shade += ", or their mean weight" * (any(weighted) and not all(weighted))
@@ -93,7 +119,9 @@ def _notes(graphs: list[Graph], noun: str, n_layers: int) -> list[str]:
         f"Shade: {shade}, from 0 to each layer's highest.",
         "Nats: what the layer tells of the blocks.",
     ]
-    notes += ["Negative means are blue."] * any(g.weights is not None and (g.weights < 0).any() for g in graphs)
+    notes += ["Negative means are blue."] * any(
+        g.weights is not None and (g.weights < 0).any() for g in graphs
+    )
     notes += ["Arcs go from row to column."] * any(graph.directed for graph in graphs)
     if len(graphs) < n_layers:
         notes.append(f"These {len(graphs):,} of {n_layers:,} layers tell most.")

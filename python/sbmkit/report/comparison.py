@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from sbmkit._text import counted, shortened
 from sbmkit._values import missing
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
 from sbmkit.inference.tables import group_values
 from sbmkit.metrics import compare
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._groups import Groups, leading_levels
+from sbmkit.plot._time import at_every_time
 
 HOLDS = "known groups that it holds"
 _MOST_ROWS = 12
@@ -37,7 +39,7 @@ class Comparison:
     @classmethod
     def of(cls, result: Result, known: str | LabelsLike) -> Comparison:
         """`known` names a node attribute, or gives labels. Nodes without one are left out."""
-        values = group_values(result.graph, known)[1]
+        values = group_values(result.graph, at_every_time(result, known))[1]
         labelled = ~missing(values.tolist())
         leading, scores = leading_levels(result)[0], {}
         if isinstance(leading, Groups) and (grouped := labelled & (result.graph.degrees > 0)).any():
@@ -56,8 +58,9 @@ class Comparison:
 
     @property
     def sentences(self) -> list[str]:
+        unit = "appearance" if isinstance(self.leading.result, DynamicFit) else "node"
         return [
-            f"The {noun}s against the truth, on {counted(int(scores['n_nodes']), 'node')}: "
+            f"The {noun}s against the truth, on {counted(int(scores['n_nodes']), unit)}: "
             f"AMI {scores['ami']:z.3f}, NMI {scores['nmi']:.3f}, overlap {scores['overlap']:z.3f}"
             for noun, scores in self.scores.items()
         ]

@@ -18,6 +18,7 @@ from sbmkit._values import missing
 from sbmkit.files.names import as_fields
 from sbmkit.files.writing import label_table
 from sbmkit.graph import Graph
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
 from sbmkit.inference.outline import Level, matrix_order
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties, ties_title
@@ -27,6 +28,7 @@ from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import from_hex, ink_on, to_hex
 from sbmkit.plot._groups import full_noun, group_names, group_titles
+from sbmkit.plot._time import time_labels
 from sbmkit.report.palette import Palette
 from sbmkit.unobserved import pair_keys
 
@@ -58,11 +60,12 @@ class Parts:
 def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) -> Parts:
     result: Any = palette.levels[0].result
     graph = result.graph
-    order = matrix_order(graph, result.labels)
+    times = [result._problem.sites.snapshots] if isinstance(result, DynamicFit) else []
+    order = matrix_order(graph, *times, result.labels)
     if graph.sides is not None:
         order = order[np.argsort(graph.sides[order], kind="stable")]
     places = np.argsort(order)
-    names = [shortened(graph.names[node], _LONGEST_TEXT) for node in order.tolist()]
+    names = _names(result, order)
     nodes = {
         "names": names,
         "degrees": graph.degrees[order].tolist(),
@@ -102,10 +105,22 @@ def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) ->
     return Parts(views, table, left_out)
 
 
+def _names(result: Result, order: Integers) -> list[str]:
+    names: Any = (result.graph.names[node] for node in order.tolist())
+    if isinstance(result, DynamicFit):
+        labels = dict(zip(result.times, time_labels(result.times), strict=True))
+        return [f"{shortened(node, _LONGEST_TEXT)} at {labels[time]}" for node, time in names]
+    return [shortened(name, _LONGEST_TEXT) for name in names]
+
+
 def _table(result: Result, shown: list[str], places: Integers) -> dict[str, Any]:
     """The file of `result.save`, without those names that the page holds already."""
-    fields = as_fields(list(map(str, result.graph.names)), ",")
-    header, rows = label_table([""] * len(fields), result._columns(False), ",")
+    names, columns = result.graph.names, result._columns(False)
+    if isinstance(result, DynamicFit):
+        named = result._named(slice(None))
+        names, columns = named["node"], {"time": named["time"].to_numpy(object)} | columns
+    fields = as_fields(list(map(str, names)), ",")
+    header, rows = label_table([""] * len(fields), columns, ",")
     sorted_at = places.tolist()
     return {
         "header": header,

@@ -6,8 +6,11 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import continuum
 from sbmkit.inference.fitting.account import Account
 from sbmkit.inference.fitting.result import Fit
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.result import StackFit
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties, nesting
+from sbmkit.stacks import Stack
 
 _REFERENCES = {
     "Besag and Clifford, 1991": "J. Besag and P. Clifford (1991). Sequential Monte Carlo p-values. "
@@ -45,13 +48,15 @@ _SEARCHES = {
 
 def methods(result: Result) -> tuple[str, list[str]]:
     run = f"sbmkit {_core.version} (method {result.method}, seed {result.seed})"
-    sentences = _network(result.graph, run)
+    sentences = _network(result.stack if isinstance(result, StackFit) else result.graph, run)
     if isinstance(result, Fit):
         account = result._account
         sentences += [*_model(account), *_blocks(account), *_verdict(account)]
         if account.has_blocks and has_certainties(result) and account.resolution is None:
             sentences.append(account.certainty)
         sentences += _groups(account.groups or account)
+        if isinstance(result, DynamicFit) and account.has_blocks and len(result.stack) > 1:
+            sentences += _changes(result._leading)
     else:
         sentences.append(
             f"We assigned the nodes to {counted(result.n_blocks, 'block')} under a stochastic "
@@ -63,11 +68,14 @@ def methods(result: Result) -> tuple[str, list[str]]:
     return text, [reference for key, reference in _REFERENCES.items() if key in text]
 
 
-def _network(graph: Graph, run: str) -> list[str]:
-    network = f"{', '.join(graph._kinds() or ['simple, undirected'])} network"
+def _network(graph: Graph | Stack, run: str) -> list[str]:
+    graphs = [graph] if isinstance(graph, Graph) else graph.values()
+    kinds = {", ".join(each._kinds() or ["simple, undirected"]) for each in graphs}
+    network = f"{kinds.pop()} network" if len(kinds) == 1 else "network"
+    parts = "" if isinstance(graph, Graph) else f" in {counted(len(graph), graph.noun)}"
     sentences = [
         f"We analysed a {network} of {counted(graph.n_nodes, 'node')} and "
-        f"{counted(graph.n_edges, 'edge')} with {run}."
+        f"{counted(graph.n_edges, 'edge')}{parts} with {run}."
     ]
     if graph.notes:
         sentences.append(f"When it was read, {'; '.join(graph.notes)}.")
@@ -151,3 +159,11 @@ def _groups(account: Account) -> list[str]:
         alone = counted(account.n_without_edges, "node")
         sentences.append(f"We left {alone} without edges out of the groups.")
     return sentences
+
+
+def _changes(shown: DynamicFit) -> list[str]:
+    noun = shown._noun
+    return [
+        f"The estimated persistence of the {noun}s is {shown.persistence:.3g}. We report a node's "
+        f"change of {noun} where at least half of the sampled partitions have it."
+    ]

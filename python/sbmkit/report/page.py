@@ -2,18 +2,22 @@
 
 from functools import cache
 from importlib import resources
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from sbmkit._text import counted, listing
 from sbmkit.files.output import PathLike, atomic_path, check_outputs
 from sbmkit.inference.fitting.continuum import WARNING
 from sbmkit.inference.fitting.result import Fit
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.outline import doubtful_nodes
 from sbmkit.inference.result import Result, require_result
 from sbmkit.inference.summary import has_certainties
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._groups import group_names
-from sbmkit.report import compact, data
+from sbmkit.plot._time import at_every_time
+from sbmkit.report import compact, data, stacks
 from sbmkit.report.comparison import HOLDS, Comparison
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.methods import methods
@@ -48,11 +52,13 @@ def save_report(
     """
     require_result(result)
     check_outputs([path])
+    groups = None if groups is None else at_every_time(result, groups)
     summary, palette = result._summary(), Palette.of(result)
     first = palette.leading[0]
     colours, drawn = palette.colours[first], picture(palette.leading)
     known = [] if groups is None else _known_groups(Comparison.of(result, groups), palette, groups)
-    parts = data.parts(palette, groups, sum(map(len, [drawn, *known])))
+    of_stack = stacks.sections(result, palette)
+    parts = data.parts(palette, groups, sum(map(len, chain([drawn], known, *of_stack.values()))))
     paragraph, references = methods(result)
     sections: dict[str, list[str]] = {
         "Finding": [
@@ -64,8 +70,9 @@ def save_report(
             _download(parts.table),
             compact.facts(summary),
         ],
+        **of_stack,
         **({"Known groups": known} if known else {}),
-        "Blocks": _explorer(parts.left_out, has_groups=palette.groups is not None),
+        "Blocks": _explorer(result, parts.left_out, has_groups=palette.groups is not None),
         "Doubtful nodes": _doubts(result._leading, first.noun),
         "Model check": _model_check(result, check),
         "Methods": [tag("p", paragraph), tag("ul", *(tag("li", text) for text in references))],
@@ -141,10 +148,13 @@ def _known_groups(comparison: Comparison, palette: Palette, known: str | LabelsL
         table([comparison.leading.noun, HOLDS], rows),
         tag("p", comparison.omitted),
     )
-    return [tag("div", text, picture(palette.leading, known), class_="beside")]
+    drawn = picture(palette.leading, known)
+    if isinstance(comparison.leading.result, DynamicFit):  # Its picture needs the whole width.
+        return [text, drawn]
+    return [tag("div", text, drawn, class_="beside")]
 
 
-def _explorer(left_out: list[str], *, has_groups: bool) -> list[str]:
+def _explorer(result: Result, left_out: list[str], *, has_groups: bool) -> list[str]:
     """The places that the scripts fill."""
     prompt = "Find a node by name"
     search = Markup(f'<input id="search" placeholder="{prompt}" aria-label="{prompt}" disabled>')
@@ -156,6 +166,13 @@ def _explorer(left_out: list[str], *, has_groups: bool) -> list[str]:
             "Blocks and their levels are numbered apart from the groups above, and may straddle "
             "them. A box has the colour of the group that holds most of it, paler if it is mixed. "
         ) + hint
+    if isinstance(result, LayeredFit):
+        hint += " The matrix and the degrees are of the pairs that any layer joins."
+    if isinstance(result, DynamicFit):
+        hint += (
+            " Here a node counts once for each time at which it appears, so a search gives its "
+            "history. Within a block, the matrix is in the order of time."
+        )
     if left_out:
         hint += f" This file had no room for the {listing(left_out, 'attribute')}."
     return [
@@ -179,9 +196,10 @@ def _doubts(result: Result, noun: str) -> list[str]:
     count = len(doubtful_nodes(result, result.graph.n_nodes, below=_DOUBTFUL))
     if not count:
         return [tag("p", f"{meaning} It is at least {_DOUBTFUL:.0%} for every node with an edge.")]
+    unit = "appearance" if isinstance(result, DynamicFit) else "node"
     text = (
         f"{meaning} It is under {_DOUBTFUL:.0%} for {count:,} of "
-        f"{counted(result.graph.n_nodes, 'node')}, not counting any without an edge. Such nodes "
+        f"{counted(result.graph.n_nodes, unit)}, not counting any without an edge. Such nodes "
         f"have few edges, or edges that suit several {noun}s. Do not rest a claim on them."
     )
     return [tag("p", text), tag("div", id="doubts", data_count=count)]
