@@ -9,9 +9,9 @@ import numpy as np
 import pandas
 import pytest
 from matplotlib.figure import Figure
-from typer.testing import CliRunner
 
 import sbmkit as sk
+from sbmkit.commands import build_app
 from sbmkit.plot._alluvial import ABSENT, Ribbons, lanes, ribbon_tops
 from sbmkit.plot._time import time_labels
 
@@ -132,3 +132,33 @@ def test_the_report_on_layers_gives_their_shares(layered, tmp_path):
     cells = np.reshape(re.findall(r"<td[^>]*>(.*?)</td>", section), (3, -1))
     assert cells[:, 0].tolist() == ["$a^$", "across", "noise"]
     assert sum(int(share[:-1]) for share in cells[:, 4]) == pytest.approx(100, abs=1)
+
+
+def command(table, folder, *options):
+    table.to_csv(folder / "ties.csv", index=False)
+    arguments = ["fit", folder / "ties.csv", "-k", 2, "--seed", 1, *options]
+    build_app()(list(map(str, arguments)), standalone_mode=False)
+
+
+def test_the_command_over_time(tmp_path, capsys):
+    blocks, changes, picture = (tmp_path / name for name in ("a.csv", "b.csv", "c.png"))
+    files = "-o", blocks, "--changes", changes, "--plot", picture
+    command(in_time(), tmp_path, "--time", "day", "--json", *files)
+    printed, table = json.loads(capsys.readouterr().out), pandas.read_csv(blocks)
+    assert (printed["n_nodes"], len(printed["times"]), len(table)) == (30, 4, 118)
+    assert list(table)[:4] == ["node", "time", "block", "certainty"]
+    assert all(printed["labels"][row.time][row.node] == row.block for row in table.itertuples())
+    (change,) = pandas.read_csv(changes).to_dict("records")
+    assert (change["node"], change["time"]) == (NAMES[0], printed["times"][2])
+    assert printed["changes"] == [pytest.approx(change)]
+    assert matplotlib.image.imread(picture).std() > 0.1
+
+
+def test_the_command_on_layers(tmp_path, capsys):
+    command(in_layers(), tmp_path, "--json", "--missing-links", 1)
+    printed = json.loads(capsys.readouterr().out)
+    edges = {name: layer["edges"] for name, layer in printed["layers"].items()}
+    assert edges == in_layers()["layer"].value_counts().to_dict()
+    assert printed["missing_links"][0]["layer"] == "$a^$"
+    with pytest.raises(ValueError, match="--changes needs a network over time"):
+        command(in_layers(), tmp_path, "--changes", tmp_path / "b.csv")

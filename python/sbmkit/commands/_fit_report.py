@@ -89,7 +89,8 @@ def save_changes(result: Fit | Inference, path: Path) -> None:
     """Between the groups that the summary and the figure show."""
     assert isinstance(result, DynamicFit)
     changes = result._leading.changes()
-    save_labels(path, changes["node"].tolist(), change_columns(changes))
+    rows, names = changes["node"].factorize()
+    save_labels(path, names.tolist(), change_columns(changes), rows=rows)
 
 
 def _holdings(comparison: Comparison) -> str:

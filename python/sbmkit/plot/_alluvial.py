@@ -33,15 +33,12 @@ def lanes(sizes: Integers) -> Floats:
     births, deaths = alive.argmax(axis=0), len(sizes) - alive[::-1].argmax(axis=0)
     rooms = heights + _SHARE_OF_GAPS * sizes.sum(axis=1).max() / alive.sum(axis=1).max()
     tops, placed = np.zeros(len(heights)), np.zeros(len(heights), dtype=bool)
-    for block in np.lexsort((np.arange(len(births)), births)):
-        others = np.flatnonzero(placed & (deaths > births[block]))
+    for block in np.flatnonzero(heights):
+        others = np.flatnonzero(placed & (deaths > births[block]) & (births < deaths[block]))
         others = others[np.argsort(tops[others])]
-        # These all live at its birth, and so do not overlap.
-        starts, stops = np.append(0, (tops + rooms)[others]), np.append(tops[others], np.inf)
-        tops[block], placed[block] = (
-            starts[np.argmax(stops - starts >= rooms[block])],
-            heights[block] > 0,
-        )
+        starts = np.maximum.accumulate(np.append(0, (tops + rooms)[others]))
+        is_free = np.append(tops[others], np.inf) >= starts + rooms[block]
+        tops[block], placed[block] = starts[is_free.argmax()], True
     return tops + heights / 2
 
 

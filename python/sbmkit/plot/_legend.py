@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from sbmkit._arguments import Floats
+from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.outline import Level, levels_of
 from sbmkit.inference.result import Result
 from sbmkit.partition import LabelsLike
@@ -82,6 +83,12 @@ class Colouring:
     @classmethod
     def by(cls, levels: list[Level], attribute: Categories) -> Colouring:
         return cls(levels, [greys(level.count) for level in levels], attribute)
+
+    @property
+    def layer_notes(self) -> list[str]:
+        """For a picture of all layers at once."""
+        is_layered = isinstance(self.levels[0].result, LayeredFit)
+        return ["An edge is a pair that any layer joins."] * is_layered
 
     @property
     def attribute_key(self) -> Key:

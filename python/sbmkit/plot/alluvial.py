@@ -26,6 +26,7 @@ from sbmkit.plot._time import time_labels
 _MOST_STEPS_APART = 60
 _MOST_RIBBONS = 10_000
 _MOST_NUMBERED = 150
+_INCHES_FOR_TIMES = 0.36
 _CHANGE_POINT: dict[str, Any] = {"color": "#222222", "linewidth": 1, "linestyle": (0, (4, 2))}
 
 
@@ -93,7 +94,7 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
     ax.set(ylim=(1.02 * height, -0.02 * height), yticks=[], ylabel=f"{level.noun}s")
     _label_times(ax, time_labels(times))
     ax.spines[["top", "right", "left"]].set_visible(False)
-    colouring.attribute_key.draw(ax, notes, marks, below=0.1)
+    colouring.attribute_key.draw(ax, notes, marks, below=_INCHES_FOR_TIMES * ax.figure.dpi / ax.bbox.height)
     return ax
 
 

@@ -82,7 +82,7 @@ def draw_blocks(
         place = centres[group].real, centres[group].imag
         letter = span * radii[group] / max(digits, len(names[group]))
         ax.add_artist(Inscription(place, names[group], letter, size=10, **style))
-    colouring.key.draw(ax, notes + _marks.side_notes(shown.sides), marks)
+    colouring.key.draw(ax, notes + colouring.layer_notes + _marks.side_notes(shown.sides), marks)
     _marks.frame(ax, centres, reach)
     ax.set_adjustable("box")  # No names lie outside the discs, so these may fill the panel.
     return ax

@@ -152,7 +152,7 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
     elif graph.directed:
         across_title, down_title = "targets", f"sources, {sorting}"
     ax.set_ylabel(down_title)
-    colouring.attribute_key.draw(ax, marks=marks)
+    colouring.attribute_key.draw(ax, colouring.layer_notes, marks)
     ax.set_xlabel(across_title)
     ax.xaxis.set_label_position("top")
     return ax

@@ -135,7 +135,7 @@ def draw_nodes(
         notes.append(f"{graph.n_unobserved:,} pairs are unobserved, and not drawn.")
     else:
         marks += _unobserved.draw_lines(ax, places[pairs], "unobserved pair")
-    key.draw(ax, notes + left_out + _marks.side_notes(sides), marks)
+    key.draw(ax, notes + left_out + colouring.layer_notes + _marks.side_notes(sides), marks)
     _marks.frame(ax, places, max(unit, 0.04 * np.ptp(points, axis=0).max()))
     return ax
 

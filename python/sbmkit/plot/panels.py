@@ -37,7 +37,7 @@ def overview(
 
     It has the groups of the consensus, or the blocks if there is no other; then the matrix by
     block; then the levels if there are several. Colour means the same in all of them.
-    Layers have a small matrix each. A fit over time has its flows, above some of its snapshots.
+    Layers have a small matrix each. A fit over time has its flows, above a few snapshots' matrices.
     `figure` is an empty one to size and fill, in place of pyplot's.
     """
     first, rest = colourings(require_result(result), colour_by)
@@ -89,13 +89,13 @@ def _fill_over_time(figure: Figure, result: DynamicFit, colouring: Colouring) ->
     stretches = np.array_split(np.arange(len(edges)), min(len(edges), _MOST_SNAPSHOTS))
     figure.set_size_inches(2.5 * _PANEL_INCHES, 2 * _PANEL_INCHES)
     grid, labels = (
-        figure.add_gridspec(2, len(stretches), height_ratios=(1.15, 1)),
+        figure.add_gridspec(2, len(stretches), height_ratios=(1.3, 1)),
         time_labels(result.times),
     )
     draw_flows(colouring, ax=figure.add_subplot(grid[0, :]))
     for place, stretch in enumerate(stretches):
         step = stretch[edges[stretch].argmax()]
-        ax = draw_network(_at_step(colouring, step), ax=figure.add_subplot(grid[1, place]))
+        ax = draw_matrix(_at_step(colouring, step), ax=figure.add_subplot(grid[1, place]))
         ax.set_title(f"At {labels[step]}", fontsize="medium", parse_math=False)
 
 

@@ -46,15 +46,15 @@ def layers(
     )
 
 
-def _grid(count: int) -> tuple[int, int]:
-    """Its columns and rows."""
-    width = count if count <= 3 else int(np.ceil(np.sqrt(count)))
-    return width, -(-count // width)
+def _grid(count: int, width: float, height: float) -> tuple[int, int]:
+    """The columns and rows that make the matrices largest in such a space."""
+    grids = ((columns, -(-count // columns)) for columns in range(1, count + 1))
+    return max(grids, key=lambda grid: min(width / grid[0] / _ACROSS, height / grid[1] / _DOWN))
 
 
 def inches_for_layers(count: int, most: int = _MOST_LAYERS) -> tuple[float, float]:
-    width, height = _grid(min(count, most))
-    return max(6, 2.4 * width), 2.6 * height + 1.2
+    width, height = _grid(min(count, most), 8, 5)
+    return max(6, 2.4 * width), 2.7 * height + 0.8
 
 
 def draw_layers(colouring: Colouring, *, most: int = _MOST_LAYERS, ax: Axes | None) -> Axes:
@@ -62,8 +62,8 @@ def draw_layers(colouring: Colouring, *, most: int = _MOST_LAYERS, ax: Axes | No
     result = cast(LayeredFit, level.result)
     nats = result.layer_table()["nats"].to_numpy()
     order = np.argsort(-nats, kind="stable")[:most]
-    width, height = _grid(len(order))
     ax = axes_or_new(ax, inches_for_layers(len(nats), most))
+    width, height = _grid(len(order), *ax.bbox.size)
     parts = attribute.counts(level.labels, level.count) if attribute else level.sizes[:, None]
     blocks, classes = np.nonzero(parts)
     ends = np.cumsum([0, *parts[blocks, classes]]) / level.sizes.sum()
