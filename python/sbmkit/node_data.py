@@ -18,9 +18,12 @@ from sbmkit.files.output import PathLike
 from sbmkit.files.source import describe, errors_naming, read_node_source
 from sbmkit.graph import Graph
 from sbmkit.partition import look_up
+from sbmkit.stacks import Stack
 
 
-def resolve_truth(graph: Graph, truth: PathLike, **options: Any) -> dict[Hashable, Hashable]:
+def resolve_truth(
+    graph: Graph | Stack, truth: PathLike, **options: Any
+) -> dict[Hashable, Hashable]:
     """Known labels by node name, from a node attribute or else a file; some nodes may have none.
 
     The keys are the graph's own names, in its order. `options` go to `read_labels`.

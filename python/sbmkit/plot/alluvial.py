@@ -94,7 +94,9 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
     ax.set(ylim=(1.02 * height, -0.02 * height), yticks=[], ylabel=f"{level.noun}s")
     _label_times(ax, time_labels(times))
     ax.spines[["top", "right", "left"]].set_visible(False)
-    colouring.attribute_key.draw(ax, notes, marks, below=_INCHES_FOR_TIMES * ax.figure.dpi / ax.bbox.height)
+    colouring.attribute_key.draw(
+        ax, notes, marks, below=_INCHES_FOR_TIMES * ax.figure.dpi / ax.bbox.height
+    )
     return ax
 
 

@@ -65,6 +65,7 @@ def colourings(result: Result, colour_by: str | LabelsLike | None) -> tuple[Colo
 
 
 def _fill(figure: Figure, result: Result, first: Colouring, rest: Colouring) -> None:
+    draw_pairs: Callable[..., Axes]
     draw_pairs = draw_layers if isinstance(result, LayeredFit) else draw_matrix
     panels: list[tuple[Callable[..., Axes], Colouring]]
     panels = [(draw_network, first), (draw_pairs, rest)]
@@ -94,7 +95,7 @@ def _fill_over_time(figure: Figure, result: DynamicFit, colouring: Colouring) ->
     )
     draw_flows(colouring, ax=figure.add_subplot(grid[0, :]))
     for place, stretch in enumerate(stretches):
-        step = stretch[edges[stretch].argmax()]
+        step = int(stretch[edges[stretch].argmax()])
         ax = draw_matrix(_at_step(colouring, step), ax=figure.add_subplot(grid[1, place]))
         ax.set_title(f"At {labels[step]}", fontsize="medium", parse_math=False)
 

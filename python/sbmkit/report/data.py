@@ -60,7 +60,7 @@ class Parts:
 def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) -> Parts:
     result: Any = palette.levels[0].result
     graph = result.graph
-    times = [result._problem.sites.snapshots] if isinstance(result, DynamicFit) else []
+    times: list[Any] = [result._problem.sites.snapshots] if isinstance(result, DynamicFit) else []
     order = matrix_order(graph, *times, result.labels)
     if graph.sides is not None:
         order = order[np.argsort(graph.sides[order], kind="stable")]
