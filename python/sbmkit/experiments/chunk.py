@@ -123,12 +123,14 @@ def _score_stack(model: StackModel, method: Method, seed: int) -> tuple[float, .
     planted = planted_labels(model, drawn)
     places = _random_places(model.n_nodes, side_seed(seed, "order"))
     stack = drawn._with_graphs({key: _moved(graph, places) for key, graph in drawn.items()})
-    result = sbmkit.fit(stack, seed=_method_seed(seed), threads=1, **method.options)
-    # A node of a dynamic fit is named (node, step). One that it leaves out joins the largest block.
-    found = np.full(planted.shape, np.bincount(result.labels).argmax())
-    found.T[*np.atleast_2d(np.transpose(list(result.graph.names)))] = result.labels
+    found, structured = np.zeros_like(planted), False
+    if stack.n_edges:
+        result = sbmkit.fit(stack, seed=_method_seed(seed), threads=1, **method.options)
+        # A dynamic fit names its nodes (node, step). One that it lacks joins the largest block.
+        found[:], structured = np.bincount(result.labels).argmax(), result.structured
+        found.T[*np.atleast_2d(np.transpose(list(result.graph.names)))] = result.labels
     scores = metrics.compare(planted.ravel(), found[..., places].ravel())
-    return scores["rnmi"], scores["overlap"], np.nan, result.structured, len(np.unique(found))
+    return scores["rnmi"], scores["overlap"], np.nan, structured, len(np.unique(found))
 
 
 def _method_seed(seed: int) -> int:

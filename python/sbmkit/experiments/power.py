@@ -99,8 +99,8 @@ def work_of(model: Model) -> float:
     comes from the model and not from a clock, so that one seed gives one result."""
     if isinstance(model, StackModel):
         slots = model.n_nodes * (model.steps if isinstance(model, DynamicSBM) else 1)
-        of_two_blocks = 3e-5 * slots + 3e-6 * model.expected_edges + 1e-3 * model.n_graphs
-        return 0.03 + of_two_blocks * math.sqrt(model.n_blocks / 2)
+        of_two_blocks = 5e-5 * slots + 6e-6 * model.expected_edges + 1e-3 * model.n_graphs
+        return 0.15 + of_two_blocks * math.sqrt(model.n_blocks / 2)
     of_two_blocks = 3e-5 * model.n_nodes + 3e-6 * model.expected_edges
     if np.isin(model.probabilities, (0, 1)).any():  # The sampler then needs slower moves.
         of_two_blocks += 1.2e-4 * model.n_nodes
