@@ -15,7 +15,7 @@ from sbmkit.inference.outline import levels_of
 from sbmkit.partition import LabelsLike
 from sbmkit.plot import _marks
 from sbmkit.plot._alluvial import ABSENT, Ribbons, lanes, ribbon_tops
-from sbmkit.plot._colours import paler
+from sbmkit.plot._colours import GREY, from_hex, paler
 from sbmkit.plot._groups import group_names
 from sbmkit.plot._layout import Places
 from sbmkit.plot._legend import Colouring
@@ -48,7 +48,8 @@ def flows(
 def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
     level, attribute = colouring.levels[0], colouring.attribute
     result = cast(DynamicFit, level.result)
-    times, colours = result.times, colouring.colours[0]
+    times = result.times
+    colours = from_hex([GREY] * level.count) if attribute else colouring.colours[0]
     step_of = {time: step for step, time in enumerate(times)}
     bars = result._problem.sites.snapshots * np.int64(level.count) + level.labels
     sizes = result._sizes
@@ -80,8 +81,7 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
     ends = ribbon_tops(ribbons, tops, middles)
     if apart:
         notes += _draw_staying(ax, ribbons, ends, colours, half_bar)
-    inks = np.tile([0.3, 0.3, 0.3, 1], (level.count, 1)) if attribute else colours
-    notes += _draw_moving(ax, ribbons, ends, inks, half_bar * apart)
+    notes += _draw_moving(ax, ribbons, ends, colours, half_bar * apart)
 
     margin = 0.035 * max(len(times) - 1, 1)
     _number_blocks(ax, group_names(level), sizes, middles, half_bar, margin)

@@ -143,7 +143,7 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
             _number_blocks(axis, _borders(levels[0], nodes))
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set(color="#999999", linewidth=0.6)
-    sorting = "by block"
+    sorting = f"by {levels[0].noun}"
     if named:
         sorting += " and degree" if graph.weights is None else " and strength"
     across_title, down_title = "", f"nodes, {sorting}"

@@ -68,8 +68,8 @@ def _fill(figure: Figure, result: Result, first: Colouring, rest: Colouring) -> 
     draw_pairs: Callable[..., Axes]
     draw_pairs = draw_layers if isinstance(result, LayeredFit) else draw_matrix
     panels: list[tuple[Callable[..., Axes], Colouring]]
-    panels = [(draw_network, first), (draw_pairs, rest)]
-    panels += [(draw_levels, rest)] * bool(rest.levels[1:])
+    panels = [(draw_network, first), (draw_pairs, rest), (draw_levels, rest)]
+    panels = panels if rest.levels[1:] else panels[:2]
     figure.set_size_inches(_PANEL_INCHES * len(panels), _PANEL_INCHES + 0.6)
     axes = figure.subplots(1, len(panels))
     for ax, (draw, colouring) in zip(axes, panels, strict=True):

@@ -226,11 +226,13 @@ def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
     # The verdict has the warning of a continuum already.
     findings = [text for text in outcome.misses if text != WARNING]
     findings = findings or [outcome._all_clear]
+    flattened = " The statistics are of the pairs that any layer joins."
     return [
         tag(
             "p",
             f"The network beside {outcome.n_simulated} that were simulated from the fit. "
-            "What the blocks do not reproduce is a pattern that they leave out.",
+            "What the blocks do not reproduce is a pattern that they leave out."
+            + flattened * isinstance(result, LayeredFit),
         ),
         table(["statistic", "observed", "simulated", "expected range", ""], rows) if rows else "",
         tag("ul", *(tag("li", text) for text in findings)),

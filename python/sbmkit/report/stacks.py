@@ -72,8 +72,8 @@ def _changes(shown: DynamicFit, colours: list[str]) -> list[str]:
     text = (
         f"{counted(len(changes), 'likely change')} of {noun}, by "
         f"{counted(changes['node'].nunique(), 'node')}. The time is a node's first in its new "
-        f"{noun}. The probability is that it was in the one {noun} and then in the other, whenever "
-        "exactly it moved."
+        f"{noun}. The probability is the share of sampled partitions that have it in the one "
+        f"{noun} and then in the other, whenever exactly it moved."
     ) + f" The table has the {len(rows):,} surest." * (len(rows) < len(changes))
     titles = ["node", "time", f"from {noun}", f"to {noun}", "probability"]
     return [tag("p", text), _long_table(titles, rows), _download(changes)]
