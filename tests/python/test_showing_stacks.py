@@ -126,6 +126,16 @@ def test_the_report_over_time_lists_and_saves_the_change(timed, tmp_path):
     assert pandas.read_csv(io.BytesIO(saved))["node"].tolist() == NAMES[:1]
 
 
+def test_a_long_history_is_left_out_and_one_time_has_its_own_report(timed, tmp_path, monkeypatch):
+    monkeypatch.setattr("sbmkit.report.page._MOST_APPEARANCES_LISTED", 100)
+    sk.save_report(timed, tmp_path / "a.html", check=False)
+    page = (tmp_path / "a.html").read_text()
+    assert "<script" not in page
+    assert "result.at(time)" in page
+    timed.at(DAYS[1]).save(tmp_path / "b.html")
+    assert "one snapshot of a fit of 4 snapshots" in (tmp_path / "b.html").read_text()
+
+
 def test_the_report_on_layers_gives_their_shares(layered, tmp_path):
     sk.save_report(layered, tmp_path / "a.html", check=False)
     section = (tmp_path / "a.html").read_text().split('id="layers"')[1].split("</table>")[0]

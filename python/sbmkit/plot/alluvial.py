@@ -27,7 +27,7 @@ _MOST_STEPS_APART = 60
 _MOST_RIBBONS = 10_000
 _MOST_NUMBERED = 150
 _INCHES_FOR_TIMES = 0.36
-_CHANGE_POINT: dict[str, Any] = {"color": "#222222", "linewidth": 1, "linestyle": (0, (4, 2))}
+_MOST_BOLD_LINES = 8
 
 
 def flows(
@@ -85,10 +85,7 @@ def draw_flows(colouring: Colouring, *, ax: Axes | None) -> Axes:
 
     margin = 0.035 * max(len(times) - 1, 1)
     _number_blocks(ax, group_names(level), sizes, middles, half_bar, margin)
-    marks: list[Artist] = []
-    for time in result.change_points:
-        ax.axvline(step_of[time] - 0.5, zorder=3, **_CHANGE_POINT)
-        marks = [Line2D([], [], label="change point", **_CHANGE_POINT)]
+    marks = _mark_change_points(ax, [step_of[time] for time in result.change_points])
     height = (tops + sizes).max()
     ax.set_xlim(-half_bar - margin, len(times) - 1 + half_bar + margin)
     ax.set(ylim=(1.02 * height, -0.02 * height), yticks=[], ylabel=f"{level.noun}s")
@@ -152,6 +149,17 @@ def _draw_moving(
         share = shown.nodes.sum() / ribbons.nodes[moving].sum()
         notes.append(f"The {len(drawn):,} widest are drawn, with {share:.0%} of those nodes.")
     return notes
+
+
+def _mark_change_points(ax: Axes, steps: list[int]) -> list[Artist]:
+    """Before each of these steps. Many lines are thin, so that they do not pass for flows."""
+    if not steps:
+        return []
+    width = max(0.25, min(1, _MOST_BOLD_LINES / len(steps)))
+    style: dict[str, Any] = {"color": "#222222", "linewidth": width, "linestyle": (0, (4, 2))}
+    for step in steps:
+        ax.axvline(step - 0.5, zorder=3, marker="v", markevery=[1], clip_on=False, **style)
+    return [Line2D([], [], label="change point", marker="v", **style)]
 
 
 def _number_blocks(

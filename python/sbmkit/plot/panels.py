@@ -65,8 +65,8 @@ def colourings(result: Result, colour_by: str | LabelsLike | None) -> tuple[Colo
 
 
 def _fill(figure: Figure, result: Result, first: Colouring, rest: Colouring) -> None:
-    draw_pairs: Callable[..., Axes]
-    draw_pairs = draw_layers if isinstance(result, LayeredFit) else draw_matrix
+    by_layer = isinstance(result, LayeredFit) and result.n_blocks > 1
+    draw_pairs: Callable[..., Axes] = draw_layers if by_layer else draw_matrix
     panels: list[tuple[Callable[..., Axes], Colouring]]
     panels = [(draw_network, first), (draw_pairs, rest), (draw_levels, rest)]
     panels = panels if rest.levels[1:] else panels[:2]

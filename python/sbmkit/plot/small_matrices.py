@@ -104,11 +104,12 @@ def _draw_cells(
     key.set_label("no pair observed in this layer")
     shades = colormaps[SIGNED if signed else "Greys"].with_extremes(bad=key.get_facecolor())
     norm = CenteredNorm(0, darkest) if signed else PowerNorm(0.7, 0, darkest)
-    shown = np.ma.masked_where(unseen | empty, means)
+    blank = unseen | (empty & (graph.sides is None))  # No layer could have pairs within a side.
+    shown = np.ma.masked_where(blank, means)
     ax.pcolormesh(across, down, shown, cmap=shades, norm=norm, rasterized=shape[0] > 30)
     frame = {"facecolor": "none", "edgecolor": "#999999", "linewidth": 0.6}
     _marks.boxes(ax, (across[0], across[-1]), (down[0], down[-1]), **frame)
-    return [key] * bool(np.any(unseen | empty))
+    return [key] * bool(blank.any())
 
 
 def _notes(graphs: list[Graph], n_layers: int) -> list[str]:

@@ -7,7 +7,7 @@ from sbmkit.inference.fitting import continuum
 from sbmkit.inference.fitting.account import Account
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.fitting.stack.dynamic import DynamicFit
-from sbmkit.inference.fitting.stack.result import StackFit
+from sbmkit.inference.fitting.stack.result import SliceResult, StackFit
 from sbmkit.inference.result import Result
 from sbmkit.inference.summary import has_certainties, nesting
 from sbmkit.stacks import Stack
@@ -47,6 +47,11 @@ _SEARCHES = {
 
 
 def methods(result: Result) -> tuple[str, list[str]]:
+    if isinstance(result, SliceResult):
+        stack = result._fit.stack
+        part = f"This report shows one {stack.noun} of a fit of {counted(len(stack), stack.noun)}."
+        text, references = methods(result._fit)
+        return f"{part} {text}", references
     run = f"sbmkit {_core.version} (method {result.method}, seed {result.seed})"
     sentences = _network(result.stack if isinstance(result, StackFit) else result.graph, run)
     if isinstance(result, Fit):

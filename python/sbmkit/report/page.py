@@ -11,6 +11,7 @@ from sbmkit.inference.fitting.continuum import WARNING
 from sbmkit.inference.fitting.result import Fit
 from sbmkit.inference.fitting.stack.dynamic import DynamicFit
 from sbmkit.inference.fitting.stack.layered import LayeredFit
+from sbmkit.inference.fitting.stack.result import SliceResult
 from sbmkit.inference.outline import doubtful_nodes
 from sbmkit.inference.result import Result, require_result
 from sbmkit.inference.summary import has_certainties
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 # The check simulates at least eight networks, which at this size takes a few seconds.
 _MOST_EDGES_CHECKED = 300_000
+_MOST_APPEARANCES_LISTED = 500_000
 _DOUBTFUL = 0.8
 _SCRIPTS = ("elements.js", "tree.js", "matrix.js", "members.js", "download.js", "main.js")
 _POLICY = (
@@ -58,21 +60,24 @@ def save_report(
     colours, drawn = palette.colours[first], picture(palette.leading)
     known = [] if groups is None else _known_groups(Comparison.of(result, groups), palette, groups)
     of_stack = stacks.sections(result, palette)
-    parts = data.parts(palette, groups, sum(map(len, chain([drawn], known, *of_stack.values()))))
+    parts = None
+    if not isinstance(result, DynamicFit) or result.graph.n_nodes <= _MOST_APPEARANCES_LISTED:
+        taken = sum(map(len, chain([drawn], known, *of_stack.values())))
+        parts = data.parts(palette, groups, taken)
     paragraph, references = methods(result)
     sections: dict[str, list[str]] = {
         "Finding": [
             tag("p", summary.verdict, class_="verdict"),
             drawn,
-            compact.top_table(summary, colours, _link),
-            _other_groups(palette, summary.rows),
+            compact.top_table(summary, colours, _link if parts else None),
+            _other_groups(palette, summary.rows) if parts else "",
             tag("div", id="group"),
-            _download(parts.table),
+            _download(parts.table if parts else None),
             compact.facts(summary),
         ],
         **of_stack,
         **({"Known groups": known} if known else {}),
-        "Blocks": _explorer(result, parts.left_out, has_groups=palette.groups is not None),
+        "Blocks": _explorer(result, parts, has_groups=palette.groups is not None),
         "Doubtful nodes": _doubts(result._leading, first.noun),
         "Model check": _model_check(result, check),
         "Methods": [tag("p", paragraph), tag("ul", *(tag("li", text) for text in references))],
@@ -84,9 +89,7 @@ def save_report(
         tag("p", summary.headline, class_="headline"),
         tag("nav", *(tag("a", name, href=f"#{anchor}") for name, anchor in anchors.items())),
         *(tag("section", tag("h2", name), *sections[name], id=anchors[name]) for name in sections),
-        tag("script", Markup(_library()), type="text/plain", id="library"),
-        *(tag("script", Markup(part), type="text/plain", class_="data") for part in parts.views),
-        tag("script", joined(map(_resource, _SCRIPTS)), type="module"),
+        *(_scripts(parts) if parts else []),
     )
     head = tag(
         "head",
@@ -97,6 +100,14 @@ def save_report(
     )
     with atomic_path(path) as temporary:
         temporary.write_text(f"<!DOCTYPE html>{tag('html', head, body, lang='en')}", "utf-8")
+
+
+def _scripts(parts: data.Parts) -> list[Markup]:
+    return [
+        tag("script", Markup(_library()), type="text/plain", id="library"),
+        *(tag("script", Markup(part), type="text/plain", class_="data") for part in parts.views),
+        tag("script", joined(map(_resource, _SCRIPTS)), type="module"),
+    ]
 
 
 @cache
@@ -154,8 +165,11 @@ def _known_groups(comparison: Comparison, palette: Palette, known: str | LabelsL
     return [tag("div", text, drawn, class_="beside")]
 
 
-def _explorer(result: Result, left_out: list[str], *, has_groups: bool) -> list[str]:
+def _explorer(result: Result, parts: data.Parts | None, *, has_groups: bool) -> list[str]:
     """The places that the scripts fill."""
+    if parts is None:
+        how = 'For those of one time, call result.at(time).save("report.html").'
+        return [tag("p", f"This file had no room for every node at every time. {how}")]
     prompt = "Find a node by name"
     search = Markup(f'<input id="search" placeholder="{prompt}" aria-label="{prompt}" disabled>')
     hint = (
@@ -173,8 +187,8 @@ def _explorer(result: Result, left_out: list[str], *, has_groups: bool) -> list[
             " Here a node counts once for each time at which it appears, so a search gives its "
             "history. Within a block, the matrix is in the order of time."
         )
-    if left_out:
-        hint += f" This file had no room for the {listing(left_out, 'attribute')}."
+    if parts.left_out:
+        hint += f" This file had no room for the {listing(parts.left_out, 'attribute')}."
     return [
         tag(
             "p",
@@ -206,6 +220,8 @@ def _doubts(result: Result, noun: str) -> list[str]:
 
 
 def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
+    if isinstance(result, SliceResult):
+        return [tag("p", "The check is in the report of the whole fit.")]
     if not isinstance(result, Fit):
         return [tag("p", "The model was given and not fitted, so it was not checked.")]
     if check is None:
@@ -232,7 +248,8 @@ def _model_check(result: Result, check: bool | ModelCheck | None) -> list[str]:
             "p",
             f"The network beside {outcome.n_simulated} that were simulated from the fit. "
             "What the blocks do not reproduce is a pattern that they leave out."
-            + flattened * isinstance(result, LayeredFit),
+            + flattened
+            * isinstance(result, LayeredFit),
         ),
         table(["statistic", "observed", "simulated", "expected range", ""], rows) if rows else "",
         tag("ul", *(tag("li", text) for text in findings)),
