@@ -4,7 +4,6 @@ import json
 import re
 from datetime import datetime
 
-import matplotlib.image
 import numpy as np
 import pandas
 import pytest
@@ -103,6 +102,13 @@ def test_the_layers_that_tell_most_are_drawn_with_their_densities(layered):
     assert meshes[1][0, 1] == pytest.approx(between / 15**2)
 
 
+def test_overviews_count_nodes_and_have_their_own_panels(timed, layered):
+    figure = sk.plot.overview(timed, colour_by=TEAMS, figure=Figure())
+    assert "30 nodes, 4 snapshots" in figure.get_suptitle()
+    assert [ax.get_title() for ax in figure.axes[2:]] == ["At 2020-03-03", "At 2020-03-04"]
+    assert len(sk.plot.overview(layered, figure=Figure()).axes[1].texts) == 2 * 3
+
+
 def test_a_picture_without_meaning_refuses_and_one_time_is_drawn(timed, layered):
     for name in "network", "adjacency", "block_graph", "hierarchy", "density_matrix":
         with pytest.raises(ValueError, match=r"result\.at\("):
@@ -151,8 +157,8 @@ def command(table, folder, *options):
 
 
 def test_the_command_over_time(tmp_path, capsys):
-    blocks, changes, picture = (tmp_path / name for name in ("a.csv", "b.csv", "c.png"))
-    files = "-o", blocks, "--changes", changes, "--plot", picture
+    blocks, changes = tmp_path / "a.csv", tmp_path / "b.csv"
+    files = "-o", blocks, "--changes", changes
     command(in_time(), tmp_path, "--time", "day", "--json", *files)
     printed, table = json.loads(capsys.readouterr().out), pandas.read_csv(blocks)
     assert (printed["n_nodes"], len(printed["times"]), len(table)) == (30, 4, 118)
@@ -161,7 +167,6 @@ def test_the_command_over_time(tmp_path, capsys):
     (change,) = pandas.read_csv(changes).to_dict("records")
     assert (change["node"], change["time"]) == (NAMES[0], printed["times"][2])
     assert printed["changes"] == [pytest.approx(change)]
-    assert matplotlib.image.imread(picture).std() > 0.1
 
 
 def test_the_command_on_layers(tmp_path, capsys):

@@ -144,7 +144,7 @@ def _draw_moving(
     # An outline keeps a steep ribbon from vanishing; where there are many, it would hide the rest.
     outline = min(0.4, 200 / len(drawn))
     _fill_between(ax, upper, lower, color=colours[shown.sources], alpha=0.7, linewidth=outline)
-    notes = ["Ribbons that cross are nodes that change."]
+    notes = ["Crossing ribbons are changes."]
     if len(drawn) < len(moving):
         share = shown.nodes.sum() / ribbons.nodes[moving].sum()
         notes.append(f"The {len(drawn):,} widest are drawn, with {share:.0%} of those nodes.")

@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 from sbmkit._text import counted
 from sbmkit.inference.fitting.stack.dynamic import DynamicFit
 from sbmkit.inference.fitting.stack.layered import LayeredFit
+from sbmkit.inference.fitting.stack.result import StackFit
 from sbmkit.inference.outline import levels_of
 from sbmkit.inference.result import Result, require_result
+from sbmkit.inference.summary import headline
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._groups import Groups, group_names, leading_levels, without_edges
@@ -51,7 +53,9 @@ def overview(
     else:
         _fill(figure, result, first, replace(rest, with_key=False))
     unstructured = "" if getattr(result, "structured", True) else ": no blocks found"
-    figure.suptitle(result._summary().headline + unstructured)
+    is_stack = isinstance(result, StackFit)
+    title = result._summary().headline if is_stack else headline(levels_of(result))
+    figure.suptitle(title + unstructured)
     return figure
 
 

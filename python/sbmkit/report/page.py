@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 # The check simulates at least eight networks, which at this size takes a few seconds.
 _MOST_EDGES_CHECKED = 300_000
-_MOST_APPEARANCES_LISTED = 500_000
+_MOST_APPEARANCES_LISTED = 300_000
 _DOUBTFUL = 0.8
 _SCRIPTS = ("elements.js", "tree.js", "matrix.js", "members.js", "download.js", "main.js")
 _POLICY = (
