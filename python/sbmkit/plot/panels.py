@@ -1,6 +1,5 @@
 """The pictures that suit a result, side by side."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import cast
 
@@ -69,15 +68,16 @@ def colourings(result: Result, colour_by: str | LabelsLike | None) -> tuple[Colo
 
 
 def _fill(figure: Figure, result: Result, first: Colouring, rest: Colouring) -> None:
-    by_layer = isinstance(result, LayeredFit) and result.n_blocks > 1
-    draw_pairs: Callable[..., Axes] = draw_layers if by_layer else draw_matrix
-    panels: list[tuple[Callable[..., Axes], Colouring]]
-    panels = [(draw_network, first), (draw_pairs, rest), (draw_levels, rest)]
-    panels = panels if rest.levels[1:] else panels[:2]
-    figure.set_size_inches(_PANEL_INCHES * len(panels), _PANEL_INCHES + 0.6)
-    axes = figure.subplots(1, len(panels))
-    for ax, (draw, colouring) in zip(axes, panels, strict=True):
-        draw(colouring, ax=ax)
+    n_panels = 3 if rest.levels[1:] else 2
+    figure.set_size_inches(_PANEL_INCHES * n_panels, _PANEL_INCHES + 0.6)
+    axes = figure.subplots(1, n_panels)
+    draw_network(first, ax=axes[0])
+    if isinstance(result, LayeredFit) and result.n_blocks > 1:
+        draw_layers(rest, ax=axes[1])
+    else:
+        draw_matrix(rest, ax=axes[1])
+    if rest.levels[1:]:
+        draw_levels(rest, ax=axes[2])
     if isinstance(groups := first.levels[0], Groups) and rest.attribute:
         titles = (
             counted(groups.count - len(without_edges(groups)), "group"),
