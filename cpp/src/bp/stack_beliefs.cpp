@@ -7,11 +7,13 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <numeric>
 
 #include "blockmodel/log_gamma.hpp"
 #include "blockmodel/stack/rate_prior.hpp"
+#include "sbmkit/support/packs.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -21,6 +23,9 @@ constexpr int trial_sweeps = 24;
 // Mean changes of a marginal in one sweep: to stop at, and to count as a fixed point.
 constexpr double converged = 5e-4;
 constexpr double near_enough = 1e-2;
+// Beliefs are faint where they lean this share as far as the mean snapshot's do.
+constexpr double faint = 0.75;
+constexpr int sweeps_of_a_step = 4;
 
 // A number for each block fills a pack, whose spare lanes no site can be in.
 template <class Pack>
@@ -44,6 +49,17 @@ class StackPropagation {
   }
 
   WeakBlocks run(double to_beat) {
+    WeakBlocks found = settle(to_beat);
+    if (!stack_.in_time() || !(found.log_odds > to_beat) || !has_wall()) return found;
+    regrow();
+    WeakBlocks regrown = settle(to_beat);
+    return regrown.log_odds > found.log_odds ? regrown : found;
+  }
+
+ private:
+  enum class Task { update, count, evaluate };
+
+  WeakBlocks settle(double to_beat) {
     double change = 1;
     for (int sweep = 0; sweep < most_sweeps && change > converged; sweep += 2) {
       control_.report(1.0 * sweep / most_sweeps);
@@ -70,15 +86,69 @@ class StackPropagation {
     return found;
   }
 
- private:
-  enum class Task { update, count, evaluate };
+  // In a long series, two stretches of time may have the same blocks under other names. Between
+  // them lies a snapshot whose beliefs say next to nothing.
+  bool has_wall() const {
+    std::vector<double> squares(n_slices_, 0);
+    std::vector<double> sites(n_slices_, 0);
+    for (Node site = 0; site < stack_.n_sites(); ++site) {
+      const Pack leaning = marginals_[site] - shares_[stack_.side(site)];
+      squares[stack_.snapshot(site)] += sum(leaning * leaning);
+      ++sites[stack_.snapshot(site)];
+    }
+    std::transform(squares.begin(), squares.end(), sites.begin(), squares.begin(),
+                   std::divides<>());
+    const double mean =
+        std::accumulate(squares.begin(), squares.end(), 0.0) / static_cast<double>(n_slices_);
+    return window() < stack_.n_slices &&
+           *std::min_element(squares.begin(), squares.end()) < faint * mean;
+  }
+
+  // So many snapshots hold their blocks without any others.
+  int window() const { return static_cast<int>(std::clamp(3 / hazard_, 8.0, 1e6)); }
+
+  // Forgets all but the first snapshots, and slides a window over the rest, so that each takes its
+  // names from those before it.
+  void regrow() {
+    for (Node site = 0; site < stack_.n_sites(); ++site) {
+      if (stack_.snapshot(site) >= window()) start_at(site, shares_[stack_.side(site)]);
+    }
+    sum_propensities();
+    std::vector<Node> firsts{0};
+    while (firsts.back() < stack_.n_sites()) firsts.push_back(stack_.track_end(firsts.back()));
+    const int step = window() / 8;
+    for (int end = window(); end < stack_.n_slices + step; end += step) {
+      control_.check();
+      for (int sweep = 0; sweep < sweeps_of_a_step; ++sweep) {
+        for (std::size_t track = 0; track + 1 < firsts.size(); ++track) {
+          const auto from = [&](int snapshot) {
+            const Member* members = stack_.members.data();
+            return static_cast<Node>(
+                std::partition_point(members + firsts[track], members + firsts[track + 1],
+                                     [&](const Member& own) { return own.slice < snapshot; }) -
+                members);
+          };
+          if (from(end - window()) < from(end)) update(from(end - window()), from(end));
+        }
+      }
+    }
+  }
+  void update(Node first, Node last) {
+    vectorised([&]() SBMKIT_LAMBDA { visit<Task::update>(first, last); });
+  }
+
   static constexpr std::size_t lanes = sizeof(Pack) / sizeof(float);
   using Member = SliceEdges::Member;
 
   SBMKIT_INLINE static float sum(const Pack& pack) {
-    float total = 0;
-    for (std::size_t lane = 0; lane < lanes; lane += 2) total += pack[lane] + pack[lane + 1];
-    return total;
+    if constexpr (lanes <= 4) {
+      return lanes == 2 ? pack[0] + pack[1]
+                        : (pack[0] + pack[lanes - 2]) + (pack[1] + pack[lanes - 1]);
+    } else {
+      const auto* first = reinterpret_cast<const float*>(&pack);
+      return sum_of(lanes == 8 ? load_pack<Floats>(first)
+                               : load_pack<Floats>(first) + load_pack<Floats>(first + lanes - 8));
+    }
   }
   SBMKIT_INLINE Pack mixed(const Pack* rows, const Pack& weights) const {
     Pack total{};
@@ -136,11 +206,15 @@ class StackPropagation {
     learn();
     hazard_ = stack_.in_time() ? std::clamp(changes / stack_.n_sites(), 0.02, 0.5) : 0;
     for (Node site = 0; site < stack_.n_sites(); ++site) {
-      marginals_[site] = 0.75F * marginals_[site] + 0.25F * shares_[stack_.side(site)];
-      for (const Member& member : stack_.members_of(site)) {
-        for (const auto& end : stack_.ends_of(member))
-          messages_[twins_[&end - stack_.ends.data()]] = marginals_[site];
-      }
+      start_at(site, 0.75F * marginals_[site] + 0.25F * shares_[stack_.side(site)]);
+    }
+  }
+
+  void start_at(Node site, const Pack& marginal) {
+    marginals_[site] = marginal;
+    for (const Member& member : stack_.members_of(site)) {
+      for (const auto& end : stack_.ends_of(member))
+        messages_[twins_[&end - stack_.ends.data()]] = marginal;
     }
   }
 
@@ -150,8 +224,14 @@ class StackPropagation {
     for (Node site = 0; site < stack_.n_sites(); ++site) {
       for (std::size_t r = 0; r < n_blocks_; ++r) {
         sizes[r] += marginals_[site][r];
-        for (const Member& member : stack_.members_of(site))
+        for (const Member& member : stack_.members_of(site)) {
           totals[r * n_slices_ + member.slice].add(member, marginals_[site][r]);
+          // A member in doubt between two blocks makes no pair with itself.
+          const float own =
+              member.silent ? 0 : member.propensity * member.propensity * marginals_[site][r];
+          for (std::size_t s = 0; s < r; ++s)
+            hidden_[place(member.slice, r, s)] += own * marginals_[site][s];
+        }
       }
     }
     std::array<double, 2> sides{};
@@ -186,11 +266,10 @@ class StackPropagation {
     std::fill(rates_.begin(), rates_.end(), Pack{} + 1);
     const CellView* view = views.data();
     for_cells([&](std::size_t r, std::size_t s) {
-      const PooledCell pooled = view->pooled(stack_.n_slices);
+      const PooledCell pooled = prior.pooled(*view);
       for (const SliceCell& own : view->slices) {
         const double exposure = view->exposure(own);
-        const double rate = std::clamp(
-            prior.rate(pooled) * prior.deviation(pooled, own.count, exposure), 1e-4, 1e4);
+        const double rate = std::clamp(prior.rate(*view, pooled, own), 1e-4, 1e4);
         rates_[own.slice * lanes + r][s] = rates_[own.slice * lanes + s][r] =
             static_cast<float>(rate);
         offset_ += rate * exposure - own.count * std::log(rate);
@@ -215,10 +294,9 @@ class StackPropagation {
       std::fill(hidden_.begin(), hidden_.end(), 0);
       slope_ = information_ = 0;
     }
-    std::fill(propensities_.begin(), propensities_.end(), Pack{});
+    sum_propensities();
     double total = 0;
     vectorised([&]() SBMKIT_LAMBDA {
-      for (Node site = 0; site < stack_.n_sites(); ++site) add_propensities(site, marginals_[site]);
       for (Node first = 0, last = 0, checked = 0; first < stack_.n_sites(); first = last) {
         last = stack_.track_end(first);
         total += visit<task>(first, last);
@@ -230,6 +308,10 @@ class StackPropagation {
     return task == Task::evaluate ? total : total / stack_.n_sites() / 2;
   }
 
+  void sum_propensities() {
+    std::fill(propensities_.begin(), propensities_.end(), Pack{});
+    for (Node site = 0; site < stack_.n_sites(); ++site) add_propensities(site, marginals_[site]);
+  }
   SBMKIT_INLINE void add_propensities(Node site, const Pack& shares) {
     for (const Member& member : stack_.members_of(site)) {
       propensities_[2 * member.slice] += member.propensity * shares;
@@ -405,7 +487,6 @@ class StackPropagation {
 
 using Two = float __attribute__((vector_size(8)));
 using Four = float __attribute__((vector_size(16)));
-using Eight = float __attribute__((vector_size(32)));
 using Sixteen = float __attribute__((vector_size(64)));
 
 }  // namespace
@@ -414,7 +495,7 @@ WeakBlocks propagate_in_stack(const BlockCounts& start, double to_beat, Control&
   const std::size_t n_blocks = start.n_blocks();
   if (n_blocks <= 2) return StackPropagation<Two>(start, control).run(to_beat);
   if (n_blocks <= 4) return StackPropagation<Four>(start, control).run(to_beat);
-  if (n_blocks <= 8) return StackPropagation<Eight>(start, control).run(to_beat);
+  if (n_blocks <= 8) return StackPropagation<Floats>(start, control).run(to_beat);
   if (n_blocks <= 16) return StackPropagation<Sixteen>(start, control).run(to_beat);
   WeakBlocks found{std::vector<double>(n_blocks * start.n_nodes(), 0),
                    std::vector<double>(n_blocks * n_blocks, 0),

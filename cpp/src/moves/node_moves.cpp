@@ -63,7 +63,6 @@ void NodeMoves::weigh(Node node) {
 }
 
 double NodeMoves::improve(Node node, double temperature, Random& random) {
-  if (tracks_) return tracks_->improve(node, temperature, random);
   constexpr double frozen = std::numeric_limits<double>::infinity();
   const BlockId own = state_.counts().partition()[node];
   if (state_.counts().size(own) == 1 || state_.holds(node)) return frozen;

@@ -24,6 +24,9 @@ class NodeMoves {
   void refresh() { linear_.refresh(state_); }
   const LinearScore& linear() const { return linear_; }
 
+  /// Null unless the network is in time. Its `improve` then takes the place of the one here.
+  TrackMoves* tracks() { return tracks_.get(); }
+
   /// Clears the marks of the nodes whose shortlist is just their own block.
   void keep_contested(std::vector<char>& marks) const;
 

@@ -95,21 +95,23 @@ TrackPaths::Path TrackMoves::present_path(Node first) const {
   return path;
 }
 
-bool TrackMoves::follow(Node first, const TrackPaths::Path& path) {
+bool TrackMoves::is_alone(Node first) const {
+  const BlockCounts& counts = state_.counts();
+  const auto begin = counts.partition().begin() + first;
+  const auto end = counts.partition().begin() + stack_.track_end(first);
+  return std::any_of(begin, end, [&](BlockId block) {
+    return counts.size(block) <= end - begin && std::count(begin, end, block) == counts.size(block);
+  });
+}
+
+void TrackMoves::follow(Node first, const TrackPaths::Path& path) {
   const BlockCounts& counts = state_.counts();
   const auto present = counts.partition().begin() + first;
-  for (int at = 0; at < paths_.width(); ++at) {
-    const BlockId block = paths_.blocks[at];
-    if (counts.size(block) > paths_.n_sites() || counts.size(block) == 0) continue;
-    const bool alone = std::count(present, present + paths_.n_sites(), block) == counts.size(block);
-    if (alone && std::count(path.begin(), path.end(), at) == 0) return false;
-  }
   for (int site = 0; site < paths_.n_sites(); ++site) {
     if (present[site] == paths_.blocks[path[site]]) continue;
     counts.gather(first + site, neighbours_);
     state_.move(first + site, paths_.blocks[path[site]], neighbours_);
   }
-  return true;
 }
 
 bool TrackMoves::is_contested(Node first) {
@@ -117,9 +119,9 @@ bool TrackMoves::is_contested(Node first) {
   return paths_.width() > 1;
 }
 
-double TrackMoves::improve(Node first, double temperature, Random& random) {
+double TrackMoves::improve(Node first, double temperature, bool may_empty, Random& random) {
   double lead = std::numeric_limits<double>::infinity();
-  if (state_.holds(first) || !is_contested(first)) return lead;
+  if (state_.holds(first) || (!may_empty && is_alone(first)) || !is_contested(first)) return lead;
   weigh(first);
   if (temperature > 0) {
     for (double& weight : paths_.weights)
@@ -135,18 +137,23 @@ double TrackMoves::improve(Node first, double temperature, Random& random) {
   return lead;
 }
 
+void TrackMoves::stay(Node first) {
+  std::vector<BlockId>& blocks = paths_.blocks;
+  const auto present = state_.counts().partition().begin();
+  blocks.assign(present + first, present + stack_.track_end(first));
+  blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+  paths_.start(stack_, *state_.transitions(), first);
+  std::fill(paths_.weights.begin(), paths_.weights.end(), 0);
+  int site = 0;
+  for (const int column : present_path(first)) paths_.weights_of(site++)[column] = 1;
+}
+
 void TrackMoves::sample(Node first, Random& random) {
-  if (state_.holds(first)) {
-    paths_.blocks.assign(1, state_.counts().partition()[first]);
-  } else if (proposing_) {
+  if (state_.holds(first) || is_alone(first)) return stay(first);
+  if (proposing_) {
     list_every_block(first);
-  } else {
-    make_shortlist(first);
-  }
-  if (paths_.width() == 1) {
-    paths_.start(stack_, *state_.transitions(), first);
-    std::fill(paths_.weights.begin(), paths_.weights.end(), 1);
-    return;
+  } else if (!is_contested(first)) {
+    return stay(first);
   }
   weigh(first);
   paths_.look_ahead();
@@ -155,11 +162,7 @@ void TrackMoves::sample(Node first, Random& random) {
     draws_.push_back({first, present_path(first), path});
     log_forth_ += paths_.log_chance(path);
   }
-  // A path that is refused ends the proposal's chances, since nothing could lead back to it.
-  if (!follow(first, path) && proposing_) {
-    draws_.back().to = draws_.back().from;
-    log_forth_ = std::numeric_limits<double>::infinity();
-  }
+  follow(first, path);
   paths_.to_marginals();
 }
 

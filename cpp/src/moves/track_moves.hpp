@@ -21,7 +21,9 @@ class TrackMoves {
 
   /// Whether the linear score has another path within the margin.
   bool is_contested(Node first);
-  double improve(Node first, double temperature, Random& random);
+  /// No merge undoes a block of one node that belongs to two others in turn, so a search lets a
+  /// track empty a block.
+  double improve(Node first, double temperature, bool may_empty, Random& random);
   /// Leaves each site's chances in `paths().weights`.
   void sample(Node first, Random& random);
   const TrackPaths& paths() const { return paths_; }
@@ -41,8 +43,11 @@ class TrackMoves {
   void list_every_block(Node first);
   void weigh(Node first);
   TrackPaths::Path present_path(Node first) const;
-  /// Returns false, and moves nothing, if that would empty a block.
-  bool follow(Node first, const TrackPaths::Path& path);
+  /// Whether it is all that some block has.
+  bool is_alone(Node first) const;
+  /// Leaves the present path as certain.
+  void stay(Node first);
+  void follow(Node first, const TrackPaths::Path& path);
 
   State& state_;
   const Stack& stack_;

@@ -53,7 +53,10 @@ Count Descent::sweep_tracks(double temperature) {
     if (std::count(due_.begin() + first, due_.begin() + last, 1) == 0) continue;
     state_.control().check();
     before.assign(partition.begin() + first, partition.begin() + last);
-    const double lead = moves_.improve(first, temperature, random_);
+    const BlockCounts& counts = state_.counts();
+    const bool may_empty =
+        counts.occupied() > blocks_.least && blocks_.lacking_on(stack.side(first), counts) < 0;
+    const double lead = moves_.tracks()->improve(first, temperature, may_empty, random_);
     std::fill(due_.begin() + first, due_.begin() + last,
               lead < plan_.active_within * (1 + temperature));
     for (Node site = first; site < last; ++site) {
@@ -61,6 +64,11 @@ Count Descent::sweep_tracks(double temperature) {
       ++moved;
       for (const Node neighbour : state_.graph().row(site)) due_[neighbour] = 1;
     }
+  }
+  if (state_.counts().occupied() < state_.counts().n_blocks()) {
+    state_.assign(partition);
+    settled_sizes_.clear();
+    moves_.refresh();
   }
   return moved;
 }
@@ -73,6 +81,8 @@ void Descent::settle(int cooling_sweeps, double temperature) {
   Count since_refresh = 0;
   for (int left = cooling_sweeps; left > -plan_.settling_sweeps; --left) {
     if (since_refresh > state_.graph().n_nodes() / 10) {
+      // The hazard is what moves tracks, and a start may have none.
+      if (state_.transitions() != nullptr) state_.learn();
       moves_.refresh();
       since_refresh = 0;
     }

@@ -5,16 +5,17 @@
 
 #include "../moves/merges.hpp"
 #include "../moves/node_moves.hpp"
-#include "sbmkit/search/plan.hpp"
+#include "sbmkit/search/search.hpp"
 
 namespace sbmkit::blockmodel {
 
 /// Keeps track of the nodes that may want to move, so that a step costs what it changes.
 class Descent {
  public:
-  Descent(State& state, const Plan& plan, Random& random)
+  Descent(State& state, const Plan& plan, const BlockRange& blocks, Random& random)
       : state_(state),
         plan_(plan),
+        blocks_(blocks),
         random_(random),
         moves_(state, plan.shortlist, plan.margin),
         due_(state.graph().n_nodes(), 0) {}
@@ -38,6 +39,7 @@ class Descent {
 
   State& state_;
   const Plan& plan_;
+  const BlockRange& blocks_;
   Random& random_;
   NodeMoves moves_;
   std::vector<char> due_;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "../moves/splits.hpp"
+#include "alignment.hpp"
 #include "communities.hpp"
 #include "descent.hpp"
 
@@ -21,7 +22,7 @@ class Search {
         plan_(options.plan),
         blocks_(options.blocks),
         random_(options.seed),
-        descent_(state_, plan_, random_),
+        descent_(state_, plan_, blocks_, random_),
         size_(static_cast<double>(network.graph->n_edges() + network.graph->n_nodes())),
         kicks_(options.effort * plan_.kick_budget / size_) {
     blocks_.most = std::min(blocks_.most, network.graph->n_nodes());
@@ -139,6 +140,10 @@ class Search {
     assign_clusters(embedding, full ? plan_.most_clusters
                                     : std::min(plan_.most_clusters, 2 * (directions + 1)));
     while (merge(0)) continue;
+    // In time a cluster may be the nodes that pass between two blocks, which only moves can undo.
+    if (state_.transitions() == nullptr) return;
+    descent_.settle();
+    while (merge(0)) continue;
   }
 
   // Rough clusters may all have merged, or stayed apart as twins. So the embedding's own count of
@@ -203,9 +208,10 @@ class Search {
   bool has_spare_clusters() const { return 4 * n_blocks() < 3 * plan_.most_clusters; }
 
   // Whether these blocks explain each strong direction, and k-means had clusters to spare.
+  // In time, clear blocks show again in each way in which the nodes' pasts and futures differ.
   bool accounts_for(const Embedding& embedding) const {
-    return !is_small() && std::max(strong_directions(embedding), 1) < n_blocks() &&
-           has_spare_clusters();
+    const BlockId strong = state_.transitions() != nullptr ? 1 : strong_directions(embedding);
+    return !is_small() && std::max(strong, 1) < n_blocks() && has_spare_clusters();
   }
 
   BlockId strong_directions(const Embedding& embedding) const {
@@ -293,6 +299,7 @@ class Search {
   void descend(int cooling_sweeps) {
     double lag = std::numeric_limits<double>::infinity();
     for (descent_.settle(cooling_sweeps, plan_.temperature);; descent_.settle()) {
+      align();
       record();
       const double before = std::exchange(lag, found_.score - state_.score());
       if (lag > plan_.hopeless_lag * size_ && lag > plan_.hopeless_pace * before) return;
@@ -307,6 +314,18 @@ class Search {
       const BlockId made = count - n_blocks();
       if (made > plan_.hurried_merges && made > 0.9 * plan_.merged_share * count) merge(0);
     }
+  }
+
+  void align() {
+    if (state_.transitions() == nullptr || !options_.held.empty()) return;
+    const std::optional<Partition> aligned = aligned_in_time(state_.counts(), state_.control());
+    if (!aligned) return;
+    const double score = state_.score();
+    Partition before = state_.counts().partition();
+    descent_.assign(*aligned);
+    if (state_.score() > score && state_.counts().occupied() >= blocks_.least)
+      return descent_.settle();
+    descent_.assign(std::move(before));
   }
 
   // One round of splits or merges towards this side's range. Returns whether it needed one.

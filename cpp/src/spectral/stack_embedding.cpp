@@ -13,8 +13,7 @@ namespace {
 
 using namespace subspace;
 
-// This growth is enough for a start. A higher persistence then keeps the blocks' names through
-// time.
+// With this growth, no further assumptions are tried.
 constexpr double ample_growth = 1.5;
 // A coordinate is dropped if the ones before it explain over this share of its variance.
 constexpr double most_explained = 0.5;
@@ -26,6 +25,7 @@ void drop_first_row(Buffer<float>& coordinates) {
 // Within each snapshot, since one contrast shows again for each way in which it could wax and wane.
 void drop_repeated_directions(const Stack& stack, Embedding& embedding) {
   const int count = embedding.informative;
+  if (count < 2) return;
   std::vector<Gram> grams(stack.in_time() ? stack.n_slices : 1);
   for (Node site = 0; site < stack.n_sites(); ++site) {
     const float* row = &embedding.coordinates[site * std::size_t{width}];
@@ -142,26 +142,30 @@ Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control) 
   std::size_t best = 0;
   double top = 0;
   Embedding others;
-  for (std::size_t first = 0; first < all.size() && top <= standing; first += width) {
+  for (std::size_t first = 0; first < all.size() && top < ample_growth; first += width) {
     const std::vector<Assumption> tried(
         all.begin() + static_cast<std::ptrdiff_t>(first),
         all.begin() + static_cast<std::ptrdiff_t>(std::min(first + width, all.size())));
     StackWalks walks(stack, tried, random, control);
-    const Vector growth = walks.race(static_cast<int>(8 + 5 * std::log(stack.n_tracks())));
+    // The slower walks of layers are kept too, and until they settle they are mostly noise.
+    const Vector growth =
+        walks.race(static_cast<int>(8 + 5 * std::log(stack.n_tracks())), !stack.in_time());
     for (std::size_t index = 0; index < tried.size(); ++index) {
       for (std::size_t column = index; column < width; column += tried.size()) {
-        const double height =
-            stack.in_time() ? std::min(growth[column], ample_growth) : growth[column];
-        if (height <= top) continue;
-        top = height;
+        if (growth[column] <= top) continue;
+        top = growth[column];
         best = first + index;
       }
     }
-    if (!stack.in_time()) others = winners_of(walks, growth, standing);
+    if (stack.in_time()) continue;
+    Embedding winners = winners_of(walks, growth, standing);
+    drop_repeated_directions(stack, winners);
+    others = first == 0 ? std::move(winners)
+                        : strongest_directions({std::move(others), std::move(winners)});
   }
   Embedding embedding = span_of(stack, all[best], top < 1, random, control);
   // Other layers may divide the nodes in other ways, which the winner's contrasts do not show.
-  drop_repeated_directions(stack, others.informative > 0 ? others : embedding);
+  drop_repeated_directions(stack, others);
   for (int column = 0; column < others.informative && embedding.informative < width; ++column) {
     const int to = embedding.informative++;
     embedding.growth[to] = others.growth[column];
@@ -169,7 +173,7 @@ Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control) 
       embedding.coordinates[row + to] = others.coordinates[row + column];
     }
   }
-  if (others.informative > 0) drop_repeated_directions(stack, embedding);
+  drop_repeated_directions(stack, embedding);
   if (embedding.informative > 0) even_out(embedding);
   return embedding;
 }

@@ -12,7 +12,7 @@ namespace {
 using namespace subspace;
 
 constexpr Count sites_per_piece = 4096;
-constexpr std::size_t most_assumptions = std::size_t{4} * width;
+constexpr std::size_t most_assumptions = std::size_t{5} * width;
 // Up to so many layers, every pattern of signs is tried.
 constexpr unsigned most_signed = 6;
 
@@ -78,6 +78,16 @@ std::vector<Assumption> assumptions_for(const SliceEdges& stack, Random& random)
       const bool opposed =
           n_slices <= most_signed ? ((index + 1) >> (slice - 1) & 1U) != 0 : random.below(2) == 0;
       all.back().contrasts[slice] *= opposed ? -1 : 1;
+    }
+  }
+  // Two layers may divide the nodes in one way, for which all others are noise.
+  for (unsigned second = 1; second < n_slices && n_slices > 2; ++second) {
+    for (unsigned first = 0; first < second && all.size() + 2 <= most_assumptions; ++first) {
+      for (const float sign : {1.0F, -1.0F}) {
+        all.push_back({std::vector<float>(n_slices, 0), 0});
+        all.back().contrasts[by_size[first]] = evened[by_size[first]];
+        all.back().contrasts[by_size[second]] = sign * evened[by_size[second]];
+      }
     }
   }
   return all;
@@ -192,6 +202,10 @@ SBMKIT_INLINE void StackWalks::multiply(Node begin, Node end) {
         if (last_end - &edge > lookahead) __builtin_prefetch(row_of_site((&edge)[lookahead].site));
         sum.add(row_of_site(edge.site));
       }
+      // The centring will take off a pair of the site with itself, which no graph has.
+      if (stack_.sides.empty())
+        sum.add(row_of_site(site),
+                static_cast<float>(degrees_[at] * degrees_[at] / group_ends_[group(site, member)]));
       const Row& contrast = contrasts_[member.slice];
       const Row got = row_at(&incoming_[at * width]);
       ((sum - contrast * row_at(&outgoing_[at * width])) * scales_).store(&incoming_[at * width]);
@@ -268,7 +282,7 @@ void StackWalks::transform(const Square& matrix) {
   }
 }
 
-Vector StackWalks::race(int most_steps) {
+Vector StackWalks::race(int most_steps, bool to_the_end) {
   const Vector radii = noise_radii();
   std::vector<Vector> heights{{}};  // the logarithms of the growth so far
   Vector growth{};
@@ -290,7 +304,7 @@ Vector StackWalks::race(int most_steps) {
     double lead = 0;
     for (int column = 0; column < width && step > 3; ++column)
       lead = std::max(lead, height[column] - heights[2][column]);
-    if (lead > std::log(30)) break;
+    if (lead > std::log(30) && !to_the_end) break;
   }
   return growth;
 }
@@ -303,7 +317,7 @@ std::vector<float> leading_pattern(const SliceEdges& stack, Random& random) {
     std::swap(assumptions[at], assumptions[at + random.below(assumptions.size() - at)]);
   }
   StackWalks walks(stack, assumptions, random, control);
-  const Vector growth = walks.race(2 + static_cast<int>(1.5 * std::log(stack.n_sites())));
+  const Vector growth = walks.race(2 + static_cast<int>(1.5 * std::log(stack.n_sites())), false);
   const auto best = std::max_element(growth.begin(), growth.end()) - growth.begin();
   std::vector<float> pattern(stack.n_sites());
   for (std::size_t site = 0; site < pattern.size(); ++site)

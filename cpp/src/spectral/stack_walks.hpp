@@ -16,8 +16,8 @@ struct Assumption {
   float persistence;
 };
 
-/// The likeliest first: all layers alike, then each alone or with other signs; or a falling
-/// persistence.
+/// The likeliest first: all layers alike, then each alone, with other signs, or in pairs; or a
+/// falling persistence.
 std::vector<Assumption> assumptions_for(const SliceEdges& stack, Random& random);
 
 /// Each coordinate walks under an assumption of its own. Ends at a negative site are left out.
@@ -33,8 +33,8 @@ class StackWalks {
   subspace::Gram advance(bool diagonal);
   void transform(const subspace::Square& matrix);
   /// Takes steps with no coordinate bearing on another, and returns each one's growth over the
-  /// noise's. It stops early once one has outgrown the noise for sure.
-  subspace::Vector race(int most_steps);
+  /// noise's. Unless it runs `to_the_end`, it stops once one has outgrown the noise for sure.
+  subspace::Vector race(int most_steps, bool to_the_end);
 
   /// A row for each site, after one of zeros.
   Buffer<float> coordinates;

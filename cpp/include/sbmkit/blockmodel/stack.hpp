@@ -95,7 +95,8 @@ class Stack : public SliceEdges {
   std::vector<std::int32_t> by_site(const std::vector<std::int32_t>& values) const;
   /// The sum of the edges' counts, and that of the observed pairs' rates without blocks.
   double count() const { return count_; }
-  double exposure() const { return exposure_; }
+  double count(int slice) const { return counts_[slice]; }
+  double exposure(int slice) const { return exposures_[slice]; }
   double dispersion() const { return dispersion_; }
   bool is_masked(int slice) const { return masked_[slice] != 0; }
 
@@ -107,7 +108,8 @@ class Stack : public SliceEdges {
   const Adjacency* across_time_;
   double dispersion_;
   double count_ = 0;
-  double exposure_ = 0;
+  std::vector<double> counts_;
+  std::vector<double> exposures_;
   std::vector<char> masked_;
 };
 

@@ -1,10 +1,10 @@
 // The edges of a pair of blocks in all slices, and their log probability over that without blocks.
 //
 // A cell's exposure is the count that its pairs would have without blocks, and its rate multiplies
-// that. The rate over all slices is Gamma, about a mean with one contrast between the insides of
-// blocks and the rest. Its edges then fall into slices by a Pólya urn, about their exposures. Both
-// are integrated out, and how firm they are is learnt. So slices that are alike share one block
-// matrix at no further cost, and slices that differ each pay for their own.
+// that. Its mean follows from one contrast between the insides of blocks and the rest, which all
+// slices share but for those that pay for their own. Its count over all slices is Gamma-Poisson
+// about that mean, and its edges fall into slices by a Pólya urn. How firm both are is learnt. So
+// slices that are alike share one block matrix, and slices that differ each pay for their own.
 #pragma once
 
 #include <algorithm>
@@ -54,7 +54,8 @@ struct PooledCell {
   bool inside = false;
   double count = 0;
   double exposure = 0;
-  double ends = 0;  ///< the count of the first block's members
+  double mean = 0;
+  double firmness = 0;  ///< the weight of its urn, for each edge of its mean
 };
 
 /// A slice that is not listed has no edge in the cell. The totals have an entry for every slice.
@@ -67,7 +68,6 @@ struct CellView {
   double exposure(const SliceCell& cell) const {
     return std::max(first[cell.slice].exposure(second[cell.slice], inside()) - cell.hidden, 1e-12);
   }
-  PooledCell pooled(int n_slices) const;
 };
 
 /// Two groups that are two blocks, or the two parts of one. `outer` has their cells with each
@@ -101,39 +101,60 @@ class RatePrior {
   /// The value with the groups apart, less that with them together.
   double separation(const StackDivision& division) const;
 
-  /// The urns: of a cell's edges against all others, and of a slice's share of those.
-  SBMKIT_INLINE double weight_of_cell(const PooledCell& cell) const {
-    return firmness(cell.inside) * mean(cell) + 1e-12;
+  PooledCell pooled(const CellView& view) const;
+  /// Of a cell in a slice. `ends` is the count of its first block's members there.
+  SBMKIT_INLINE double mean(int slice, bool inside, double exposure, double ends) const {
+    const Contrast& own = contrasts_[slice];
+    return inside ? own.inside * exposure + own.excess * ends / 2 : own.between * exposure;
   }
-  SBMKIT_INLINE double firmness(bool inside) const { return firmness_[inside ? 1 : 0]; }
+  double mean(const CellView& view, const SliceCell& own) const {
+    return mean(own.slice, view.inside(), view.exposure(own), view.first[own.slice].count);
+  }
+
+  /// Whether the slices have one contrast, and the same rates between blocks.
+  bool are_alike() const { return are_alike_; }
+  /// Between blocks, as in `PooledCell`.
+  double firmness() const { return firmness_[0]; }
   SBMKIT_INLINE double weight_of_slices(bool inside) const { return of_slices_[inside ? 1 : 0]; }
 
-  /// Posterior means: over all slices, and that of one slice relative to it.
+  /// Posterior means of the rate: over all slices, and in one.
   SBMKIT_INLINE double rate(const PooledCell& cell) const {
-    return (weight_of_cell(cell) + cell.count) / ((firmness(cell.inside) + 1) * cell.exposure);
+    return (cell.firmness * cell.mean + cell.count) / ((cell.firmness + 1) * cell.exposure);
   }
-  SBMKIT_INLINE double deviation(const PooledCell& cell, double count, double exposure) const {
+  SBMKIT_INLINE double rate(const CellView& view, const PooledCell& cell,
+                            const SliceCell& own) const {
     const double weight = weight_of_slices(cell.inside);
-    return (weight + count * cell.exposure / exposure) / (weight + cell.count);
+    const double share = (weight * mean(view, own) / cell.mean + own.count) / (weight + cell.count);
+    return rate(cell) * share * cell.exposure / view.exposure(own);
   }
 
  private:
-  SBMKIT_INLINE double mean(const PooledCell& cell) const {
-    return cell.inside ? scales_[1] * cell.exposure + excess_ * cell.ends / 2
-                       : scales_[0] * cell.exposure;
-  }
-  void set_contrast(const std::vector<PooledCell>& cells);
+  // The mean count for each unit of exposure. `excess` is a further share of the ends, which stay
+  // in their block whatever its size.
+  struct Contrast {
+    double between = 1;
+    double inside = 1;
+    double excess = 0;
+  };
+
+  void set_firmness(std::array<double, 2> firmness);
+  void learn_contrasts(const std::vector<double>& counts, const std::vector<double>& exposures);
+  void learn_urns(const std::vector<CellView>& views, const std::vector<PooledCell>& cells);
   double of_cell(const CellView& view, const PooledCell& cell) const;
-  double of_means(double between, double inside, double ends) const;
+  double of_means(int slice, double exposure) const {
+    return slope_ * contrasts_[slice].between * exposure;
+  }
+  std::vector<PooledCell> pooled(const std::vector<CellView>& views) const;
   double value(const std::vector<CellView>& views, const std::vector<PooledCell>& cells) const;
 
   const Stack* stack_;
   // Each has one number for the cells between blocks, and one for those inside.
   std::array<double, 2> firmness_{};
   std::array<double, 2> of_slices_{};
-  std::array<double, 2> scales_{1, 1};
-  // The share of the ends that stay in their block, whatever its size.
-  double excess_ = 0;
+  std::vector<Contrast> contrasts_;  // for each slice
+  double slope_ = 0;                 // of the value in the mean of a cell between blocks
+  double per_edge_ = 0;              // and in its count, beside the urn
+  bool are_alike_ = false;
   double cost_ = 0;
 };
 

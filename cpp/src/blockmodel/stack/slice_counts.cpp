@@ -38,7 +38,7 @@ void SiteEdges::gather(const Stack& stack, const BlockCounts& counts, Node site)
 }
 
 SliceCounts::SliceCounts(const Stack& stack, BlockId n_blocks)
-    : stack_(&stack), rows_(n_blocks, SparseRow(n_blocks)), held_ends_(n_blocks, 0) {
+    : stack_(&stack), rows_(n_blocks, SparseRow(n_blocks)) {
   require_memory(40.0 * static_cast<double>(place(n_blocks)), "the totals of so many blocks");
   totals_.resize(place(n_blocks));
   held_.resize(totals_.size(), 0);
@@ -93,7 +93,6 @@ void SliceCounts::add_block() {
   rows_.emplace_back(n_blocks() + 1);
   totals_.resize(place(n_blocks()));
   held_.resize(totals_.size(), 0);
-  held_ends_.push_back(0);
 }
 
 SliceCounts SliceCounts::merged(const std::vector<BlockId>& names, BlockId count) const {
@@ -137,22 +136,10 @@ StackDivision SliceCounts::division(BlockId r, BlockId s) const {
   return found;
 }
 
-void SliceCounts::hold() {
-  std::fill(held_ends_.begin(), held_ends_.end(), 0);
-  for (std::size_t at = 0; at < totals_.size(); ++at) {
-    held_[at] = totals_[at].propensity;
-    held_ends_[at / stack_->n_slices] += totals_[at].count;
-  }
-  for (Pair& pair : pairs_) {
-    pair.held_exposure =
-        pair.count > 0 ? view(pair.r, pair.s).pooled(stack_->n_slices).exposure : 0;
-  }
-}
-
-PooledCell SliceCounts::held(BlockId r, BlockId s) const {
-  const Pair& pair = (*this)(r, s);
-  if (pair.held_exposure > 0) return {r == s, pair.count, pair.held_exposure, held_ends_[r]};
-  return view(r, s).pooled(stack_->n_slices);
+void SliceCounts::hold(const RatePrior& prior) {
+  for (std::size_t at = 0; at < totals_.size(); ++at) held_[at] = totals_[at].propensity;
+  for (Pair& pair : pairs_)
+    pair.held = pair.count > 0 ? prior.pooled(view(pair.r, pair.s)) : PooledCell();
 }
 
 }  // namespace sbmkit::blockmodel

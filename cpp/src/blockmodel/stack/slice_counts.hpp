@@ -50,7 +50,7 @@ class SliceCounts {
     BlockId r = 0;
     BlockId s = 0;
     double count = 0;
-    double held_exposure = 0;  ///< from the last `hold`; 0 if the cell is newer
+    PooledCell held{};  ///< from the last `hold`; empty if the cell is newer
     std::vector<SliceCell> slices{};
 
     SBMKIT_INLINE const SliceCell* lower_bound(int slice) const {
@@ -87,10 +87,15 @@ class SliceCounts {
   }
   StackDivision division(BlockId r, BlockId s) const;
 
-  /// Keeps the present propensities and exposures, which moves then take as they were.
-  void hold();
+  /// Keeps the present propensities, exposures and means, which moves then take as they were.
+  void hold(const RatePrior& prior);
   double held_propensity(BlockId block, int slice) const { return held_[place(block) + slice]; }
-  PooledCell held(BlockId r, BlockId s) const;
+  /// With the present count.
+  SBMKIT_INLINE PooledCell held(BlockId r, BlockId s, const RatePrior& prior) const {
+    const Pair& pair = (*this)(r, s);
+    if (pair.held.mean == 0) return prior.pooled(view(r, s));
+    return {r == s, pair.count, pair.held.exposure, pair.held.mean, pair.held.firmness};
+  }
 
   /// Adds a site to a block, or takes it out if `sign` is -1.
   void add_site(Node site, BlockId block, const SiteEdges& edges, double sign);
@@ -108,7 +113,6 @@ class SliceCounts {
   std::vector<Pair> pairs_{1};   // the first stays empty
   std::vector<SliceTotals> totals_;
   std::vector<double> held_;
-  std::vector<double> held_ends_;
 };
 
 }  // namespace sbmkit::blockmodel

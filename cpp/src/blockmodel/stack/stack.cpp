@@ -22,9 +22,10 @@ float in_grains(double value, int bits) {
   return static_cast<float>(std::ceil(value * grains) / grains);
 }
 
-// The mean of a Poisson count that is not 0.
+// The mean of a Poisson count that is not 0. Whole counts are quicker to score, so a repeat with a
+// chance of under 1% is left out.
 double count_of_edge(double rate) {
-  return rate < 0.1 ? 1 + rate * (0.5 + rate / 12) : -rate / std::expm1(-rate);
+  return rate < 0.02 ? 1 : -rate / std::expm1(-rate);
 }
 
 void check(const Slice& slice, Node n_sites) {
@@ -205,11 +206,13 @@ void Stack::fill(const Slice& slice, const std::vector<std::uint32_t>& places, C
   const Propensities fitted(slice, *this, control);
   const std::vector<double>& values = fitted.values;
   const std::vector<double> partners = fitted.partners();
+  counts_.push_back(0);
+  exposures_.push_back(0);
   for (std::size_t node = 0; node < places.size(); ++node) {
     if (places[node] == no_member) continue;
     members[places[node]].propensity = in_grains(values[node] / std::sqrt(dispersion_), 30);
     members[places[node]].silent = fitted.silent[node] != 0;
-    exposure_ += values[node] * partners[node] / (2 * dispersion_);
+    exposures_.back() += values[node] * partners[node] / (2 * dispersion_);
   }
   const Buffer<Edge>& edges = slice.graph->edges();
   for (auto edge = edges.rbegin(); edge != edges.rend(); ++edge) {
@@ -220,8 +223,9 @@ void Stack::fill(const Slice& slice, const std::vector<std::uint32_t>& places, C
       ends[--member.first_end] = {slice.sites[other], count};
       member.count += count;
     }
-    count_ += count;
+    counts_.back() += count;
   }
+  count_ += counts_.back();
   for (const Edge pair : slice.unobserved) {
     const float rate = in_grains(values[pair.low] * values[pair.high] / dispersion_, 36);
     for (const auto [node, other] : {pair, Edge{pair.high, pair.low}}) {

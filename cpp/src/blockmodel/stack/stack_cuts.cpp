@@ -91,19 +91,14 @@ class StackOfBlock final : public BlockData {
       for (const int part : {0, 1}) {
         for (int other = data_.stack_.sides.empty() ? 0 : 2; other < data_.n_blocks_; ++other) {
           const CellView cell = view(part, other);
-          const std::array<PooledCell, 2> pooled =
-              with_and_without(cell.pooled(edges_.n_slices), unit);
-          const std::array<double, 2> rates{prior.rate(pooled[0]), prior.rate(pooled[1])};
+          const PooledCell pooled = prior.pooled(cell);
           for (const SliceCell& own : cell.slices) {
-            const double exposure = std::max(cell.exposure(own), 1e-3 * own.count + 1e-9);
-            const double rate = rates[0] * prior.deviation(pooled[0], own.count, exposure);
-            fields_[part * n_slices_ + own.slice] +=
-                std::min(rate, 1e6) * cell.second[own.slice].propensity;
+            const double rate = std::min(prior.rate(cell, pooled, own), 1e6);
+            fields_[part * n_slices_ + own.slice] += rate * cell.second[own.slice].propensity;
             if (own.count == 0 && table_[place(1 - part, other) + own.slice].count == 0) continue;
-            const double fewer = std::max(own.count - unit, 0.0);
             lifts_[lift_place(part, other) + own.slice] = {
                 bounded_log(rate),
-                bounded_log(rates[1] * prior.deviation(pooled[1], fewer, exposure))};
+                bounded_log(prior.rate(cell, fewer(pooled, unit), fewer(own, unit)))};
           }
         }
       }
@@ -143,8 +138,10 @@ class StackOfBlock final : public BlockData {
     static float bounded_log(double rate) {
       return std::log(static_cast<float>(std::clamp(rate, 1e-6, 1e6)));
     }
-    static std::array<PooledCell, 2> with_and_without(const PooledCell& cell, double unit) {
-      return {cell, {cell.inside, std::max(cell.count - unit, 0.0), cell.exposure, cell.ends}};
+    template <class Cell>
+    static Cell fewer(Cell cell, double count) {
+      cell.count = std::max(cell.count - count, 0.0);
+      return cell;
     }
 
     int column(Node target) const { return target < 0 ? 1 - target : parts_[target]; }

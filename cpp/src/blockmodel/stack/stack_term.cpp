@@ -5,91 +5,23 @@
 
 #include "../log_gamma.hpp"
 #include "../terms.hpp"
+#include "slice_ranking.hpp"
 #include "stack_cuts.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
 
-// Blocks times slices, for the totals; and times blocks again, for a ranking.
+// Blocks times slices.
 constexpr double most_totals = 2e6;
-constexpr double most_ranked = 2e6;
-// In nats an edge, below which slices differ too little to change a ranking.
-constexpr float least_swing = 0.1F;
 
-// log_rising, to about 1e-3 for each edge, with one logarithm where the urn is well filled.
-SBMKIT_INLINE double quick_rising(double weight, double count) {
-  if (weight < 4 * std::max(count, 1.0)) return log_rising(weight, count);
-  return count * std::log(static_cast<float>(weight + (count - 1) / 2));
+// The geometric mean of the weights at which an urn gives so many draws, to about 1e-3.
+SBMKIT_INLINE double mean_weight(double weight, double count) {
+  if (count == 1 || weight > 4 * std::max(count, 1.0)) return weight + (count - 1) / 2;
+  return std::exp(log_rising(weight, count) / count);
 }
-
 SBMKIT_INLINE double ends_on_propensity(const SliceTotals& totals) {
   return totals.count > 0 ? totals.count * std::log(totals.propensity) : 0;
 }
-
-// How each slice's rates differ from those of all together, which the linear score has.
-class SliceRanking final : public Ranking {
- public:
-  SliceRanking(const SliceCounts& cells, const RatePrior& prior)
-      : cells_(cells),
-        n_blocks_(cells.n_blocks()),
-        lifts_(n_blocks_ * n_blocks_ * cells.stack().n_slices, 0) {
-    double squares = 0;
-    for (BlockId r = 0; r < cells.n_blocks(); ++r) {
-      cells.for_row(r, [&](BlockId s, const SliceCounts::Pair& pair) {
-        if (s < r || pair.count == 0) return;
-        const PooledCell pooled = cells.held(r, s);
-        const CellView view = cells.view(r, s);
-        const auto set = [&](int slice, float lift) {
-          lifts_[place(slice, r) + s] = lifts_[place(slice, s) + r] = lift;
-        };
-        const float if_empty = std::log(static_cast<float>(prior.deviation(pooled, 0, 1)));
-        for (int slice = 0; slice < cells.stack().n_slices; ++slice) set(slice, if_empty);
-        for (const SliceCell& own : pair.slices) {
-          const float lift =
-              std::log(static_cast<float>(prior.deviation(pooled, own.count, view.exposure(own))));
-          set(own.slice, lift);
-          squares += own.count * lift * lift;
-        }
-      });
-    }
-    swing_ = static_cast<float>(2 * std::sqrt(squares / (cells.stack().count() + 1)));
-  }
-
-  float swing() const override { return swing_; }
-
-  void add_node(const BlockCounts& counts, Node site, const Neighbourhood& /*neighbours*/,
-                Ranked* first, Ranked* last) const override {
-    const Stack& stack = cells_.stack();
-    for (const auto& member : stack.members_of(site)) {
-      for (const auto [other, count] : stack.ends_of(member)) {
-        add(member.slice, counts.partition()[other], count, first, last);
-      }
-    }
-  }
-
-  void add_block(BlockId block, Ranked* first, Ranked* last) const override {
-    cells_.for_row(block, [&](BlockId other, const SliceCounts::Pair& pair) {
-      for (const SliceCell& own : pair.slices) {
-        add(own.slice, other, static_cast<float>(own.count * (other == block ? 2 : 1)), first,
-            last);
-      }
-    });
-  }
-
- private:
-  std::size_t place(int slice, BlockId block) const {
-    return (slice * n_blocks_ + block) * n_blocks_;
-  }
-  SBMKIT_INLINE void add(int slice, BlockId other, float count, Ranked* first, Ranked* last) const {
-    const float* lifts = &lifts_[place(slice, other)];
-    for (; first < last; ++first) first->score += count * lifts[first->block];
-  }
-
-  const SliceCounts& cells_;
-  std::size_t n_blocks_;
-  std::vector<float> lifts_;
-  float swing_ = 0;
-};
 
 class StackTerm final : public CountingTerm {
  public:
@@ -114,9 +46,10 @@ class StackTerm final : public CountingTerm {
   }
 
   double learn(const BlockCounts& counts) override {
-    cells_.hold();
     prior_ = RatePrior(stack_, counts.occupied() + 1);
-    return has_blocks(counts) ? prior_.learn(cells_.views()) : 0;
+    const double value = has_blocks(counts) ? prior_.learn(cells_.views()) : 0;
+    cells_.hold(prior_);
+    return value;
   }
 
   void weigh(const Placement& placement, double* weights) const override {
@@ -140,21 +73,16 @@ class StackTerm final : public CountingTerm {
     return prior_.separation(cells_.division(division.first_block, division.second_block));
   }
 
-  // The counts' edges are the pairs that any slice joins, so each stands for their mean count.
   void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const override {
-    const double unit = stack_.count() / static_cast<double>(counts.graph().n_edges() + 1);
-    const double if_empty = prior_.rate({false, 0, 1});
     for (std::size_t at = 0; at < terms.cells.size(); ++at) {
-      if (!counts.may_join(block, terms.cells[at].block)) continue;
-      const double rate = prior_.rate(cells_.held(block, terms.cells[at].block));
-      terms.lifts[at] += static_cast<float>(unit * std::log(std::min(rate, 1e9) / if_empty));
+      const BlockId other = terms.cells[at].block;
+      if (counts.may_join(block, other))
+        terms.lifts[at] += pooled_lift(cells_, prior_, counts, block, other);
     }
   }
 
   std::unique_ptr<Ranking> ranking(const BlockCounts& counts) const override {
-    if (std::pow(counts.n_blocks(), 2) * stack_.n_slices > most_ranked) return nullptr;
-    auto ranking = std::make_unique<SliceRanking>(cells_, prior_);
-    return ranking->swing() < least_swing ? nullptr : std::move(ranking);
+    return slice_ranking(cells_, prior_, counts);
   }
 
   std::unique_ptr<BlockData> block_data(const BlockCounts& counts, const Membership& members,
@@ -164,10 +92,7 @@ class StackTerm final : public CountingTerm {
 
   double rate_in_slice(const BlockCounts& counts, BlockId r, BlockId s, int slice) const override {
     if (!has_blocks(counts)) return 1;
-    const PooledCell pooled = cells_.held(r, s);
-    const SliceCell own = cells_(r, s).in(slice);
-    return prior_.rate(pooled) *
-           prior_.deviation(pooled, own.count, cells_.view(r, s).exposure(own));
+    return prior_.rate(cells_.view(r, s), cells_.held(r, s, prior_), cells_(r, s).in(slice));
   }
 
   BlockId most_useful_blocks() const override {
@@ -205,10 +130,13 @@ class StackTerm final : public CountingTerm {
     // The block in which the site now has the edges that lie in this cell, if it has any.
     const BlockId far = move.to == move.own ? other : other == move.own ? move.to : -1;
     const SliceCounts::Pair& pair = cells_(move.to, other);
-    PooledCell pooled = cells_.held(move.to, other);
+    PooledCell pooled = cells_.held(move.to, other, prior_);
     const double before = pair.count - (far < 0 ? 0 : move.edges.to(far).count);
     const double weight = prior_.weight_of_slices(inside);
+    // With a single slice, all factors share one logarithm.
+    const bool is_single = list.first == list.last;
     double gain = 0;
+    double factor = 1;
     for (auto at = list.first; at != 0; at = move.edges.part(at).next) {
       const SiteEdges::Part& part = move.edges.part(at);
       if (part.count == 0) continue;
@@ -221,16 +149,22 @@ class StackTerm final : public CountingTerm {
       const double visible = std::max(
           (near.exposure(others, inside) - own.hidden) / (near.propensity * others.propensity),
           1e-3);
-      const double exposure =
-          visible * held(move.to, near.propensity) * held(other, others.propensity);
-      pooled.exposure = std::max(pooled.exposure, exposure);
+      const double reach = held(move.to, near.propensity);
+      const double mean =
+          prior_.mean(part.slice, inside, visible * reach * held(other, others.propensity),
+                      near.count * reach / near.propensity);
+      pooled.mean = std::max(pooled.mean, mean);
       const double had = own.count - (far < 0 ? 0 : move.edges.part(far, part.slice).count);
-      gain += quick_rising(weight * exposure / pooled.exposure + had, part.count);
-      if (visible != 1) gain -= part.count * std::log(static_cast<float>(visible));
+      const double of_slice = mean_weight(weight * mean / pooled.mean + had, part.count) / visible;
+      if (is_single) {
+        factor = of_slice;
+      } else {
+        gain += part.count * std::log(static_cast<float>(of_slice));
+      }
     }
-    return gain + quick_rising(prior_.weight_of_cell(pooled) + before, list.count) -
-           quick_rising(weight + before, list.count) -
-           list.count * std::log(static_cast<float>(1 + prior_.firmness(inside)));
+    factor *= mean_weight(pooled.firmness * pooled.mean + before, list.count) /
+              (mean_weight(weight + before, list.count) * (1 + pooled.firmness));
+    return gain + list.count * std::log(static_cast<float>(factor) + 1e-37F);
   }
 
   // The weights take a member to be observed with as much of each block as its block's others are.
@@ -242,13 +176,12 @@ class StackTerm final : public CountingTerm {
       if (pair.count == 0) return;
       const SliceTotals far = lifted(move, other, member);
       const SliceCell own = pair.in(member.slice);
-      const PooledCell pooled = cells_.held(move.to, other);
-      const double exposure = cells_.view(move.to, other).exposure(own);
-      const double typical = exposure * (pooled.inside ? 2 : 1) / near.propensity;
+      const PooledCell pooled = cells_.held(move.to, other, prior_);
+      const CellView view = cells_.view(move.to, other);
+      const double typical = view.exposure(own) * (pooled.inside ? 2 : 1) / near.propensity;
       const double seen = member.propensity * (far.propensity - (member.silent ? far.silent : 0)) -
                           move.edges.part(other, member.slice).hidden;
-      gain += prior_.rate(pooled) * prior_.deviation(pooled, own.count, exposure) *
-              (member.propensity * typical - seen);
+      gain += std::min(prior_.rate(view, pooled, own), 1e4) * (member.propensity * typical - seen);
     });
     return gain;
   }

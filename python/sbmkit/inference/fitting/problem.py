@@ -71,17 +71,17 @@ class Problem:
     nested: bool = True
     on_sides: tuple[Span, Span] = (ANY_COUNT, ANY_COUNT)
     """The least and the most blocks of each side."""
-    strengths_given: Integers | None = None
-    """The blocks given which the nodes' strengths are fitted; None for one block."""
+    given_blocks: Integers | None = None
+    """The blocks given which the nodes' strengths, or a stack's dispersion, are fitted; None for one block."""
 
     @cached_property
     def weights(self) -> WeightModel | None:
         if not kinds.has_weights(self.graph):
             return None
-        if self.strengths_given is None:
+        if self.given_blocks is None:
             return model_of(self.graph, self.weight_model, self.score.degree_corrected)
         assert self.judge.weights is not None
-        return self.judge.weights.given(self.strengths_given)
+        return self.judge.weights.given(self.given_blocks)
 
     @property
     def correlations(self) -> Correlations | None:
@@ -106,14 +106,17 @@ class Problem:
 
     @cached_property
     def core(self) -> _core.fit.Problem:
+        return self.core_on(self.network)
+
+    def core_on(self, network: _core.network.Network) -> _core.fit.Problem:
         score = self.score
         priors = score.alpha, score.beta1, score.beta2, self.nested
         constraints = self.held, self.on_sides
-        return _core.fit.Problem(self.network, score.kind, *priors, *constraints, self.threads)
+        return _core.fit.Problem(network, score.kind, *priors, *constraints, self.threads)
 
     @cached_property
     def embedding(self) -> _core.fit.Embedding:
-        if self.strengths_given is not None:
+        if self.given_blocks is not None:
             return self.judge.embedding
         with Progress("Embedding") as progress:
             return self.core.embed(self.score.degree_corrected, self.stream("embedding"), progress)
@@ -121,15 +124,20 @@ class Problem:
     def changed(self, **changes: Any) -> Self:
         """Another problem on the same graph, which keeps its network and embedding."""
         other = replace(self, **changes)
-        kept = vars(self).keys() - vars(other).keys() - {"core", "without_blocks"}
+        kept = vars(self).keys() - vars(other).keys() - {"core", "chances", "without_blocks"}
         vars(other).update({name: vars(self)[name] for name in kept})
         return other
 
+    @property
+    def depends_on_blocks(self) -> bool:
+        """Whether `given` changes anything."""
+        return self.weights is not None and self.weights.depends_on_blocks
+
     def given(self, labels: Integers) -> Problem:
         """With the strengths fitted beside these blocks, which one block would partly absorb."""
-        if self.weights is None or not self.weights.depends_on_blocks:
+        if not self.depends_on_blocks:
             return self
-        other = replace(self, strengths_given=labels)
+        other = replace(self, given_blocks=labels)
         vars(other)["_unaware"] = self.judge
         return other
 
@@ -161,17 +169,17 @@ class Problem:
         if len(nodes) == self.graph.n_nodes:
             return self.unconstrained()
         graph = self.graph._with_edges(self.graph.edges, self.graph.weights, nodes)
-        given = None if self.strengths_given is None else self.strengths_given[nodes]
-        return replace(self.unconstrained(), graph=graph, strengths_given=given)
+        given = None if self.given_blocks is None else self.given_blocks[nodes]
+        return replace(self.unconstrained(), graph=graph, given_blocks=given)
 
     @property
     def judge(self) -> Self:
         """Evidence and lengths take the strengths that know of no blocks."""
-        return self if self.strengths_given is None else self._unaware
+        return self if self.given_blocks is None else self._unaware
 
     @cached_property
     def _unaware(self) -> Self:
-        return replace(self, strengths_given=None)
+        return replace(self, given_blocks=None)
 
     @cached_property
     def without_blocks(self) -> float:

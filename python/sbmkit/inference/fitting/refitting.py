@@ -1,7 +1,8 @@
 """Strengths and blocks, fitted in turn.
 
 Fitted without blocks, a node's strength takes in how many of its edges stay inside its block. Where
-weights differ much between blocks, that error would earn blocks of its own.
+weights differ much between blocks, that error would earn blocks of its own. So too a stack's dispersion
+takes in that the pairs inside blocks recur more often than others.
 """
 
 from dataclasses import replace
@@ -12,7 +13,7 @@ from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
 
 _MOST_ROUNDS = 5
-# Another round follows if the last has left under this share of the blocks.
+# Another round follows if the last has changed the number of blocks by more than this factor.
 _SETTLED = 0.9
 
 
@@ -23,18 +24,21 @@ def with_strengths(
     best, span = modes.best_of(found), modes.any_count(problem)
     if problem.given(best.labels) is problem or problem.gain(best.labels) <= STRONG_EVIDENCE:
         return problem, found
-    if best.clear and _stand_without_weights(problem, best):
+    if best.clear and problem.weights and _stand_without_weights(problem, best):
         return problem, found
 
     def descended(mode: Mode) -> Mode:
-        effort = runner.effort
-        (near,) = modes.search(problem, span, effort=effort, start=mode.labels, glance=mode.clear)
-        return replace(near, clear=True, active_share=mode.active_share) if mode.clear else near
+        # Strengths only take blocks away. A lower dispersion may bring more, which takes a search.
+        effort, glance = runner.effort, mode.clear and problem.weights is not None
+        (near,) = modes.search(problem, span, effort=effort, start=mode.labels, glance=glance)
+        is_clear = mode.clear and near.n_blocks <= mode.n_blocks
+        return replace(near, clear=True, active_share=mode.active_share) if is_clear else near
 
     for _ in range(_MOST_ROUNDS):
         problem, before = problem.given(best.labels), best.n_blocks
         found = [descended(mode) for mode in found]
-        if (best := modes.best_of(found)).n_blocks >= _SETTLED * before:
+        change = (best := modes.best_of(found)).n_blocks / before
+        if change >= _SETTLED and (problem.weights or change <= 1 / _SETTLED):
             break
     return problem, found
 

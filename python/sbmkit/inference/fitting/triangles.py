@@ -1,5 +1,7 @@
 """Triangles in excess, which belief propagation would take for blocks, as it assumes a tree."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,7 +9,6 @@ from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.inference.fitting import kinds
 from sbmkit.inference.fitting.problem import Problem
-from sbmkit.inference.fitting.stack.chances import Chances
 from sbmkit.inference.fitting.stack.problem import StackProblem
 
 _PATHS_SAMPLED = 50_000
@@ -47,10 +48,9 @@ def _has_excess_triangles(problem: Problem, labels: Integers) -> bool:
     keys, wanted = _keys(graph.edges), _keys(pairs)
     closed = (keys[np.searchsorted(keys, wanted) % len(keys)] == wanted).sum()
     if isinstance(problem, StackProblem) and problem.sites.in_time:
-        # A directed pair is joined if it has either arc, and so at most as often as it has each.
-        arcs = np.vstack([pairs, pairs[:, ::-1]]) if problem.graph.directed else pairs
-        nodes, slices = problem.sites.nodes[arcs], problem.sites.snapshots[arcs[:, 0]]
-        expected = Chances(problem).of([labels], nodes, slices).sum()
+        nodes, slices = problem.sites.nodes[pairs], problem.sites.snapshots[pairs[:, 0]]
+        joined = replace(problem.chances, relations=[-1] * len(problem.stack))
+        expected = joined.of([labels], nodes, slices).sum()
     else:
         is_plain = type(problem) is Problem and graph is problem.graph
         of_pairs = problem if is_plain else Problem(graph, problem.score, nested=problem.nested)

@@ -93,6 +93,8 @@ def _large(problem: Problem, labels: Integers) -> NDArray[np.bool_]:
     """
     sides = np.bincount(problem.one_block)
     sizes = np.bincount(labels, (sides.max() / sides)[problem.one_block])
+    if isinstance(problem, StackProblem):  # A node's times are no more nodes.
+        sizes *= problem.stack.n_nodes / len(labels)
     return sizes >= _NODES_A_RATE * (len(sizes) + 1)
 
 
@@ -159,6 +161,8 @@ def _explains_embedding(problem: Problem, best: Mode) -> bool:
     """The embedding allows for the noise of one block, and blocks of unequal degree make more."""
     if _count_in_embedding(problem) <= best.n_blocks:
         return True
+    if isinstance(problem, StackProblem) and problem.sites.in_time:
+        return best.clear  # Such blocks show in many more directions, as for the search.
     excess = _branching(problem.graph, best.labels) / _branching(problem.graph, problem.one_block)
     return _count_in_embedding(problem, np.sqrt(excess)) <= best.n_blocks
 

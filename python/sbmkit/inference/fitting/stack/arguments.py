@@ -3,8 +3,6 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import numpy as np
-
 from sbmkit.inference.fitting.stack.sites import Sites
 from sbmkit.partition import LabelsLike, block_indices, label_array, named_labels, node_indices
 from sbmkit.stacks import Snapshots, Stack

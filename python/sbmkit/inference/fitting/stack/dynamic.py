@@ -64,7 +64,9 @@ class DynamicFit(StackFit):
         stays = np.arange(len(starts)).repeat(np.diff(starts, append=len(labels)))
         surest = np.lexsort((-self.certainty, stays))[starts]
         ends = np.array([surest[later - 1], surest[later]])
-        held = [(sample[ends] == labels[ends]).all(axis=0) for sample in self._draws_to_predict]
+        count = int(np.clip(1e6 / len(labels), 10, 200))
+        samples = self._posterior.draw(count, self.seed, brief=True)
+        held = [(sample[ends] == labels[ends]).all(axis=0) for sample in samples]
         return starts[later], np.mean(held, axis=0)
 
     def _named(self, sites: Integers | slice) -> dict[str, Any]:

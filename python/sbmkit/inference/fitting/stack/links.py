@@ -116,13 +116,13 @@ class StackLinks:
         for fold in range(n_folds):
             thinned, own = problem.with_edges(places % FOLDS != fold), folds == fold
             refitted = links.refitted(posterior, thinned, fold)
-            blind = Chances(thinned).of(refitted, ends[own], slices[own]) / (1 - 1 / FOLDS)
+            blind = thinned.chances.of(refitted, ends[own], slices[own]) / (1 - 1 / FOLDS)
             parts.append((blind, *_Surroundings(thinned.sites).describe(ends[own], slices[own])))
         blind, counts, weights = map(np.concatenate, zip(*parts, strict=True))
         typical = weights[positive[rows]].mean(axis=0) + 1e-9
         columns = links.regressors(blind, counts, weights / typical)
         correction = Logistic.learn(columns[:, 0], columns, positive[rows], importance[rows])
-        return cls(Chances(problem), samples, around, typical, correction)
+        return cls(problem.chances, samples, around, typical, correction)
 
     def probabilities(self, ends: Ends, slices: Integers) -> tuple[Floats, Floats]:
         """With the correction, and by the blocks alone."""
@@ -135,7 +135,7 @@ class StackLinks:
         """Of the pairs that another slice joins, or that lead by their paths, in these slices."""
         import pandas
 
-        stack, count, found = self.chances.problem.stack, PROPOSED + 4 * top, []
+        stack, count, found = self.chances.sites.stack, PROPOSED + 4 * top, []
         shared = np.vstack([self.around.flat.closest(count), self.around.flat.graph.edges])
         for key in keys:
             graph, index = stack[key], list(stack).index(key)

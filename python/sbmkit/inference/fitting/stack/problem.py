@@ -13,10 +13,14 @@ from sbmkit._arguments import Floats, Integers
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds, masks
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
+from sbmkit.inference.fitting.stack import dispersion
+from sbmkit.inference.fitting.stack.chances import Chances
 from sbmkit.inference.fitting.stack.sites import Sites
 from sbmkit.inference.fitting.weights.choice import WeightModel
 from sbmkit.inference.fitting.weights.correlations import Correlations
 from sbmkit.stacks import Stack
+
+type _Relation = tuple[_core.graphs.Graph, list[_core.network.Column]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,7 +28,6 @@ class StackProblem(Problem):
     """Its `graph` is that of the sites. Scores are relative to the `baseline`."""
 
     sites: Sites
-    dispersion: float = 1
 
     @property
     def stack(self) -> Stack:
@@ -37,9 +40,9 @@ class StackProblem(Problem):
     @cached_property
     def relations(self) -> dict[Hashable, Problem]:
         """A plain problem on the sites for each layer with directions or weights; in time, one."""
-        if self.strengths_given is not None:
+        if self.given_blocks is not None:
             unaware = self.judge.relations
-            return {key: each.given(self.strengths_given) for key, each in unaware.items()}
+            return {key: each.given(self.given_blocks) for key, each in unaware.items()}
         if self.sites.in_time:
             return {None: self._plain(self.graph)}
         return {
@@ -60,12 +63,35 @@ class StackProblem(Problem):
         return next(filter(None, (each.weights for each in self.relations.values())), None)
 
     @cached_property
+    def dispersion(self) -> float:
+        labels = self.one_block if self.given_blocks is None else self.given_blocks
+        return dispersion.of(self.sites, labels, lambda: self.judge.chances_of_pairs)
+
+    @property
+    def depends_on_blocks(self) -> bool:
+        return super().depends_on_blocks or self.judge.dispersion > 1
+
+    @cached_property
+    def chances(self) -> Chances:
+        places = {key: place for place, key in enumerate(self.relations, start=1)}
+        relations = [0 if self.sites.in_time else places.get(key, -1) for key in self.stack]
+        return Chances(self.sites, self.network, self.core, relations)
+
+    @cached_property
+    def chances_of_pairs(self) -> Chances:
+        """Of being joined either way, with each edge as a whole observation."""
+        network = self._stacked([(self.graph._core, [])], 1)
+        return Chances(self.sites, network, self.core_on(network), [-1] * len(self.stack))
+
+    @cached_property
     def network(self) -> _core.network.Network:
-        sites = self.sites
-        relations = [] if sites.in_time else [(self.graph._core, list[_core.network.Column]())]
+        relations: list[_Relation] = [] if self.sites.in_time else [(self.graph._core, [])]
         for key, problem in self.relations.items():
             relations.append((problem.graph._core, problem.columns(*self._arcs(key))))
-        slices = []
+        return self._stacked(relations, self.dispersion)
+
+    def _stacked(self, relations: list[_Relation], dispersion: float) -> _core.network.Network:
+        sites, slices = self.sites, []
         for own, graph in zip(sites.of_slices, self.stack.values(), strict=True):
             pairs = kinds.joined_pairs(graph)
             if pairs.density == 1 and kinds.has_weights(graph):  # A full table has only weights.
@@ -75,7 +101,7 @@ class StackProblem(Problem):
             (sites.follows, sites.flattened._core) if sites.in_time else (NO_LABELS, None)
         )
         sides = self.one_block if kinds.has_sides(self.graph) else NO_LABELS
-        return _core.network.stacked(relations, slices, follows, flat, sides, self.dispersion)
+        return _core.network.stacked(relations, slices, follows, flat, sides, dispersion)
 
     def _arcs(self, key: Hashable) -> tuple[NDArray[np.integer], NDArray[np.bool_]]:
         """A relation's arcs, and whether the reverse of each is unobserved."""
@@ -87,14 +113,6 @@ class StackProblem(Problem):
             return whole.edges, np.empty(0, dtype=bool)
         place = np.array([whole.n_nodes, 1])
         return whole.edges, np.isin(whole.edges @ place, np.concatenate(lone) @ place)
-
-    def rates(
-        self, labels: NDArray[np.integer], sites: Integers, slices: NDArray[np.integer]
-    ) -> Floats:
-        """Of an arc for pairs of sites, over that of an edge without blocks."""
-        places = {key: place for place, key in enumerate(self.relations, start=1)}
-        relations = [0 if self.sites.in_time else places.get(key, -1) for key in self.stack]
-        return self.core.rates(labels, sites, slices, relations)
 
     @cached_property
     def baseline(self) -> float:
@@ -114,9 +132,9 @@ class StackProblem(Problem):
             own = np.flatnonzero(np.isin(self.stack._places[key], kept))
             graphs[key] = graph._with_edges(graph.edges, graph.weights, own)
             places[key] = kept.searchsorted(self.stack._places[key][own]).astype(np.int32)
-        given = None if self.strengths_given is None else self.strengths_given[nodes]
+        given = None if self.given_blocks is None else self.given_blocks[nodes]
         stack = self.stack._wrap(graphs, range(len(kept)), places)
-        return self.unconstrained().on(stack, strengths_given=given)
+        return self.unconstrained().on(stack, given_blocks=given)
 
     def redrawn(self, labels: Integers, seed: int) -> Self:
         graphs = {}

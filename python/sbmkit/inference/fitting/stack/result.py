@@ -12,7 +12,6 @@ from sbmkit._text import counted, quoted
 from sbmkit.inference.fitting import prediction, probabilities
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.result import Fit, Pairs
-from sbmkit.inference.fitting.stack.chances import Chances
 from sbmkit.inference.fitting.stack.links import StackLinks
 from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.result import Result
@@ -110,7 +109,7 @@ class StackFit(Fit):
         slices = np.full(len(ends), self._index(key))
         if shared_neighbours:
             return self._stack_links.probabilities(ends, slices)[0]
-        return Chances(self._problem).of(self._draws_to_predict, ends, slices)
+        return self._problem.chances.of(self._draws_to_predict, ends, slices)
 
     def simulate(self, *, seed: Seed = None) -> Any:
         """Layers or snapshots on the same nodes, drawn for a partition from the posterior.

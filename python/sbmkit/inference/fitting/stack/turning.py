@@ -11,6 +11,7 @@ from sbmkit.inference.fitting.stack.problem import StackProblem
 # Smaller blocks are pooled, which bounds the table of cells by time.
 _MOST_BLOCKS = 30
 _LEAST_EXPECTED = 1
+_SCALING_STEPS = 30
 
 
 def steps(problem: StackProblem, labels: Integers) -> list[int]:
@@ -20,7 +21,7 @@ def steps(problem: StackProblem, labels: Integers) -> list[int]:
 
 
 def _cells(problem: StackProblem, labels: Integers) -> tuple[Floats, Floats]:
-    """For each snapshot and pair of blocks, its edges and those that the degrees would give."""
+    """For each snapshot and pair of blocks, its edges and those that the usual rates give."""
     ranks = np.argsort(np.argsort(-np.bincount(labels), kind="stable"))
     count, pairs = min(len(ranks), _MOST_BLOCKS), problem.graph._core.edges()
     first, second = np.minimum(ranks, count - 1)[labels][pairs].T
@@ -28,7 +29,11 @@ def _cells(problem: StackProblem, labels: Integers) -> tuple[Floats, Floats]:
     ends = np.bincount(cells, minlength=len(problem.stack) * count**2).reshape(-1, count, count)
     ends = ends + ends.transpose(0, 2, 1)
     degrees = ends.sum(axis=2)
-    expected = degrees[:, :, None] * degrees[:, None, :] / degrees.sum(axis=1)[:, None, None]
+    # Blocks that merely grow or shrink change no rate, so the usual matrix is scaled to each's ends.
+    usual, scales = ends.sum(axis=0) + 0.5, np.sqrt(degrees / ends.sum())
+    for _ in range(_SCALING_STEPS):
+        scales = np.sqrt(scales * degrees / (scales @ usual))
+    expected = scales[:, :, None] * scales[:, None, :] * usual
     rows, columns = np.triu_indices(count)
     once = np.where(rows == columns, 0.5, 1)
     return ends[:, rows, columns] * once, expected[:, rows, columns] * once
