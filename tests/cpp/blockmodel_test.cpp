@@ -40,22 +40,6 @@ Graph tiny_graph() {
       7, {{0, 1}, {0, 2}, {0, 3}, {1, 2}, {1, 3}, {2, 3}, {3, 4}, {4, 5}, {4, 6}, {5, 6}}, control};
 }
 
-// Each partition once, with its blocks in the order of their first nodes.
-std::vector<Partition> all_partitions(Node n_nodes) {
-  std::vector<Partition> partitions{{0}};
-  for (Node node = 1; node < n_nodes; ++node) {
-    std::vector<Partition> longer;
-    for (const Partition& start : partitions) {
-      for (BlockId block = 0; block <= *std::max_element(start.begin(), start.end()) + 1; ++block) {
-        longer.push_back(start);
-        longer.back().push_back(block);
-      }
-    }
-    partitions = std::move(longer);
-  }
-  return partitions;
-}
-
 // Counted afresh, with the hyperparameters held.
 double value_of(State& state, Partition partition) {
   const BlockId n_blocks = *std::max_element(partition.begin(), partition.end()) + 1;

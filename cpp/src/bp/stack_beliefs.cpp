@@ -14,6 +14,7 @@
 #include "blockmodel/log_gamma.hpp"
 #include "blockmodel/stack/rate_prior.hpp"
 #include "sbmkit/support/packs.hpp"
+#include "spectral/subspace.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -44,6 +45,7 @@ class StackPropagation {
         counts_(n_slices_ * lanes * lanes),
         hidden_(counts_.size()),
         propensities_(2 * n_slices_) {
+    for (BlockId r = 0; r < start.n_blocks(); ++r) on_side_[start.side(r)][r] = 1;
     link_ends();
     lean_towards_start();
   }
@@ -144,10 +146,10 @@ class StackPropagation {
     if constexpr (lanes <= 4) {
       return lanes == 2 ? pack[0] + pack[1]
                         : (pack[0] + pack[lanes - 2]) + (pack[1] + pack[lanes - 1]);
+    } else if constexpr (lanes == 8) {
+      return sum_of(pack);
     } else {
-      const auto* first = reinterpret_cast<const float*>(&pack);
-      return sum_of(lanes == 8 ? load_pack<Floats>(first)
-                               : load_pack<Floats>(first) + load_pack<Floats>(first + lanes - 8));
+      return sum_of(pack.low + pack.high);
     }
   }
   SBMKIT_INLINE Pack mixed(const Pack* rows, const Pack& weights) const {
@@ -328,7 +330,7 @@ class StackPropagation {
       Pack exposure = member.propensity * (propensities_[2 * member.slice] - unseen);
       for (const auto [other, rate] : stack_.hidden_of(member))
         exposure -= rate * marginals_[other];
-      if (start_.bipartite()) exposure = shares_[stack_.side(site)] > 0 ? Pack{} : exposure;
+      if (start_.bipartite()) exposure *= on_side_[1 - stack_.side(site)];
       field -= mixed(&rates_[member.slice * lanes], exposure);
     }
     return field;
@@ -339,7 +341,7 @@ class StackPropagation {
   template <Task task>
   SBMKIT_INLINE Pack evidence(Node site, Pack*& factors, double& log_scale) const {
     const Pack& shares = shares_[stack_.side(site)];
-    Pack product = shares > 0 ? Pack{} + 1 : Pack{};
+    Pack product = on_side_[stack_.side(site)];
     Pack logs = field_on(site);
     const auto rescale = [&]() SBMKIT_LAMBDA {
       const float total = sum(product);
@@ -447,7 +449,7 @@ class StackPropagation {
       const Pack step = belief - marginals_[site];
       marginals_[site] = belief;
       add_propensities(site, step);
-      total += sum(step > 0 ? step : -step);
+      for (std::size_t r = 0; r < n_blocks_; ++r) total += std::abs(step[r]);
     }
     return total;
   }
@@ -475,6 +477,7 @@ class StackPropagation {
   std::vector<double> hidden_;
   Buffer<Pack> propensities_;  // for each slice: of all members, and of the nonrespondents
   Buffer<Pack> shares_ = Buffer<Pack>(2, Pack{});  // for each side
+  Buffer<Pack> on_side_ = shares_;                 // 1 for its blocks
   double hazard_ = 0;
   double slope_ = 0;  // of the log likelihood in the hazard
   double information_ = 0;
@@ -487,7 +490,6 @@ class StackPropagation {
 
 using Two = float __attribute__((vector_size(8)));
 using Four = float __attribute__((vector_size(16)));
-using Sixteen = float __attribute__((vector_size(64)));
 
 }  // namespace
 
@@ -496,7 +498,7 @@ WeakBlocks propagate_in_stack(const BlockCounts& start, double to_beat, Control&
   if (n_blocks <= 2) return StackPropagation<Two>(start, control).run(to_beat);
   if (n_blocks <= 4) return StackPropagation<Four>(start, control).run(to_beat);
   if (n_blocks <= 8) return StackPropagation<Floats>(start, control).run(to_beat);
-  if (n_blocks <= 16) return StackPropagation<Sixteen>(start, control).run(to_beat);
+  if (n_blocks <= 16) return StackPropagation<subspace::Row>(start, control).run(to_beat);
   WeakBlocks found{std::vector<double>(n_blocks * start.n_nodes(), 0),
                    std::vector<double>(n_blocks * n_blocks, 0),
                    -std::numeric_limits<double>::infinity()};

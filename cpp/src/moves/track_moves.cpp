@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -56,31 +58,58 @@ void TrackMoves::make_shortlist(Node first) {
     double lead = -margin_;
     for (int site = 0; site < paths_.n_sites(); ++site)
       lead = std::max(lead, paths_.weights_of(site)[at]);
-    if (lead > -margin_) leads_.push_back({blocks[at], static_cast<float>(lead)});
+    if (lead > -margin_) leads_.push_back({static_cast<BlockId>(at), static_cast<float>(lead)});
   }
   std::stable_sort(leads_.begin(), leads_.end(),
                    [](const Ranked& a, const Ranked& b) { return a.score > b.score; });
   const auto on_best_path =
       std::count_if(leads_.begin(), leads_.end(), [](const Ranked& a) { return a.score >= 0; });
   leads_.resize(std::min<std::size_t>(leads_.size(), on_best_path + shortlist_ - 1));
-  blocks.resize(n_own);
-  for (const Ranked& entry : leads_) blocks.push_back(entry.block);
+  // Each site is weighed only in the blocks that it might be in.
+  std::vector<std::size_t> kept(n_own);
+  std::iota(kept.begin(), kept.end(), 0);
+  for (const Ranked& entry : leads_) kept.push_back(entry.block);
+  is_open_.clear();
+  for (int site = 0; site < paths_.n_sites(); ++site) {
+    for (const std::size_t at : kept) {
+      is_open_.push_back(static_cast<char>(paths_.weights_of(site)[at] > -margin_ ||
+                                           blocks[at] == counts.partition()[first + site]));
+    }
+  }
+  const std::vector<BlockId> listed = std::exchange(blocks, {});
+  for (const std::size_t at : kept) blocks.push_back(listed[at]);
 }
 
 void TrackMoves::list_every_block(Node first) {
   const BlockCounts& counts = state_.counts();
   paths_.blocks.clear();
+  is_open_.clear();
   for (BlockId block = 0; block < counts.n_blocks(); ++block) {
     if (counts.side(block) == stack_.side(first)) paths_.blocks.push_back(block);
   }
 }
 
 void TrackMoves::weigh(Node first) {
+  constexpr double closed = -1e4;
   paths_.start(stack_, *state_.transitions(), first);
+  const int width = paths_.width();
   for (int site = 0; site < paths_.n_sites(); ++site) {
-    state_.counts().gather(first + site, neighbours_);
-    state_.weigh(first + site, neighbours_, paths_.blocks.data(), paths_.width(),
-                 paths_.weights_of(site));
+    const auto is_open = [&](int at) {
+      return is_open_.empty() || is_open_[site * width + at] != 0;
+    };
+    open_.clear();
+    for (int at = 0; at < width; ++at) {
+      if (is_open(at)) open_.push_back(paths_.blocks[at]);
+    }
+    weights_.assign(open_.size(), 0);
+    if (open_.size() > 1) {
+      state_.counts().gather(first + site, neighbours_);
+      state_.weigh(first + site, neighbours_, open_.data(), static_cast<int>(open_.size()),
+                   weights_.data());
+    }
+    const double top = *std::max_element(weights_.begin(), weights_.end());
+    for (int at = 0, next = 0; at < width; ++at)
+      paths_.weights_of(site)[at] = is_open(at) ? weights_[next++] - top : closed;
   }
 }
 

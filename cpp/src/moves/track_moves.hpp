@@ -59,8 +59,11 @@ class TrackMoves {
   TrackPaths paths_;
   std::vector<Ranked> ranked_;  // of all sites, with `ends_` between them
   std::vector<std::size_t> ends_;
-  std::vector<int> columns_;  // of each block, plus 1
-  std::vector<Ranked> leads_;
+  std::vector<int> columns_;   // of each block, plus 1
+  std::vector<Ranked> leads_;  // by column
+  std::vector<char> is_open_;  // for each site and column; empty if all are
+  std::vector<BlockId> open_;
+  std::vector<double> weights_;
   bool proposing_ = false;
   double log_forth_ = 0;
   std::vector<Draw> draws_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "../moves/splits.hpp"
+#include "alignment.hpp"
 
 namespace sbmkit::blockmodel {
 
@@ -137,6 +138,14 @@ bool Descent::dissolve() {
   }
   assign(std::move(partition));
   return true;
+}
+
+bool Descent::join_twins() {
+  moves_.refresh();
+  std::optional<Partition> joined =
+      without_twins(state_.counts(), moves_.linear(), state_.control());
+  if (joined) assign(std::move(*joined));
+  return joined.has_value();
 }
 
 bool Descent::split(unsigned hints, BlockId forced, double slack, int side) {

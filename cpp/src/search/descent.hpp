@@ -30,6 +30,8 @@ class Descent {
   bool split(unsigned hints, BlockId forced, double slack, int side = -1);
   /// Sends the members of a block of misfits to their next best blocks, if there is such a block.
   bool dissolve();
+  /// In time, joins blocks in the snapshots where they are twins, if there are any.
+  bool join_twins();
 
   double active_share() const;
 

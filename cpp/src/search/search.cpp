@@ -14,6 +14,9 @@
 namespace sbmkit::blockmodel {
 namespace {
 
+// So many rounds of merges that lose may lie before a better partition of a stack.
+constexpr int losing_merges = 3;
+
 class Search {
  public:
   Search(const Network& network, const Score& score, const SearchOptions& options, Control& control)
@@ -220,7 +223,21 @@ class Search {
                       [&](double growth) { return growth > plan_.strong_growth; }));
   }
 
+  // A stack's priors are learnt from all blocks alike. Where each has a twin, they bar the merge of
+  // any one pair, so merges that seem to lose are tried too.
+  void merge_past_barriers() {
+    if (state_.counts().network().stack() == nullptr) return;
+    restore();
+    for (int failures = 0; failures < losing_merges && merge(1 + n_blocks() / 8);) {
+      descent_.settle();
+      failures = state_.score() > found_.score ? 0 : failures + 1;
+      record();
+      if (found_.score - state_.score() > plan_.hopeless_lag * size_ / n_blocks()) break;
+    }
+  }
+
   void explore() {
+    merge_past_barriers();
     refine();
     const double patience = plan_.patience * options_.effort;
     for (int kick = 1, idle = 0; kick <= kicks_ && idle < patience; ++kick, ++idle) {
@@ -270,6 +287,9 @@ class Search {
       before = found_.score;
       restore();
       if (n_blocks() > blocks_.least && descent_.dissolve()) descend(0);
+      if (state_.transitions() == nullptr) continue;
+      restore();
+      if (descent_.join_twins()) descend(0);
     }
     restore();
   }

@@ -164,6 +164,10 @@ Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control) 
                         : strongest_directions({std::move(others), std::move(winners)});
   }
   Embedding embedding = span_of(stack, all[best], top < 1, random, control);
+  const int next = std::min(embedding.informative, width - 1);
+  std::vector<float> runner_up(stack.n_sites());
+  for (std::size_t site = 0; site < runner_up.size(); ++site)
+    runner_up[site] = embedding.coordinates[site * width + next];
   // Other layers may divide the nodes in other ways, which the winner's contrasts do not show.
   drop_repeated_directions(stack, others);
   for (int column = 0; column < others.informative && embedding.informative < width; ++column) {
@@ -175,6 +179,9 @@ Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control) 
   }
   drop_repeated_directions(stack, embedding);
   if (embedding.informative > 0) even_out(embedding);
+  for (std::size_t site = 0; site < runner_up.size() && embedding.informative < width; ++site) {
+    embedding.coordinates[site * width + embedding.informative] = runner_up[site];
+  }
   return embedding;
 }
 

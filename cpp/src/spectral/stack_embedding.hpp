@@ -7,6 +7,7 @@
 
 namespace sbmkit::blockmodel {
 
+/// After the informative coordinates comes the next strongest, which a weak block may lean along.
 Embedding embed_stack(const Stack& stack, std::uint64_t seed, Control& control);
 
 }  // namespace sbmkit::blockmodel

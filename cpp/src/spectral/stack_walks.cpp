@@ -19,24 +19,6 @@ constexpr unsigned most_signed = 6;
 SBMKIT_INLINE Row row_at(const float* first) {
   return {load_pack<Floats>(first), load_pack<Floats>(first + width / 2)};
 }
-SBMKIT_INLINE Row filled(float value) {
-  return {Floats{} + value, Floats{} + value};
-}
-SBMKIT_INLINE Row operator*(const Row& a, const Row& b) {
-  return {a.low * b.low, a.high * b.high};
-}
-SBMKIT_INLINE Row operator*(const Row& a, float factor) {
-  return {a.low * factor, a.high * factor};
-}
-SBMKIT_INLINE Row operator+(const Row& a, const Row& b) {
-  return {a.low + b.low, a.high + b.high};
-}
-SBMKIT_INLINE Row operator-(const Row& a, const Row& b) {
-  return {a.low - b.low, a.high - b.high};
-}
-float lane(const Row& row, int column) {
-  return column < width / 2 ? row.low[column] : row.high[column - width / 2];
-}
 template <class Value>
 Row row_of(Value value) {
   std::array<float, width> values{};
@@ -98,7 +80,7 @@ StackWalks::StackWalks(const SliceEdges& stack, const std::vector<Assumption>& a
     : stack_(stack),
       control_(control),
       group_ends_(2 * static_cast<std::size_t>(stack.n_slices), 1e-9),
-      scales_(filled(1)) {
+      scales_(Row{} + 1) {
   const auto of = [&](int column) -> const Assumption& {
     return assumptions[column % assumptions.size()];
   };
@@ -133,7 +115,7 @@ SBMKIT_INLINE void StackWalks::spread(float* rows, Node first, Node last,
                       SBMKIT_LAMBDA { return rows + (site - first) * std::size_t{width}; };
   for (Node site = last - 1; site > first; --site)
     (row_at(at(site - 1)) + persistence * row_at(at(site))).store(at(site - 1));
-  const Row fresh = filled(1) - persistence * persistence;
+  const Row fresh = 1 - persistence * persistence;
   for (Node site = first + 1; site < last; ++site)
     (fresh * row_at(at(site)) + persistence * row_at(at(site - 1))).store(at(site));
 }
@@ -141,7 +123,7 @@ SBMKIT_INLINE void StackWalks::spread(float* rows, Node first, Node last,
 // The variances follow the same walk with each factor squared, and edges lead to random members.
 Vector StackWalks::noise_radii() const {
   constexpr int steps = 6;
-  std::vector<Row> variances(group_ends_.size(), filled(1));
+  std::vector<Row> variances(group_ends_.size(), Row{} + 1);
   std::vector<float> rows;
   const std::size_t across = stack_.sides.empty() ? 0 : 1;
   std::array<Row, steps> totals{};
@@ -172,8 +154,7 @@ Vector StackWalks::noise_radii() const {
       }
     });
     for (std::size_t at = 0; at < sums.size(); ++at) total = total + sums[at];
-    const Row scale =
-        row_of([&](int column) { return 1 / (std::abs(lane(total, column)) + 1e-9); });
+    const Row scale = row_of([&](int column) { return 1 / (std::abs(total[column]) + 1e-9); });
     for (std::size_t at = 0; at < sums.size(); ++at)
       variances[at] = sums[at] * scale * static_cast<float>(1 / group_ends_[at]);
   }
@@ -181,8 +162,8 @@ Vector StackWalks::noise_radii() const {
   Vector radii{};
   for (int column = 0; column < width; ++column) {
     double least = 0;
-    for (const Row& row : contrasts_) least = std::max<double>(least, std::abs(lane(row, column)));
-    const double round = 1.0 * lane(totals[steps - 1], column) * lane(totals[steps - 2], column);
+    for (const Row& row : contrasts_) least = std::max<double>(least, std::abs(row[column]));
+    const double round = 1.0 * totals[steps - 1][column] * totals[steps - 2][column];
     radii[column] = std::max(least, std::pow(std::abs(round), 0.25));
   }
   return radii;
@@ -219,7 +200,7 @@ Gram StackWalks::advance(bool diagonal) {
   control_.for_ranges(stack_.n_sites(), sites_per_piece, [&](Count begin, Count end) {
     vectorised([&]() SBMKIT_LAMBDA { multiply(static_cast<Node>(begin), static_cast<Node>(end)); });
   });
-  scales_ = filled(1);
+  scales_ = Row{} + 1;
   Gram gram{};
   vectorised([&]() SBMKIT_LAMBDA {
     // What each slice's degrees explain is taken off.
@@ -257,7 +238,7 @@ Gram StackWalks::advance(bool diagonal) {
       if (last - carried < sites_per_piece && last < stack_.n_sites()) continue;
       for (int r = 0; r < width; ++r) {
         for (int s = diagonal ? r : 0; s < (diagonal ? r + 1 : width); ++s)
-          gram[r][s] += lane(recent[diagonal ? 0 : r], s) / stack_.n_sites();
+          gram[r][s] += recent[diagonal ? 0 : r][s] / stack_.n_sites();
       }
       recent = {};
       carried = last;

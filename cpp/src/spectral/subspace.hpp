@@ -26,7 +26,32 @@ struct alignas(64) Row {
     low += load_pack<Floats>(row) * times;
     high += load_pack<Floats>(row + width / 2) * times;
   }
+  SBMKIT_INLINE float& operator[](std::size_t at) { return reinterpret_cast<float*>(this)[at]; }
+  SBMKIT_INLINE float operator[](std::size_t at) const {
+    return reinterpret_cast<const float*>(this)[at];
+  }
 };
+
+// A compiler's own vector of this width is slow where registers are half as wide.
+#define SBMKIT_ROW_OPERATOR(sign)                                  \
+  SBMKIT_INLINE Row operator sign(const Row& a, const Row& b) {    \
+    return {a.low sign b.low, a.high sign b.high};                 \
+  }                                                                \
+  SBMKIT_INLINE Row operator sign(const Row& a, float b) {         \
+    return {a.low sign b, a.high sign b};                          \
+  }                                                                \
+  SBMKIT_INLINE Row operator sign(float a, const Row& b) {         \
+    return {a sign b.low, a sign b.high};                          \
+  }                                                                \
+  template <class Other>                                           \
+  SBMKIT_INLINE void operator sign## = (Row & a, const Other& b) { \
+    a = a sign b;                                                  \
+  }
+SBMKIT_ROW_OPERATOR(+)
+SBMKIT_ROW_OPERATOR(-)
+SBMKIT_ROW_OPERATOR(*)
+SBMKIT_ROW_OPERATOR(/)
+#undef SBMKIT_ROW_OPERATOR
 
 using Square = std::array<std::array<float, width>, width>;
 

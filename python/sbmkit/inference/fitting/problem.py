@@ -72,7 +72,7 @@ class Problem:
     on_sides: tuple[Span, Span] = (ANY_COUNT, ANY_COUNT)
     """The least and the most blocks of each side."""
     given_blocks: Integers | None = None
-    """The blocks given which the nodes' strengths, or a stack's dispersion, are fitted; None for one block."""
+    """The blocks given which strengths, or a stack's dispersion, are fitted; None for one block."""
 
     @cached_property
     def weights(self) -> WeightModel | None:

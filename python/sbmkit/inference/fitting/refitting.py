@@ -1,8 +1,8 @@
 """Strengths and blocks, fitted in turn.
 
 Fitted without blocks, a node's strength takes in how many of its edges stay inside its block. Where
-weights differ much between blocks, that error would earn blocks of its own. So too a stack's dispersion
-takes in that the pairs inside blocks recur more often than others.
+weights differ much between blocks, that error would earn blocks of its own. So too a stack's
+dispersion takes in that the pairs inside blocks recur more often than others.
 """
 
 from dataclasses import replace

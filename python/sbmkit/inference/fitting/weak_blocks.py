@@ -203,10 +203,11 @@ def _divided(problem: Problem, labels: Integers) -> Integers:
 
 
 def _divided_along_embedding(problem: Problem, labels: Integers) -> Integers:
-    """The largest block in two, along its widest coordinate. It may hold two weak ones."""
+    """The largest block in two, along the coordinate that it fills most."""
     members = np.flatnonzero(labels == np.bincount(labels).argmax())
-    points = problem.embedding.coordinates[members, : max(1, problem.embedding.informative)]
-    widest = points[:, points.std(axis=0).argmax()]
+    points = problem.embedding.coordinates[:, : problem.embedding.informative + 1]
+    spreads = points[members].std(axis=0) / (points.std(axis=0) + 1e-9)
+    widest = points[members, spreads.argmax()]
     divided = labels.copy()
     divided[members[widest > np.median(widest)]] = labels.max() + 1
     return divided

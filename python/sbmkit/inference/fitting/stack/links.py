@@ -1,6 +1,7 @@
 """The blocks' probability of an edge in a slice, corrected by the other slices and by paths.
 
-As for one graph, the correction is learnt by telling hidden edges from absent pairs.
+As for one graph, the correction is learnt by telling hidden edges from absent pairs. Those are
+pairs of a slice's own nodes, so a node that it lacks is taken as there, with no edge so far.
 """
 
 from collections.abc import Hashable
@@ -41,6 +42,9 @@ class _Surroundings:
 
     def is_edge(self, ends: Ends, slices: Integers) -> NDArray[np.bool_]:
         return self._apart.is_edge(self._members(ends, slices))
+
+    def has_both(self, ends: Ends, slices: Integers) -> NDArray[np.bool_]:
+        return np.all(self._members(ends, slices) < len(self._numbers), axis=1)
 
     def describe(self, ends: Ends, slices: Integers) -> tuple[Floats, Floats]:
         """Columns of counts and of weights, as in `Paths`."""
@@ -182,5 +186,5 @@ def _absent_pairs(
             own[stack._places[key]] = np.arange(graph.n_nodes)
             rows = rows[(own[ends[rows]] >= 0).all(axis=1)]
             kept[rows] = ~graph._unobserved.contains(own[ends[rows]])
-    kept &= ~around.is_edge(ends, slices)
+    kept &= around.has_both(ends, slices) & ~around.is_edge(ends, slices)
     return ends[kept], slices[kept], len(stack) * stands_for[kept]

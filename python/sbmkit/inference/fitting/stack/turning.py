@@ -29,7 +29,7 @@ def _cells(problem: StackProblem, labels: Integers) -> tuple[Floats, Floats]:
     ends = np.bincount(cells, minlength=len(problem.stack) * count**2).reshape(-1, count, count)
     ends = ends + ends.transpose(0, 2, 1)
     degrees = ends.sum(axis=2)
-    # Blocks that merely grow or shrink change no rate, so the usual matrix is scaled to each's ends.
+    # Blocks that merely grow or shrink change no rate, so the usual matrix is scaled to the ends.
     usual, scales = ends.sum(axis=0) + 0.5, np.sqrt(degrees / ends.sum())
     for _ in range(_SCALING_STEPS):
         scales = np.sqrt(scales * degrees / (scales @ usual))
