@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas
 import pytest
+from distributed import Client
 from scipy.optimize import linear_sum_assignment
 
 import sbmkit as sk
@@ -224,7 +225,9 @@ def test_a_network_that_does_not_change_reports_no_changes(seeds, inside):
 
 
 def test_blocks_are_born_and_die_and_nodes_come_and_go():
-    stages = [np.arange(90) // 45] * 3 + [np.where(np.arange(90) % 45 < 15, 2, np.arange(90) // 45)] * 3
+    stages = [np.arange(90) // 45] * 3 + [
+        np.where(np.arange(90) % 45 < 15, 2, np.arange(90) // 45)
+    ] * 3
     present = [np.arange(90)[np.arange(90) % 6 != time] for time in range(6)]
     graphs = [
         drawn(x[own], 0.6, 0.02, t, own.tolist())
@@ -239,6 +242,14 @@ def test_blocks_are_born_and_die_and_nodes_come_and_go():
         assert sk.metrics.ami(result.labels, truth) > 0.98
         assert result.change_points == [3]
     assert result.flows().query("source == -1")["nodes"].sum() == 5 * 15
+
+
+def test_a_block_that_splits_is_one_block_before():
+    split = np.where(np.arange(120) < 30, 2, HALVES)
+    graphs = [drawn(x, 0.4, 0.03, time) for time, x in enumerate([HALVES] * 4 + [split] * 4)]
+    result = sk.fit(sk.snapshots(graphs), seed=1)
+    assert [len(result.at(time).communities()) for time in (3, 4)] == [2, 3]
+    assert len(result.changes()) == 30
 
 
 def test_roles_change_too_and_rates_may_shift():
@@ -281,15 +292,18 @@ def test_a_simulation_keeps_each_snapshot_s_degrees_and_blocks(moving):
 
 def test_constraints_hold_for_a_node_at_all_its_times(moving):
     assert sk.fit(moving.stack, n_blocks=3, seed=1, effort=0.2).n_blocks == 3
-    held = sk.fit(moving.stack, fixed={0: "a", 30: "a"}, init=HALVES, seed=1)
+    held = sk.fit(moving.stack, n_blocks=2, fixed={0: "a", 30: "a"}, init=HALVES, seed=1)
     assert list(held.changes()["node"]) == list(range(1, 20))
 
 
 @pytest.mark.parametrize("kind", ["two_layers", "moving"])
-def test_one_seed_gives_one_fit_on_any_threads(kind, request):
+def test_one_seed_gives_one_fit_on_any_threads_or_a_cluster(kind, request):
     stack = request.getfixturevalue(kind).stack
     one, two = (sk.fit(stack, seed=2, threads=threads, runs=3) for threads in (1, 2))
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        spread = sk.fit(stack, seed=2, runs=3, client=client)
     assert np.array_equal(one.marginals, two.marginals)
+    assert np.array_equal(one.marginals, spread.marginals)
 
 
 def test_the_files_of_layers_and_times_give_their_blocks():

@@ -342,8 +342,6 @@ def test_each_option_that_a_question_offers_gives_a_graph(tmp_path, text):
     for flags, keywords in offers(sk.read_graph, path):
         graph = sk.read_graph(path, **keywords)
         assert graph.n_edges > 0
-        if keywords.keys() & {"layer", "time"}:
-            continue
         parsed = (
             get_command(build_app()).commands["fit"].make_context("fit", ["net", *flags]).params
         )

@@ -126,7 +126,8 @@ class Search {
       }
       descend(0);
     }
-    const bool crowded = directions == Embedding::width || is_small();
+    const bool crowded =
+        (directions == Embedding::width && state_.transitions() == nullptr) || is_small();
     if (!options_.glance && (crowded || directions > 0)) descend_from_communities(crowded);
   }
 
@@ -267,10 +268,12 @@ class Search {
 
   // Rounds of splits, reheating and merges.
   void refine() {
-    const int cooling =
+    int cooling =
         options_.effort == 0
             ? 0
             : static_cast<int>(plan_.cooling_sweeps * std::sqrt(std::max(1.0, options_.effort)));
+    // A long track nearly always has a site in doubt, so its sweeps share the annealing's budget.
+    if (state_.transitions() != nullptr) cooling = std::min(cooling, annealing_sweeps_);
     for (int round = 0; round < plan_.most_rounds * std::max(1.0, options_.effort); ++round) {
       nest();
       const double before = found_.score;

@@ -1,7 +1,8 @@
 // The prior on labels in time. A node's first block is drawn by the blocks' shares. At each later
 // appearance it is drawn again with a chance, the hazard, and is otherwise kept (Ghasemian et al.,
-// 2016). All steps have one hazard, but for rare upheavals with a higher one of their own. Hazards
-// are averaged over a grid, and the shares cost what a uniform prior on them would.
+// 2016). All steps have one hazard, but for rare upheavals. Those have a higher one, or else each
+// block has its own, as when one splits or dissolves. Hazards are averaged over a grid, and the
+// shares cost what a uniform prior on them would.
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -24,6 +25,7 @@ struct Stays {
   explicit Stays(int n_steps) : kept(n_steps, 0) {}
 
   double sites = 0;
+  double firsts = 0;         // sites that start a track
   double entries = 0;        // sites that do not follow one in the same block
   std::vector<double> kept;  // the others, by snapshot
 };
@@ -32,6 +34,7 @@ struct Change {
   BlockId low;
   BlockId high;
   int snapshot;
+  BlockId to = 0;
 
   bool operator<(const Change& other) const {
     return std::tie(low, high) < std::tie(other.low, other.high);
@@ -78,7 +81,8 @@ class Persistence final : public CountingTerm {
     }
     transitions_.hazards.assign(n_steps_, first_hazard);
     transitions_.upheavals.assign(n_steps_, 0);
-    if (counts.occupied() > counts.network().n_sides()) total += learn_hazards();
+    if (counts.occupied() > counts.network().n_sides())
+      total += learn_hazards() + of_firsts(counts);
     transitions_.tabulate();
     return total;
   }
@@ -179,10 +183,11 @@ class Persistence final : public CountingTerm {
       const bool follows = stack_.follows[site] != 0;
       const bool kept = follows && partition[site - 1] == partition[site];
       ++own.sites;
+      own.firsts += follows ? 0 : 1;
       ++(kept ? own.kept[stack_.snapshot(site)] : own.entries);
       if (!follows || kept) continue;
       const auto [low, high] = std::minmax(partition[site - 1], partition[site]);
-      changes_.push_back({low, high, stack_.snapshot(site)});
+      changes_.push_back({low, high, stack_.snapshot(site), partition[site]});
     }
     std::stable_sort(changes_.begin(), changes_.end());
     for (BlockId block = 0; block < counts.n_blocks(); ++block) {
@@ -260,12 +265,61 @@ class Persistence final : public CountingTerm {
     return table;
   }
 
+  // Half of the prior is that first appearances have shares of their own, since a block that is
+  // born later has none. This is what that adds.
+  double of_firsts(const BlockCounts& counts) const {
+    double gain = 0;
+    std::array<double, 2> firsts{};
+    for (BlockId block = 0; block < counts.n_blocks(); ++block) {
+      gain += log_factorial(blocks_[block].firsts) -
+              blocks_[block].firsts * std::log(transitions_.shares[block]);
+      firsts[counts.side(block)] += blocks_[block].firsts;
+    }
+    for (int side = 0; side < counts.network().n_sides(); ++side)
+      gain -= log_rising(counts.occupied(side), firsts[side]);
+    return log_sum(0, gain) - std::log(2);
+  }
+
+  // The same as `log_likelihoods`, if a uniform share of the blocks each lose a uniform share of
+  // their nodes, whose new blocks are drawn from an urn of weight 1 and not by the shares.
+  std::vector<double> log_likelihoods_by_block() const {
+    const std::size_t n_blocks = blocks_.size();
+    std::vector<std::array<double, 2>> flows(n_steps_ *
+                                             n_blocks);  // out of each block, and into it
+    for (const auto [low, high, step, to] : changes_) {
+      ++flows[step * n_blocks + low + high - to][0];
+      ++flows[step * n_blocks + to][1];
+    }
+    const auto of_share = [](double some, double rest) {
+      return log_factorial(some) + log_factorial(rest) - log_factorial(some + rest + 1);
+    };
+    std::vector<double> totals(n_steps_, 0);
+    for (int step = 0; step < n_steps_; ++step) {
+      double losers = 0;
+      double changes = 0;
+      for (std::size_t block = 0; block < n_blocks; ++block) {
+        const auto [out, in] = flows[step * n_blocks + block];
+        if (out > 0) totals[step] += of_share(out, blocks_[block].kept[step]);
+        if (in > 0)
+          totals[step] += log_rising(1.0 / static_cast<double>(n_blocks), in) -
+                          in * std::log(transitions_.shares[block]);
+        losers += out > 0 ? 1 : 0;
+        changes += in;
+      }
+      totals[step] += changes == 0 ? -1e9
+                                   : of_share(losers, static_cast<double>(n_blocks) - losers) -
+                                         log_factorial(changes);
+    }
+    return totals;
+  }
+
   // One upheaval is expected in two series. The hazards that are held are those at the likeliest
   // common one.
   double learn_hazards() {
     const int points = static_cast<int>(grid_.size());
     const double rare = 0.5 / n_steps_;
     std::vector<double> table = log_likelihoods();
+    std::vector<double> by_block = log_likelihoods_by_block();
     std::vector<double> totals(points, 0);
     const auto each_base = [&](int step, auto visit) {
       const double* likelihoods = &table[static_cast<std::size_t>(step) * points];
@@ -274,15 +328,20 @@ class Persistence final : public CountingTerm {
       for (int base = points - 1; base >= 0; --base) {
         above += likelihoods[base];
         mean += likelihoods[base] * grid_[base];
-        visit(base, (1 - rare) * likelihoods[base] + 1e-300, rare * above / (points - base),
-              mean / (above + 1e-300));
+        visit(base, (1 - rare) * likelihoods[base] + 1e-300,
+              rare * (above / (points - base) + by_block[step]) / 2,
+              (mean + 1e-300 * grid_[base]) / (above + 1e-300));
       }
     };
     double total = -std::log(points);
     for (int step = 0; step < n_steps_; ++step) {
       double* row = &table[static_cast<std::size_t>(step) * points];
-      const double top = *std::max_element(row, row + points);
-      std::transform(row, row + points, row, [&](double value) { return std::exp(value - top); });
+      // A grid that is far behind still gives the hazard that is held.
+      const double peak = *std::max_element(row, row + points);
+      const double top = std::max(peak, by_block[step]);
+      by_block[step] = std::exp(by_block[step] - top);
+      std::transform(row, row + points, row,
+                     [&](double value) { return std::exp(value - std::min(top, peak + 100)); });
       total += top;
       each_base(step, [&](int base, double usual, double upheaval, double) {
         totals[base] += std::log(usual + upheaval);

@@ -154,6 +154,13 @@ class Sites:
         return Sites, (self.stack,)
 
 
+class _NodeAtTime(tuple[Hashable, Any]):
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return f"{self[0]} at {self[1]}"
+
+
 class _NodesAtTimes(Sequence[tuple[Hashable, Any]]):
     """The names of the sites, which as tuples would take more memory than the edges."""
 
@@ -171,7 +178,7 @@ class _NodesAtTimes(Sequence[tuple[Hashable, Any]]):
     def __getitem__(self, site: int | slice) -> Any:
         if isinstance(site, slice):
             return [self[each] for each in range(len(self))[site]]
-        return self._names[self._nodes[site]], self._times[self._snapshots[site]]
+        return _NodeAtTime((self._names[self._nodes[site]], self._times[self._snapshots[site]]))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(self) == len(other) and list(self) == list(other)

@@ -17,6 +17,11 @@ _SCALING_STEPS = 30
 def steps(problem: StackProblem, labels: Integers) -> list[int]:
     """Those with an upheaval at odds of 20 to 1, and those at which the rates shift."""
     upheavals = np.array(problem.core.hazards(labels)[1]) > 1 / (1 + math.exp(-STRONG_EVIDENCE))
+    # Nodes that were absent at an upheaval show their changes when they return.
+    snapshots = problem.sites.snapshots
+    changed = np.flatnonzero(problem.sites.follows[1:] & (np.diff(labels) != 0)) + 1
+    votes = np.where(snapshots[changed] - snapshots[changed - 1] == 1, 1, -1)
+    upheavals &= np.bincount(snapshots[changed], votes, len(upheavals)) > 0
     return sorted({*np.flatnonzero(upheavals).tolist(), *_shifts(*_cells(problem, labels))})
 
 
