@@ -15,7 +15,8 @@ using namespace subspace;
 
 // With this growth, no further assumptions are tried.
 constexpr double ample_growth = 1.5;
-// A coordinate is dropped if the ones before it explain over this share of its variance.
+// A coordinate is dropped if the ones before it explain over this share of its signal, which at a
+// growth of g is about 1 - 1 / g^2 of its variance.
 constexpr double most_explained = 0.5;
 
 void drop_first_row(Buffer<float>& coordinates) {
@@ -43,7 +44,8 @@ void drop_repeated_directions(const Stack& stack, Embedding& embedding) {
   for (int column = 0; column < count; ++column) whole[column] = variance(column);
   std::vector<int> kept;
   for (int column = 0; column < count; ++column) {
-    if (!(variance(column) > (1 - most_explained) * whole[column])) continue;
+    const double signal = std::max(1 - std::pow(embedding.growth[column], -2), 0.2);
+    if (!(variance(column) > (1 - most_explained * signal) * whole[column])) continue;
     kept.push_back(column);
     for (Gram& gram : grams) {
       for (int r = column + 1; r < count; ++r) {
@@ -52,8 +54,6 @@ void drop_repeated_directions(const Stack& stack, Embedding& embedding) {
       }
     }
   }
-  // With every coordinate in use there may be more directions, which the count must still show.
-  if (count == width && kept.size() > width / 2) return;
   embedding.informative = static_cast<int>(kept.size());
   for (int to = 0; to < count; ++to) {
     const bool is_kept = to < embedding.informative;
