@@ -15,15 +15,11 @@
 #include "blockmodel/stack/rate_prior.hpp"
 #include "sbmkit/support/packs.hpp"
 #include "spectral/subspace.hpp"
+#include "stopping.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
 
-constexpr int most_sweeps = 150;
-constexpr int trial_sweeps = 24;
-// Mean changes of a marginal in one sweep: to stop at, and to count as a fixed point.
-constexpr double converged = 5e-4;
-constexpr double near_enough = 1e-2;
 // Beliefs are faint where they lean this share as far as the mean snapshot's do.
 constexpr double faint = 0.75;
 constexpr int sweeps_of_a_step = 4;

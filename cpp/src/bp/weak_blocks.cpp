@@ -17,16 +17,12 @@
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/support/packs.hpp"
 #include "stack_beliefs.hpp"
+#include "stopping.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
 
-constexpr int most_sweeps = 150;
-constexpr int trial_sweeps = 24;
 constexpr int steps_to_converge = 100;
-// Mean changes of a marginal in one sweep: to stop at, and to count as a fixed point.
-constexpr double converged = 2e-4;
-constexpr double near_enough = 1e-2;
 // How many ends ahead a message's destination is fetched into the cache.
 constexpr Count lookahead = 32;
 

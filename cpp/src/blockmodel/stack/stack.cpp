@@ -18,7 +18,7 @@ constexpr double tolerance = 1e-3;
 
 // Sums of such numbers are exact, so that no number of moves leaves an error in a total.
 float in_grains(double value, int bits) {
-  const double grains = static_cast<double>(std::int64_t{1} << static_cast<unsigned>(bits));
+  const double grains = static_cast<double>(std::uint64_t{1} << static_cast<unsigned>(bits));
   return static_cast<float>(std::ceil(value * grains) / grains);
 }
 

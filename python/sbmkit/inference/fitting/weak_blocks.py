@@ -26,6 +26,8 @@ _MOST_ENTROPY_FOR_CHAINS = 100
 # Restarts are for small graphs, where they are cheap and rival fixed points are commonest.
 _MOST_EDGES_RESTARTED = 5000
 _RESTARTS = 3
+# Relative to the least growth that stands out from noise.
+_STRONG_GROWTH = 1.1
 
 type Keeps = Callable[[Problem, Integers], NDArray[np.bool_]]
 """From the labels, which blocks may stay."""
@@ -112,7 +114,11 @@ def climb(problem: Problem, start: Integers, counts: Sequence[int], keeps: Keeps
             sizes = best.marginals.sum(axis=0)
             yield _without(problem, best, sizes == sizes.min())
         # Hubs also stand out in the embedding, and three blocks in a cycle have no good halves.
-        for other in seen, count + sides, 3 * sides:
+        others = [seen, count + sides, 3 * sides]
+        if isinstance(problem, StackProblem):
+            # Of its many trial walks some stand out by chance, and spare blocks never settle.
+            others.insert(0, _count_in_embedding(problem, _STRONG_GROWTH))
+        for other in others:
             if count < other <= seen and other in counts and other not in clustered:
                 clustered.add(other)
                 yield clusters(problem, other)
