@@ -189,7 +189,7 @@ def test_the_karate_example_is_the_club_of_networkx():
     assert sk.read_labels(examples / "karate-factions.csv") == factions
 
 
-@pytest.mark.parametrize("name", ["g.xlsx", "g.json", "g.parquet", "g.JSON.gz", "g.zip"])
+@pytest.mark.parametrize("name", ["g.xlsx", "g.json", "g.parquet", "g.JSON.gz", "g.zip", "g.mpx"])
 def test_no_format_is_written_under_the_suffix_of_another(tmp_path, name):
     with pytest.raises(ValueError, match=r"use one of \.csv"):
         sk.Graph([[0, 1]]).save(tmp_path / name)

@@ -25,7 +25,7 @@ _GRAPH_SUFFIXES = (*ATTRIBUTE_SUFFIXES, ".net", ".paj", ".mtx")
 _FOREIGN_SUFFIXES = re.compile(
     r"\.(xls[xmb]?|ods|jsonl?|ya?ml|xml|html?|parquet|pq|feather|arrow|h5(ad)?|hdf5?|nc|zarr|"
     r"np[yz]|mat|rd[as]|rdata|dta|sav|pkl|pickle|gpickle|db|sqlite|gt|dot|gv|sif|dl|gdf|clu|"
-    r"graphmlz|png|jpe?g|svg|pdf|eps|docx?|tex|md|zip|tar|tgz|7z|zst|lz4)"
+    r"mpx|lgl|graphmlz|png|jpe?g|svg|pdf|eps|docx?|tex|md|zip|tar|tgz|7z|zst|lz4)"
 )
 
 
