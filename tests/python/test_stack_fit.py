@@ -117,7 +117,7 @@ def test_the_summary_says_what_each_layer_tells(two_layers):
     assert table["nats"]["idle"] == 0 < 100 < table["nats"][["near", "far"]].min()
     assert table["inside"]["far"] < table["by_chance"]["far"] < table["inside"]["near"]
     assert "120 nodes, 3 layers" in two_layers.summary()
-    assert "idle 0" in " ".join(two_layers.summary().split())
+    assert "idle (0)" in " ".join(two_layers.summary().split())
     assert (two_layers.block_table()["density_inside_near"] > 0.15).all()
     assert two_layers.model.layers["far"].probabilities[0, 1] == pytest.approx(0.2, abs=0.03)
     low, high = two_layers.at("near").probability_intervals(level=0.9999)

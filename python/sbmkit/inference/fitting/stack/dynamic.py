@@ -1,5 +1,6 @@
 """What `fit` returns for snapshots in time."""
 
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from sbmkit.files.output import PathLike
 
 _MOST_LISTED = 5
+_MOST_VOTERS = 8
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -118,11 +120,13 @@ class DynamicFit(StackFit):
         """The times from which the structure as a whole is another.
 
         Either far more nodes change block than at other steps, or the rates between blocks shift.
+        At least half of the sampled partitions show it.
         """
         if self.n_blocks == self._problem.fewest_blocks:
             return []
-        steps = turning.steps(self._problem, self._samples_of_model[0])
-        return [self.times[step] for step in steps]
+        samples = self._samples_of_model[:_MOST_VOTERS]
+        votes = Counter(step for each in samples for step in turning.steps(self._problem, each))
+        return [self.times[step] for step in sorted(votes) if 2 * votes[step] >= len(samples)]
 
     @cached_property
     def model(self) -> Any:

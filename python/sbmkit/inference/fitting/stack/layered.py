@@ -109,9 +109,9 @@ class LayeredFit(StackFit):
         if not self._account.has_blocks:
             return {}
         ranked = sorted(zip(self._nats, self.stack, strict=True), key=lambda pair: -pair[0])
-        told = ", ".join(f"{shortened(key)} {nats:,.0f}" for nats, key in ranked[:_MOST_LISTED])
+        told = ", ".join(f"{shortened(key)} ({nats:,.0f})" for nats, key in ranked[:_MOST_LISTED])
         if rest := ranked[_MOST_LISTED:]:
-            told += f", and {counted(len(rest), 'other')} {sum(nats for nats, _ in rest):,.0f}"
+            told += f", and {counted(len(rest), 'other')} ({sum(nats for nats, _ in rest):,.0f})"
         text = (
             f"What each tells of the {self._noun}s, as the nats that they save on it alone: {told}."
         )
