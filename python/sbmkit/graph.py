@@ -173,6 +173,11 @@ class Graph:
             self._weights = np.ones(self.n_edges)
             self._weights.setflags(write=False)
 
+    def _with_only(self, kept: NDArray[np.bool_] | slice) -> Graph:
+        """With these of its edges, and their weights."""
+        weights = None if self.weights is None else self.weights[kept]
+        return self._with_edges(self.edges[kept], weights)
+
     def _with_edges(
         self,
         edges: NDArray[np.integer],

@@ -160,9 +160,7 @@ class Problem:
 
     def with_edges(self, kept: NDArray[np.bool_]) -> Self:
         """With only the edges that are marked."""
-        graph = self.graph
-        weights = None if graph.weights is None else graph.weights[kept]
-        return replace(self, graph=graph._with_edges(graph.edges[kept], weights))
+        return replace(self, graph=self.graph._with_only(kept))
 
     def among(self, nodes: Integers) -> Problem:
         """Without constraints, and on these nodes, which are in order and have all the edges."""

@@ -59,9 +59,7 @@ class LayeredFit(StackFit):
         problem = self._problem.judge.changed(held=NO_LABELS)
 
         def gain(key: Hashable, edges: slice) -> float:
-            graph = self.stack[key]
-            weights = None if graph.weights is None else graph.weights[edges]
-            alone = self.stack._with_graphs({key: graph._with_edges(graph.edges[edges], weights)})
+            alone = self.stack._with_graphs({key: self.stack[key]._with_only(edges)})
             return problem.on(alone).gain(self.mode)
 
         of_labels = gain(next(iter(self.stack)), slice(0))

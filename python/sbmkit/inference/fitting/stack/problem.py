@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._arguments import Floats, Integers
+from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds, masks
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
@@ -152,11 +152,7 @@ class StackProblem(Problem):
         """`kept` has a mark for each edge of each slice in turn."""
         ends = np.cumsum([graph.n_edges for graph in self.stack.values()])
         graphs = {
-            key: graph._with_edges(graph.edges[own], _some(graph.weights, own))
+            key: graph._with_only(own)
             for (key, graph), own in zip(self.stack.items(), np.split(kept, ends), strict=False)
         }
         return self.on(self.stack._with_graphs(graphs))
-
-
-def _some(weights: Floats | None, kept: NDArray[np.bool_]) -> Floats | None:
-    return None if weights is None else weights[kept]
