@@ -16,8 +16,9 @@ LAYERS = [
     {"theory", "metrics"},
     {"stack_models"},
     {"model"},
+    {"_attribute_sources"},
     {"convert", "node_data", "_objects", "_nonrespondents", "_splitting", "_settling"},
-    {"stacks"},
+    {"stacks", "attributes"},
     {"graph", "partition"},
     {"files"},
 ]

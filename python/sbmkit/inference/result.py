@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
+from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference import tables
 from sbmkit.inference.summary import Summary, summarise
@@ -274,6 +275,11 @@ class Result:
     def _groups_without_edges(self) -> list[int]:
         """The blocks that only set apart the nodes without edges."""
         return []
+
+    @property
+    def _used_attributes(self) -> tuple[Attribute, ...]:
+        """Those that helped to form the blocks."""
+        return ()
 
     @property
     def _noun(self) -> str:

@@ -15,6 +15,7 @@ from sbmkit._arguments import (
     resolve_threads,
     whole_number,
 )
+from sbmkit._attribute_sources import attributes_of
 from sbmkit.convert import GraphLike, as_graph
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import constraints, default, modes, verdict, weak_blocks
@@ -38,7 +39,7 @@ from sbmkit.partition import LabelsLike, block_indices
 
 OBJECTIVES = ("bayesian", "likelihood")
 _OPTIONS_OF = {
-    "auto": {"objective", "effort", "sweeps", "runs", "init", "fixed", "client"},
+    "auto": {"objective", "effort", "sweeps", "runs", "init", "fixed", "client", "attributes"},
     "greedy": {"objective", "sweeps", "init", "fixed"},
     "tabu": {"objective", "effort", "sweeps"},
     "allocation": {"effort", "sweeps"},
@@ -62,6 +63,7 @@ def fit(
     time: str | int | None = None,
     window: float | str | timedelta | None = None,
     nonrespondents: Any = None,
+    attributes: Any = None,
     weight_model: str = "auto",
     init: LabelsLike | None = None,
     fixed: Mapping[Any, Hashable] | None = None,
@@ -94,6 +96,8 @@ def fit(
         layer: The column or edge attribute that names each edge's layer.
         time: That with each edge's time. `window` is the length of a snapshot, as for `read_graph`.
         nonrespondents: The names of nodes whose own ties are unobserved, as for `read_graph`.
+        attributes: Node attributes to use as evidence: their titles, a DataFrame by node name, a
+            matrix with a row for each node, a file of either kind, or a list of these.
         weight_model: How strengths and blocks make a weight: as "counts", as a product
             ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
             "correlation" is for a matrix of those. "auto" chooses from the weights.
@@ -122,6 +126,7 @@ def fit(
         "init": init is not None,
         "fixed": fixed is not None,
         "client": client is not None,
+        "attributes": attributes is not None,
     }
     _refuse_unused(one_of(method, "method", METHODS), {name for name in given if given[name]})
     if degree_corrected not in (None, True, False):
@@ -172,11 +177,15 @@ def fit(
         weight_model,
         bool(nested),
     )
+    if given["attributes"] and given["objective"]:
+        raise ValueError("attributes need the objective 'bayesian', whose priors learn their worth")
+    known = attributes_of(attributes, found.names, found.attributes) if given["attributes"] else ()
     if isinstance(found, Graph):
-        problem = Problem(found, *settings)
+        problem = Problem(found, *settings, attributes=known)
     else:
         sites = stack_arguments.sites_of(found, is_default and corrected, weight_model)
-        problem = StackProblem(sites.graph, *settings, sites=sites)
+        known = stack_arguments.at_first_sites(sites, known)
+        problem = StackProblem(sites.graph, *settings, attributes=known, sites=sites)
         init, fixed = stack_arguments.by_site(sites, init, fixed)
     problem, counts = constraints.applied(problem, n_blocks, fixed)
     runner = Runner(

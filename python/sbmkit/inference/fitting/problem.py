@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sbmkit import _core
 from sbmkit._arguments import Integers, one_number
 from sbmkit._progress import Progress
+from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds, masks
 from sbmkit.inference.fitting.weights.choice import WeightModel, model_of
@@ -73,6 +74,8 @@ class Problem:
     """The least and the most blocks of each side."""
     given_blocks: Integers | None = None
     """The blocks given which strengths, or a stack's dispersion, are fitted; None for one block."""
+    attributes: tuple[Attribute, ...] = ()
+    """Those of the nodes that count as evidence."""
 
     @cached_property
     def weights(self) -> WeightModel | None:

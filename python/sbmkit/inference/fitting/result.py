@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Floats, Integers, Seed, one_number, resolve_seed, whole_number
+from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference import tables
 from sbmkit.inference.fitting import (
@@ -201,6 +202,10 @@ class Fit(Result):
     def _leading(self) -> Self:
         """A user who has asked for certain blocks is shown those."""
         return self.consensus() if self._source == "search" else self
+
+    @property
+    def _used_attributes(self) -> tuple[Attribute, ...]:
+        return self._posterior.problem.attributes
 
     @property
     def _noun(self) -> str:

@@ -3,6 +3,9 @@
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+import numpy as np
+
+from sbmkit.attributes import Attribute
 from sbmkit.inference.fitting.stack.sites import Sites
 from sbmkit.partition import LabelsLike, block_indices, label_array, named_labels, node_indices
 from sbmkit.stacks import Snapshots, Stack
@@ -21,6 +24,12 @@ def sites_of(stack: Stack, is_default_model: bool, weight_model: str) -> Sites:
     if isinstance(stack, Snapshots) and not all(graph.n_edges for graph in stack.values()):
         stack = Snapshots({time: graph for time, graph in stack.items() if graph.n_edges})
     return Sites(stack)
+
+
+def at_first_sites(sites: Sites, attributes: tuple[Attribute, ...]) -> tuple[Attribute, ...]:
+    """A node's attributes are one observation, however often it appears."""
+    nodes = np.where(sites.follows, -1, sites.nodes)
+    return tuple(each.of_nodes(nodes) for each in attributes)
 
 
 def by_site(
