@@ -9,7 +9,7 @@ target_compile_options(_core PRIVATE -O1)
 # that mean different things in the two groups.
 set_target_properties(_core PROPERTIES UNITY_BUILD ${SBMKIT_UNITY} UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${binding_sources} PROPERTIES UNITY_GROUP general)
-set_source_files_properties(fit.cpp graphs.cpp network.cpp strengths.cpp
+set_source_files_properties(attributes.cpp fit.cpp graphs.cpp network.cpp strengths.cpp
                             PROPERTIES UNITY_GROUP blockmodel)
 target_compile_definitions(_core PRIVATE SBMKIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_core PRIVATE sbmkit)

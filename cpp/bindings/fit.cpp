@@ -109,15 +109,16 @@ class Problem {
   }
 
   py::list find(const Embedding* embedding, const std::vector<std::uint64_t>& seeds, BlockId least,
-                BlockId most, double effort, const Blocks& start, bool glance, const Plan& plan,
-                const py::object& progress) const {
-    const SearchOptions shared{
-        range(least, most), effort, 0, to_vector(start), held_, glance, plan};
+                BlockId most, double effort, const std::vector<Blocks>& starts, bool glance,
+                const Plan& plan, const py::object& progress) const {
+    std::vector<SearchOptions> options;
+    for (std::size_t run = 0; run < seeds.size(); ++run) {
+      options.push_back(
+          {range(least, most), effort, seeds[run], to_vector(starts.at(run)), held_, glance, plan});
+    }
     std::vector<Found> found(seeds.size());
     for_each_run(seeds.size(), progress, [&](Count run, Control& control) {
-      SearchOptions options = shared;
-      options.seed = seeds[run];
-      found[run] = search(network_, score_, embedding, options, control);
+      found[run] = search(network_, score_, embedding, options[run], control);
     });
     py::list results;
     for (const Found& one : found) results.append(to_tuple(one));

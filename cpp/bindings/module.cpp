@@ -13,6 +13,7 @@ void bind_canonical(pybind11::module_& module);
 void bind_sweep(pybind11::module_& module);
 void bind_belief(pybind11::module_& module);
 void bind_network(pybind11::module_& module);
+void bind_attributes(pybind11::module_& module);
 void bind_strengths(pybind11::module_& module);
 void bind_fit(pybind11::module_& module);
 }  // namespace sbmkit::bindings
@@ -35,6 +36,7 @@ PYBIND11_MODULE(_core, module) {
   add_topic("sweep", bind_sweep);
   add_topic("belief", bind_belief);
   add_topic("network", bind_network);
+  add_topic("attributes", bind_attributes);
   add_topic("strengths", bind_strengths);
   add_topic("fit", bind_fit);
 }

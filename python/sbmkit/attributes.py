@@ -1,7 +1,9 @@
 """What is known of each node, sorted into categories, numbers, vectors and words."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any, Self
 
@@ -53,8 +55,30 @@ class Numbers:
     """One for each node, or a row for each if they came as a matrix. NaN is missing."""
 
     @property
+    def n_columns(self) -> int:
+        return math.prod(self.values.shape[1:])
+
+    @cached_property
     def known(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.values).reshape(len(self.values), -1).all(axis=1)
+
+    @cached_property
+    def normal_scores(self) -> NDArray[np.float32]:
+        """For each column, the mean of a standard normal over the ranks that each value takes."""
+        from scipy.special import ndtri
+
+        @lru_cache(maxsize=1)
+        def heights(count: int) -> Floats:
+            return np.exp(-(ndtri(np.arange(count + 1) / count) ** 2) / 2) / math.sqrt(math.tau)
+
+        columns = self.values.reshape(len(self.values), -1).T
+        scores = np.full(columns.shape, np.nan, dtype=np.float32)
+        for column, own in zip(columns, scores, strict=True):
+            if count := np.count_nonzero(known := ~np.isnan(column)):
+                _, which, times = np.unique(column[known], return_inverse=True, return_counts=True)
+                at_cuts = heights(count)[np.append(0, np.cumsum(times))]
+                own[known] = (-np.diff(at_cuts) * count / times)[which]
+        return np.ascontiguousarray(scores.T)
 
     def of_nodes(self, nodes: NDArray[np.integer]) -> Self:
         values = self.values[nodes]
@@ -90,9 +114,8 @@ def of_column(name: str, column: Sequence[Any]) -> Categories | Numbers:
     """Numbers, unless some values are none, or all are whole and there are few of them."""
     cells = objects(column)
     known = ~missing(cells)
-    if not all(
-        issubclass(kind, Real) and kind is not bool for kind in set(map(type, cells[known]))
-    ):
+    kinds: set[type] = set(map(type, cells[known]))
+    if bool in kinds or not all(issubclass(kind, Real) for kind in kinds):
         return Categories.of(name, column)
     values = np.where(known, cells, np.nan).astype(np.float64)
     distinct, codes = np.unique(values[known], return_inverse=True)

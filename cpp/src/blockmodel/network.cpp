@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sbmkit/blockmodel/attribute.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/blockmodel/stack.hpp"
 
@@ -49,6 +50,20 @@ Network::Network(std::vector<Relation> relations, std::vector<std::uint8_t> side
   parts_ = std::make_shared<const Parts>(
       Parts{std::move(relations), std::move(sides), std::move(columns), std::move(stack)});
   if (!parts_->sides.empty()) sides_ = parts_->sides.data();
+}
+
+Network Network::with(Attributes attributes) const {
+  for (const auto& attribute : attributes) {
+    if (!attribute || attribute->n_nodes() != graph->n_nodes()) {
+      throw std::invalid_argument("an attribute is of other nodes");
+    }
+  }
+  auto parts = std::make_shared<Parts>(*parts_);
+  parts->attributes = std::move(attributes);
+  Network other = *this;
+  other.sides_ = bipartite() ? parts->sides.data() : nullptr;
+  other.parts_ = std::move(parts);
+  return other;
 }
 
 std::vector<Count> Network::degree_histogram(int side) const {

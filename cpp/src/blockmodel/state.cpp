@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "sbmkit/blockmodel/attribute.hpp"
 #include "sbmkit/blockmodel/column.hpp"
 #include "sbmkit/metrics.hpp"
 #include "terms.hpp"
@@ -84,6 +85,7 @@ State::State(const Network& network, const Score& score, Control& control)
       own.push_back(terms_.back().get());
     }
   }
+  for (const auto& attribute : network.attributes()) add_counting(attribute->term());
   learn();
 }
 

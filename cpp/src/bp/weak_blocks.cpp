@@ -12,6 +12,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "attribute_fields.hpp"
 #include "block_factors.hpp"
 #include "blockmodel/log_gamma.hpp"
 #include "sbmkit/blockmodel/column.hpp"
@@ -57,6 +58,7 @@ class Propagation {
         plain_(graph_.neighbours.size(), 0),
         messages_(graph_.neighbours.size() * stride_),
         marginals_(graph_.n_nodes() * stride_, 0),
+        attributes_(start.network(), {marginals_.data(), start.n_blocks(), stride_}),
         drift_(stride_),
         tied_(ties != Ties::none) {
     for (const auto& column : start.network().columns()) {
@@ -72,6 +74,7 @@ class Propagation {
     for (int sweep = 0; sweep < most_sweeps && change > converged; sweep += 2) {
       control_.report(1.0 * sweep / most_sweeps);
       // Only the sweep after a change of parameters shows whether they have come to rest.
+      attributes_.learn();
       change = pass<Task::update>();
       if (tied_ && sweep >= trial_sweeps / 2 && change > near_enough) kept_ = 0.5;
       if (sweep == trial_sweeps && log_odds() < to_beat) break;
@@ -222,7 +225,7 @@ class Propagation {
 
   double log_odds() {
     if (!columns_.empty() && !counts_columns_) count_edges(true);
-    double total = pass<Task::evaluate>() + factors_.offset();
+    double total = pass<Task::evaluate>() + factors_.offset() + attributes_.offset();
     for (const auto& column : columns_) total += column->offset();
     return total;
   }
@@ -233,6 +236,7 @@ class Propagation {
     uses_columns_ = std::any_of(columns_.begin(), columns_.end(),
                                 [](const auto& column) { return !column->idle(); });
     factors_.renew_field(expected_.members, marginals_);
+    if constexpr (task != Task::evaluate) attributes_.renew(true);
     std::fill(drift_.begin(), drift_.end(), 0);
     if constexpr (task == Task::count) {
       ends_.assign(stride_ * stride_, 0);
@@ -332,6 +336,7 @@ class Propagation {
                   (any_plain_ ? matrix_[r] : 0);
       if (!factors_.listed_field.empty()) field_[r] += factors_.listed_field[node * stride() + r];
       logs_[r] = field_[r] + log_priors[r] + twos_[r] * 0.6931471805599453;
+      if (!attributes_.empty()) logs_[r] += attributes_.values()[node * stride() + r];
       top = std::max(top, logs_[r]);
     }
     for (std::size_t r = 0; r < stride(); ++r) {
@@ -448,6 +453,7 @@ class Propagation {
   std::vector<std::uint8_t> plain_;  // for each end
   Buffer<float> messages_;           // into each end's node
   std::vector<float> marginals_;
+  AttributeFields attributes_;
   std::vector<float> drift_;  // the degree that each block has gained since the field was renewed
   std::vector<double> ends_;
   std::vector<float> recent_ends_;
@@ -471,7 +477,7 @@ class Propagation {
 }  // namespace
 
 bool can_propagate(const Network& network) {
-  if (network.stack() != nullptr) return true;
+  if (network.stack() != nullptr) return network.attributes().empty();
   return network.relations().size() == 1 &&
          std::all_of(network.columns().begin(), network.columns().end(),
                      [](const auto& column) { return column->has_edge_factors(); });

@@ -22,7 +22,7 @@ struct WeakBlocks {
 };
 
 /// Messages pass along one relation, whose edges must be independent given the blocks; or along the
-/// edges of a stack, whatever its columns.
+/// edges of a stack, whatever its columns, if it has no attributes.
 bool can_propagate(const Network& network);
 
 /// Learns the parameters as it goes, by expectation-maximisation. No block of `start` may be empty

@@ -56,8 +56,11 @@ void LinearScore::refresh(const State& state) {
   }
   if (stride == 0) thin_out(rows);
   rankings_ = state.rankings();
-  swing_ = 0;
-  for (const auto& ranking : rankings_) swing_ = std::hypot(swing_, ranking->swing());
+  swing_ = swing_of_node_ = 0;
+  for (const auto& ranking : rankings_) {
+    swing_ = std::hypot(swing_, ranking->swing());
+    swing_of_node_ += ranking->swing_of_node();
+  }
 }
 
 // Most lifts are near a background, which is a sum of one number for each of the two blocks. That
@@ -103,6 +106,14 @@ void LinearScore::thin_out(std::vector<std::vector<Ranked>>& rows) {
     BlockId& best = best_without_edges_[barred_[0][block] == 0 ? 0 : 1];
     if (best < 0 || constants_[block] > constants_[best]) best = block;
   }
+}
+
+int LinearScore::all_blocks(int side, float nodes, Scratch& scratch) const {
+  int count = 0;
+  for (BlockId block = 0; block < static_cast<BlockId>(n_blocks_); ++block) {
+    if (barred_[side][block] == 0) scratch.touched[count++] = {block, nodes * constants_[block]};
+  }
+  return count;
 }
 
 int LinearScore::dense_contenders(const Neighbourhood& neighbours, int side, float nodes,
@@ -191,8 +202,9 @@ int LinearScore::contenders(const Neighbourhood& neighbours, int side, Count siz
     scratch.sums.resize(n_blocks_, 0);
     scratch.touched.resize(n_blocks_ + 1);
   }
-  margin += swing_ * static_cast<float>(neighbours.degree());
+  margin += swing_ * static_cast<float>(neighbours.degree()) + swing_of_node_;
   const auto nodes = static_cast<float>(size);
+  if (neighbours.degree() == 0 && swing_of_node_ > 0) return all_blocks(side, nodes, scratch);
   return dense_.empty() ? sparse_contenders(neighbours, side, nodes, margin, scratch)
                         : dense_contenders(neighbours, side, nodes, margin, scratch);
 }
@@ -226,7 +238,7 @@ void LinearScore::shortlist(Count degree, int n_touched, int most, float margin,
   Ranked* touched = scratch.touched.data();
   float bar = never;
   if (n_touched > 1 && !rankings_.empty()) {
-    if (n_touched > most_reordered) {
+    if (n_touched > most_reordered && degree > 0) {
       std::partial_sort(touched, touched + most_reordered, touched + n_touched,
                         [](const Ranked& a, const Ranked& b) {
                           return a.score > b.score || (a.score == b.score && a.block < b.block);

@@ -40,6 +40,7 @@ class LinearScore {
   /// Each leaves in `scratch.touched` the blocks that the edges alone do not rule out.
   int contenders(const Neighbourhood& neighbours, int side, Count size, float margin,
                  Scratch& scratch) const;
+  int all_blocks(int side, float nodes, Scratch& scratch) const;
   int dense_contenders(const Neighbourhood& neighbours, int side, float nodes, float margin,
                        Scratch& scratch) const;
   int sparse_contenders(const Neighbourhood& neighbours, int side, float nodes, float margin,
@@ -63,6 +64,7 @@ class LinearScore {
   std::array<BlockId, 2> best_without_edges_{};
   std::vector<std::unique_ptr<Ranking>> rankings_;
   float swing_ = 0;
+  float swing_of_node_ = 0;
 };
 
 }  // namespace sbmkit::blockmodel

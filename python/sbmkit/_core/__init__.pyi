@@ -1,3 +1,4 @@
+from . import attributes as attributes
 from . import belief as belief
 from . import canonical as canonical
 from . import files as files

@@ -77,7 +77,7 @@ class Problem:
         least: int,
         most: int,
         effort: float,
-        start: _Given,
+        starts: Sequence[_Given],
         glance: bool,
         plan: Plan,
         progress: _Progress,

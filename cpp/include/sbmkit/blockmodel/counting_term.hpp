@@ -23,6 +23,8 @@ class Ranking {
 
   /// By how many nats, for each of a node's edges, it may favour one block over another.
   virtual float swing() const = 0;
+  /// And by how many for the node itself, whatever its edges.
+  virtual float swing_of_node() const { return 0; }
   /// Adds to each score the log weight of its block, for a node that `neighbours` has gathered.
   virtual void add_node(const BlockCounts& counts, Node node, const Neighbourhood& neighbours,
                         Ranked* first, Ranked* last) const = 0;

@@ -10,10 +10,12 @@
 
 namespace sbmkit::blockmodel {
 
+class Attribute;
 class Column;
 class Stack;
 class Unobserved;
 using Columns = std::vector<std::shared_ptr<const Column>>;
+using Attributes = std::vector<std::shared_ptr<const Attribute>>;
 
 /// The pairs that are joined, and what else is known of each edge. The pairs must outlive it.
 struct Relation {
@@ -36,6 +38,10 @@ class Network {
   Network(std::vector<Relation> relations, std::vector<std::uint8_t> sides,
           std::shared_ptr<const Stack> stack = nullptr);
 
+  /// The same network, with these attributes of its nodes.
+  Network with(Attributes attributes) const;
+
+  const Attributes& attributes() const { return parts_->attributes; }
   const std::vector<Relation>& relations() const { return parts_->relations; }
   /// Of all relations.
   const Columns& columns() const { return parts_->columns; }
@@ -65,6 +71,7 @@ class Network {
     std::vector<std::uint8_t> sides;
     Columns columns;
     std::shared_ptr<const Stack> stack;
+    Attributes attributes{};
   };
 
   std::shared_ptr<const Parts> parts_;

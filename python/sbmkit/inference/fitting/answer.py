@@ -35,6 +35,11 @@ class Answer:
         return modes.best_of(self.found)
 
     @property
+    def log_odds(self) -> float:
+        """Of these blocks against one, by all the data."""
+        return self.weak.log_odds if self.weak else self.problem.gain(self.mode.labels)
+
+    @property
     def rests_on_mode(self) -> bool:
         return self.evidence.structured and self.evidence.basis == "partition" and not self.weak
 

@@ -5,12 +5,19 @@ from dataclasses import replace
 
 from sbmkit.inference.fitting import modes, refitting, verdict, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
+from sbmkit.inference.fitting.attributes import joint
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
 from sbmkit.inference.fitting.runs import Runner
 
 
 def find_blocks(problem: Problem, runner: Runner) -> Answer:
-    """With any number of blocks, but no more than one a side unless the verdict is for them."""
+    """With any number of blocks. The verdict is about the edges, so they are fitted alone first."""
+    alone = _by_edges(problem, runner)
+    return joint.with_attributes(alone, runner) if problem.attributes else alone
+
+
+def _by_edges(problem: Problem, runner: Runner) -> Answer:
+    """No more than one block a side, unless the verdict is for them."""
     span = modes.any_count(problem)
     problem, found = refitting.with_strengths(problem, runner.first_searches(problem, span), runner)
     # Where no one partition stands for the posterior, belief propagation sums over all of them.
@@ -41,7 +48,7 @@ def find_constrained_blocks(
     guided = problem.is_constrained or len(runner.start) > 0
     if counts is None:
         least, most = modes.any_count(problem)
-        least = max(least, problem.fewest_blocks + free.evidence.structured)
+        least = max(least, problem.fewest_blocks + (free.span[1] > problem.fewest_blocks))
         span = min(least, most, modes.most_blocks(problem)), most
         found = runner.search(problem, span)
     else:
@@ -55,5 +62,5 @@ def find_constrained_blocks(
     best = modes.best_of(found)
     weak = None if problem.is_constrained else weak_blocks.find(problem, best, runner, counts)
     evidence = verdict.without_rewiring(problem, best, weak)
-    evidence = evidence if evidence.structured else free.evidence
+    evidence = evidence if evidence.structured and not problem.sources else free.evidence
     return Answer(problem, found, span, evidence).with_beliefs(weak)

@@ -77,16 +77,20 @@ def search(
     *,
     effort: float,
     runs: Sequence[int] = (0,),
-    start: Integers = NO_LABELS,
+    start: Integers | list[Integers] = NO_LABELS,
     glance: bool = False,
     plan: _core.fit.Plan | None = None,
 ) -> list[Mode]:
-    """One merge-and-split search for each run. A glance stops after the first start."""
-    embedding = None if len(start) else problem.embedding
+    """One merge-and-split search for each run, which may have a `start` of its own.
+
+    A glance stops after the first start.
+    """
+    starts = start if isinstance(start, list) else [start] * len(runs)
+    embedding = None if all(map(len, starts)) else problem.embedding
     seeds = [problem.stream("search", run) for run in runs]
     plan = plan or _core.fit.Plan()
     with Progress("Searching") as progress:
-        found = problem.core.search(embedding, seeds, *span, effort, start, glance, plan, progress)
+        found = problem.core.search(embedding, seeds, *span, effort, starts, glance, plan, progress)
     return [Mode(*one) for one in found]
 
 

@@ -1,8 +1,9 @@
 """One graph, one model and one seed: what every step of a fit works on."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -14,6 +15,8 @@ from sbmkit._progress import Progress
 from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import kinds, masks
+from sbmkit.inference.fitting.attributes import directions
+from sbmkit.inference.fitting.attributes.sources import Source
 from sbmkit.inference.fitting.weights.choice import WeightModel, model_of
 from sbmkit.inference.fitting.weights.correlations import Correlations
 
@@ -75,7 +78,9 @@ class Problem:
     given_blocks: Integers | None = None
     """The blocks given which strengths, or a stack's dispersion, are fitted; None for one block."""
     attributes: tuple[Attribute, ...] = ()
-    """Those of the nodes that count as evidence."""
+    """Those of the nodes that the caller offers as evidence."""
+    sources: tuple[Source, ...] = ()
+    """How the model takes them. One that is worth nothing is in none."""
 
     @cached_property
     def weights(self) -> WeightModel | None:
@@ -101,6 +106,11 @@ class Problem:
 
     @cached_property
     def network(self) -> _core.network.Network:
+        cores = [source.core(self.attributes, self.one_block) for source in self.sources]
+        return _core.attributes.added_to(self.edge_network, cores) if cores else self.edge_network
+
+    @cached_property
+    def edge_network(self) -> _core.network.Network:
         graph = self.graph
         columns = self.columns(graph.edges, masks.lone_arcs(graph))
         sides = self.one_block if kinds.has_sides(graph) else NO_LABELS
@@ -123,6 +133,22 @@ class Problem:
             return self.judge.embedding
         with Progress("Embedding") as progress:
             return self.core.embed(self.score.degree_corrected, self.stream("embedding"), progress)
+
+    @cached_property
+    def directions(self) -> _core.fit.Embedding | directions.Directions:
+        """The embedding from which belief propagation starts, which sees the attributes too."""
+        if not self.sources:
+            return self.embedding
+        parts = self.graph, self.one_block, self.attributes, self.sources
+        return directions.find(*parts, self.stream("directions"))
+
+    def with_sources(self, sources: Sequence[Source]) -> Self:
+        other = self.changed(sources=tuple(sources))
+        for name in "network", "directions", "_unaware":
+            vars(other).pop(name, None)
+        if self.given_blocks is not None:
+            vars(other)["_unaware"] = self.judge.with_sources(sources)
+        return other
 
     def changed(self, **changes: Any) -> Self:
         """Another problem on the same graph, which keeps its network and embedding."""
@@ -155,8 +181,14 @@ class Problem:
 
     @property
     def linked(self) -> Integers:
-        """The nodes that an edge bears on."""
-        return np.flatnonzero(self.graph.degrees)
+        """The nodes that an edge or a source bears on."""
+        used = {place for source in self.sources for place in source.variables[:, 0].tolist()}
+        known = (self.attributes[place].known for place in used)
+        return np.flatnonzero(reduce(np.logical_or, known, self.has_edges))
+
+    @property
+    def has_edges(self) -> NDArray[np.bool_]:
+        return self.graph.degrees > 0
 
     def without_weights(self) -> Self:
         return replace(self, graph=kinds.joined_pairs(self.graph))
@@ -170,8 +202,12 @@ class Problem:
         if len(nodes) == self.graph.n_nodes:
             return self.unconstrained()
         graph = self.graph._with_edges(self.graph.edges, self.graph.weights, nodes)
+        return replace(self.unconstrained(), graph=graph, **self._columns_of(nodes))
+
+    def _columns_of(self, nodes: Integers) -> dict[str, Any]:
         given = None if self.given_blocks is None else self.given_blocks[nodes]
-        return replace(self.unconstrained(), graph=graph, given_blocks=given)
+        attributes = tuple(each.of_nodes(nodes) for each in self.attributes)
+        return {"given_blocks": given, "attributes": attributes}
 
     @property
     def judge(self) -> Self:

@@ -70,6 +70,8 @@ class Runner:
     runs: int | None = None
     start: Integers = field(default_factory=NO_LABELS.copy)
     client: Any = None
+    starts: Sequence[Integers] = ()
+    """Where earlier, independent searches ended. The runs go on from these in turn."""
 
     def search(self, problem: Problem, span: Span, first: Sequence[Mode] = ()) -> list[Mode]:
         """Independent searches, until they agree or their budget is spent."""
@@ -97,14 +99,17 @@ class Runner:
 
     def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
         """Two searches, or one if its blocks are beyond doubt."""
-        if not (self.runs or len(self.start) or problem.graph.n_edges <= MOST_EDGES_OF_SMALL):
+        is_guided = len(self.start) > 0 or len(self.starts) > 0
+        if not (self.runs or is_guided or problem.graph.n_edges <= MOST_EDGES_OF_SMALL):
             glance = modes.search(problem, span, effort=self.effort, glance=True)
             if glance[0].clear:
                 return glance
         return self._search(problem, span, range(min(2, self.runs or 2)))
 
     def _search(self, problem: Problem, span: Span, runs: range) -> list[Mode]:
-        work = partial(_search_runs, span=span, effort=self.effort, start=self.start)
+        work = partial(
+            _search_runs, span=span, effort=self.effort, starts=self.starts or [self.start]
+        )
         return self.spread(work, problem, runs)
 
     def spread[Outcome](
@@ -133,5 +138,8 @@ def _fewest_runs(graph: Graph, first: Mode) -> int:
     return 8 if grouping.has_kinship(graph, first.labels) else 4
 
 
-def _search_runs(problem: Problem, runs: range, *, span: Span, **options: Any) -> list[Mode]:
-    return modes.search(problem, span, runs=runs, **options)
+def _search_runs(
+    problem: Problem, runs: range, *, span: Span, effort: float, starts: Sequence[Integers]
+) -> list[Mode]:
+    own = [starts[run % len(starts)] for run in runs]
+    return modes.search(problem, span, runs=runs, effort=effort, start=own)

@@ -158,7 +158,7 @@ def _without(problem: Problem, blocks: WeakBlocks, dropped: NDArray[np.bool_]) -
 
 def _count_in_embedding(problem: Problem, noise: float = 1) -> int:
     """K blocks show in K − 1 directions. Two sides take one, and show each other one twice."""
-    sides, embedding = problem.fewest_blocks, problem.embedding
+    sides, embedding = problem.fewest_blocks, problem.directions
     above = np.flatnonzero(np.array(embedding.growth) > embedding.standing_out * noise)
     return sides * (1 + max(0, int(above.max(initial=-1)) + 2 - sides) // sides)
 
@@ -184,7 +184,7 @@ def _branching(graph: Graph, labels: Integers) -> float:
 
 def clusters(problem: Problem, count: int) -> Integers:
     """k-means on the embedding, with as many clusters on each side."""
-    embedding, sides, n_sides = problem.embedding, problem.one_block, problem.fewest_blocks
+    embedding, sides, n_sides = problem.directions, problem.one_block, problem.fewest_blocks
     points = embedding.coordinates[:, : max(1, min(count - 1, embedding.informative))]
     points = points / (points.std(axis=0) + 1e-9)  # The weak directions matter here.
     labels = count * sides
@@ -211,7 +211,7 @@ def _divided(problem: Problem, labels: Integers) -> Integers:
 def _divided_along_embedding(problem: Problem, labels: Integers) -> Integers:
     """The largest block in two, along the coordinate that it fills most."""
     members = np.flatnonzero(labels == np.bincount(labels).argmax())
-    points = problem.embedding.coordinates[:, : problem.embedding.informative + 1]
+    points = problem.directions.coordinates[:, : problem.directions.informative + 1]
     spreads = points[members].std(axis=0) / (points.std(axis=0) + 1e-9)
     widest = points[members, spreads.argmax()]
     divided = labels.copy()

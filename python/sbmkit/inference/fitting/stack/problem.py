@@ -84,7 +84,7 @@ class StackProblem(Problem):
         return Chances(self.sites, network, self.core_on(network), [-1] * len(self.stack))
 
     @cached_property
-    def network(self) -> _core.network.Network:
+    def edge_network(self) -> _core.network.Network:
         relations: list[_Relation] = [] if self.sites.in_time else [(self.graph._core, [])]
         for key, problem in self.relations.items():
             relations.append((problem.graph._core, problem.columns(*self._arcs(key))))
@@ -121,8 +121,8 @@ class StackProblem(Problem):
         return sum(Problem(graph, self.score).without_blocks for graph in pairs)
 
     @property
-    def linked(self) -> Integers:
-        return np.flatnonzero(self.sites.flattened.degrees[self.sites.nodes])
+    def has_edges(self) -> NDArray[np.bool_]:
+        return self.sites.flattened.degrees[self.sites.nodes] > 0
 
     def among(self, nodes: Integers) -> Problem:
         if len(nodes) == self.graph.n_nodes:
@@ -132,9 +132,8 @@ class StackProblem(Problem):
             own = np.flatnonzero(np.isin(self.stack._places[key], kept))
             graphs[key] = graph._with_edges(graph.edges, graph.weights, own)
             places[key] = kept.searchsorted(self.stack._places[key][own]).astype(np.int32)
-        given = None if self.given_blocks is None else self.given_blocks[nodes]
         stack = self.stack._wrap(graphs, range(len(kept)), places)
-        return self.unconstrained().on(stack, given_blocks=given)
+        return self.unconstrained().on(stack, **self._columns_of(nodes))
 
     def redrawn(self, labels: Integers, seed: int) -> Self:
         graphs = {}

@@ -1,0 +1,224 @@
+#include "numbers.hpp"
+
+#include <limits>
+#include <stdexcept>
+
+#include "blockmodel/hyperparameters.hpp"
+#include "family.hpp"
+#include "log_product.hpp"
+#include "sbmkit/support/packs.hpp"
+
+namespace sbmkit::blockmodel {
+namespace attributes {
+namespace {
+
+constexpr std::size_t lanes = sizeof(Doubles) / sizeof(double);
+// With a smaller variance inside blocks, it could pay to cut the scores of any one column into
+// slices, whatever the edges: halving a normal saves 1 / (pi v) a node, and its labels cost log 2.
+constexpr double least_variance = 0.5;
+constexpr double largest_ratio = 4;
+
+// Scores with 0 in place of those that are missing, and 1 for each that is not.
+struct Known {
+  SBMKIT_INLINE explicit Known(const float* first) {
+    using FourFloats = float __attribute__((vector_size(16)));
+    const Doubles all = __builtin_convertvector(load_pack<FourFloats>(first), Doubles);
+    const auto is_known = all < Doubles{} + std::numeric_limits<double>::infinity();
+    scores = is_known ? all : Doubles{};
+    ones = is_known ? Doubles{} + 1 : Doubles{};
+  }
+
+  Doubles scores;
+  Doubles ones;
+};
+
+struct ColumnFit {
+  double gain;
+  double variance;
+};
+
+// What the blocks save on one column at this ratio, with the best variance.
+//
+// The scores were centred on the same network, so the blocks' common mean is not free. The last
+// factor gives back what it would cost, as in restricted likelihood.
+ColumnFit fit_column(const std::vector<NumberFamily::Sums>& blocks,
+                     const std::vector<NumberFamily::Direction>& directions, std::size_t column,
+                     double n_known, double ratio) {
+  double explained = 0;
+  double of_common_mean = 0;
+  LogProduct determinant;
+  const auto inform = [&](double information, double overlap) {
+    determinant.times(1 + ratio * information);
+    of_common_mean += overlap * information / (1 + ratio * information);
+  };
+  for (const NumberFamily::Sums& block : blocks) {
+    const double sum = block.scores[column];
+    explained += ratio * sum * sum / (1 + ratio * block.counts[column]);
+    if (directions.empty()) inform(block.counts[column], 1);
+  }
+  for (const auto [information, overlap] : directions) inform(information * n_known, overlap);
+  determinant.times(of_common_mean / n_known);
+  const double rest = 1 - explained / n_known;
+  const double variance = std::max(rest, least_variance);
+  return {(n_known * (1 - std::log(variance) - rest / variance) - determinant.log()) / 2, variance};
+}
+
+}  // namespace
+
+NumberFamily::NumberFamily(const float* scores, Node n_nodes, int n_columns, double worth)
+    : n_nodes_(n_nodes),
+      n_columns_(n_columns),
+      stride_((n_columns + lanes - 1) / lanes * lanes),
+      worth_(worth) {
+  if (n_nodes < 1 || n_columns < 1) throw std::invalid_argument("the scores are an empty matrix");
+  scores_.assign(n_nodes * stride_, std::numeric_limits<float>::quiet_NaN());
+  all_ = no_nodes();
+  for (Node node = 0; node < n_nodes; ++node) {
+    std::copy_n(scores + node * n_columns_, n_columns_, &scores_[node * stride_]);
+    add(all_, node, 1);
+  }
+  // All columns together are taken to part the blocks by about one standard deviation.
+  vague_ = {
+      std::vector<double>(stride_, 1.0 / n_columns), std::vector<double>(stride_, 1), {}, false};
+}
+
+void NumberFamily::add(Sums& sums, Node node, double times) const {
+  vectorised([&]() SBMKIT_LAMBDA {
+    for (std::size_t at = 0; at < stride_; at += lanes) {
+      const Known known(&scores_[node * stride_ + at]);
+      store_pack(&sums.scores[at], load_pack<Doubles>(&sums.scores[at]) + times * known.scores);
+      store_pack(&sums.counts[at], load_pack<Doubles>(&sums.counts[at]) + times * known.ones);
+    }
+  });
+}
+
+void NumberFamily::join(Sums& sums, const Sums& other, int sign) {
+  for (std::size_t at = 0; at < sums.scores.size(); ++at) {
+    sums.scores[at] += sign * other.scores[at];
+    sums.counts[at] += sign * other.counts[at];
+  }
+}
+
+// A column has a ratio of its own if that pays for naming it. The others share one, so that many
+// which each tell too little can tell something together.
+NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
+                                        const std::vector<Direction>& directions) const {
+  Prior prior{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
+              std::vector<double>(n_columns_, 0)};
+  if (blocks.size() < 2) return prior;
+  const auto fit = [&](std::size_t column, double ratio) {
+    return fit_column(blocks, directions, column, all_.counts[column], ratio);
+  };
+  const auto take = [&](std::size_t column, double ratio, double cost) {
+    const ColumnFit fitted = fit(column, ratio);
+    prior.ratios[column] = ratio;
+    prior.precisions[column] = 1 / fitted.variance;
+    prior.gains[column] = worth_ * fitted.gain - cost;
+    prior.is_idle = false;
+  };
+  const double lowest = 0.05 / n_nodes_;
+  const double of_name = std::log(static_cast<double>(n_columns_));
+  std::vector<std::size_t> rest;
+  for (std::size_t column = 0; column < n_columns_; ++column) {
+    if (all_.counts[column] < 2) continue;
+    const Learnt own = learn_on_grid(
+        lowest, largest_ratio, 200, [&](double ratio) { return worth_ * fit(column, ratio).gain; });
+    if (own.log_probability > of_name) {
+      take(column, own.value, own.cost + of_name);
+    } else {
+      rest.push_back(column);
+    }
+  }
+  if (rest.size() < 2) return prior;
+  const Learnt shared = learn_on_grid(lowest, largest_ratio, 3000, [&](double ratio) {
+    double total = 0;
+    for (const std::size_t column : rest) total += fit(column, ratio).gain;
+    return worth_ * total;
+  });
+  if (shared.log_probability <= 0) return prior;
+  for (const std::size_t column : rest) {
+    take(column, shared.value, shared.cost / static_cast<double>(rest.size()));
+  }
+  return prior;
+}
+
+double NumberFamily::value(const Sums& sums, const Prior& prior) const {
+  double explained = 0;
+  LogProduct determinant;
+  for (std::size_t column = 0; column < n_columns_; ++column) {
+    const double ratio = prior.ratios[column];
+    const double sum = sums.scores[column];
+    explained += prior.precisions[column] * ratio * sum * sum / (1 + ratio * sums.counts[column]);
+    determinant.times(1 + ratio * sums.counts[column]);
+  }
+  return worth_ * (explained - determinant.log()) / 2;
+}
+
+double NumberFamily::separation(const Sums& a, const Sums& b, const Prior& prior) const {
+  Sums both = a;
+  join(both, b, 1);
+  return value(a, prior) + value(b, prior) - value(both, prior);
+}
+
+// With c = 1 + r n, a score is normal around r S / c, with the variance v (c + r) / c.
+double NumberFamily::predictive(const Sums& sums, Node node, bool counted,
+                                const Prior& prior) const {
+  return vectorised([&]() SBMKIT_LAMBDA {
+    const double own = counted ? 1 : 0;
+    Doubles squares{};
+    double logs = 0;
+    // A factor is at most 1 + r, so the product of this many fits a double.
+    constexpr std::size_t batch = 256;
+    for (std::size_t first = 0; first < stride_; first += batch) {
+      Doubles widening = Doubles{} + 1;
+      for (std::size_t at = first; at < std::min(stride_, first + batch); at += lanes) {
+        const Known known(&scores_[node * stride_ + at]);
+        const auto ratio = load_pack<Doubles>(&prior.ratios[at]);
+        const Doubles c = 1 + ratio * (load_pack<Doubles>(&sums.counts[at]) - own * known.ones);
+        const Doubles sum = load_pack<Doubles>(&sums.scores[at]) - own * known.scores;
+        const Doubles gap = c * known.scores - ratio * sum;
+        const Doubles scale = known.ones / (c * (c + ratio));
+        squares += load_pack<Doubles>(&prior.precisions[at]) * gap * gap * scale;
+        widening *= 1 + ratio * (c + ratio) * scale;
+      }
+      logs += std::log((widening[0] * widening[1]) * (widening[2] * widening[3]));
+    }
+    return -worth_ * (sum_of(squares) + logs) / 2;
+  });
+}
+
+double NumberFamily::linear(Node node, const double* slopes, const double* levels) const {
+  return vectorised([&]() SBMKIT_LAMBDA {
+    Doubles total{};
+    for (std::size_t at = 0; at < stride_; at += lanes) {
+      const Known known(&scores_[node * stride_ + at]);
+      total += known.scores * load_pack<Doubles>(slopes + at) +
+               known.ones * load_pack<Doubles>(levels + at);
+    }
+    return sum_of(total);
+  });
+}
+
+std::vector<float> NumberFamily::likeness(const std::vector<Node>& nodes,
+                                          const std::vector<float>& weights) const {
+  Sums sums = no_nodes();
+  for (std::size_t at = 0; at < nodes.size(); ++at) add(sums, nodes[at], weights[at]);
+  const std::vector<double> zeros(stride_, 0);
+  std::vector<float> found;
+  found.reserve(nodes.size());
+  for (const Node node : nodes) {
+    found.push_back(static_cast<float>(linear(node, sums.scores.data(), zeros.data())));
+  }
+  return found;
+}
+
+}  // namespace attributes
+
+std::shared_ptr<const Attribute> number_attribute(const float* scores, Node n_nodes, int n_columns,
+                                                  double worth) {
+  using attributes::NumberFamily;
+  return std::make_shared<attributes::FamilyAttribute<NumberFamily>>(
+      NumberFamily(scores, n_nodes, n_columns, worth));
+}
+
+}  // namespace sbmkit::blockmodel

@@ -1,0 +1,1 @@
+"""Node attributes as evidence for the blocks."""

@@ -1,0 +1,81 @@
+"""How the attributes are spread over given blocks, and what they then say of each node."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sbmkit import _core
+from sbmkit._arguments import Floats, Integers
+from sbmkit.inference.fitting.beliefs import WeakBlocks
+from sbmkit.inference.fitting.problem import Problem
+
+_CELLS_AT_ONCE = 2_000_000
+
+
+class Profiles:
+    """Of a partition. `gains` has, for each source, the nats saved on each of its variables."""
+
+    def __init__(self, problem: Problem, labels: Integers) -> None:
+        self.problem, self.labels = problem, labels
+        self._core = _core.attributes.Profiles(problem.network, labels, int(labels.max()) + 1)
+        self._sizes = np.bincount(labels).astype(float)
+        self.gains = self._by_source(self._core.gains())
+
+    def fields(self, nodes: Integers) -> Floats:
+        """For each source, node and block: the log likelihood, by what the other nodes tell."""
+        return self._core.fields(nodes)
+
+    def log_priors(self, nodes: Integers) -> Floats:
+        """For each of the nodes and each block: its share of the node's side."""
+        sides = self.problem.one_block
+        of_blocks = np.bincount(self.labels, sides, len(self._sizes)) > 0
+        shares = self._sizes / np.bincount(sides)[of_blocks.astype(int)]
+        return np.log(np.where(sides[nodes, None] == of_blocks, shares, 0) + 1e-300)
+
+    def guidance(self) -> float:
+        """The nats saved on the labels, if each is predicted from its node's attributes."""
+        cells = len(self.labels) * len(self._sizes) * len(self.gains)
+        pieces = np.array_split(np.arange(len(self.labels)), 1 + cells // _CELLS_AT_ONCE)
+        return sum(map(self._guidance_of, pieces))
+
+    def label_cost(self) -> float:
+        """The nats that the labels take without the attributes, given the sizes."""
+        sides = np.bincount(self.problem.one_block)
+        return float(sides @ np.log(sides) - self._sizes @ np.log(self._sizes + 1e-300))
+
+    def _guidance_of(self, nodes: Integers) -> float:
+        from scipy.special import logsumexp
+
+        fields = self.fields(nodes).sum(axis=0)
+        mixed = logsumexp(self.log_priors(nodes) + fields, axis=1)
+        return float(self._own(fields, nodes) - mixed.sum())
+
+    def _own(self, fields: Floats, nodes: Integers) -> float:
+        return float(fields[np.arange(len(nodes)), self.labels[nodes]].sum())
+
+    def _by_source(self, gains: Sequence[float]) -> list[Floats]:
+        ends = np.cumsum([len(source.variables) for source in self.problem.sources])
+        return np.split(np.array(gains), ends[:-1])
+
+
+class WeakProfiles(Profiles):
+    """The same of belief propagation's marginals, but with one field for all sources."""
+
+    def __init__(self, problem: Problem, weak: WeakBlocks) -> None:
+        self.problem, self.labels, self._weak = problem, weak.labels, weak
+        self._sizes = weak.marginals.sum(axis=0)
+        gains, self._fields = _core.attributes.of_marginals(problem.network, weak.marginals)
+        self.gains = self._by_source(gains)
+
+    def fields(self, nodes: Integers) -> Floats:
+        return self._fields[None, nodes].astype(np.float64)
+
+    def label_cost(self) -> float:
+        return super().label_cost() - self._weak.entropy
+
+    def _own(self, fields: Floats, nodes: Integers) -> float:
+        return float(np.sum(fields * self._weak.marginals[nodes]))
+
+
+def of(problem: Problem, labels: Integers, weak: WeakBlocks | None) -> Profiles:
+    return WeakProfiles(problem, weak) if weak else Profiles(problem, labels)

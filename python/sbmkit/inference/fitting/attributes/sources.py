@@ -1,0 +1,93 @@
+"""Which family models which attribute, and the data in the form that the family takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sbmkit import _core
+from sbmkit._arguments import Integers
+from sbmkit.attributes import Attribute, Categories, Numbers, Words
+
+# The columns of a wider matrix add up to strong evidence without quantiles.
+_MOST_COLUMNS_IN_QUANTILES = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One term of the model. "quantiles" takes a column of numbers as categories."""
+
+    family: Literal["words", "quantiles", "normal"]
+    variables: Integers
+    """A row for each: the attribute's place, and the column in it. Only "normal" has several."""
+    side: int
+    worth: float = 1
+    """The power to which the likelihood is raised."""
+
+    def core(self, attributes: Sequence[Attribute], sides: Integers) -> _core.attributes.Attribute:
+        if self.family == "normal":
+            return _core.attributes.numbers(self.scores(attributes, sides), self.worth)
+        return _core.attributes.words(*self.words(attributes, sides), self.worth)
+
+    def scores(self, attributes: Sequence[Attribute], sides: Integers) -> NDArray[np.float32]:
+        """A column for each variable."""
+        owners, columns = self.variables.T
+        parts = []
+        for owner in np.unique(owners).tolist():
+            numbers = self._on_side(attributes[owner], sides)
+            assert isinstance(numbers, Numbers)
+            parts.append(numbers.normal_scores.take(columns[owners == owner], axis=1))
+        return np.hstack(parts)
+
+    def words(self, attributes: Sequence[Attribute], sides: Integers) -> tuple[Integers, Integers]:
+        """As `starts` and `words` of `Words`, without those that only one node has."""
+        attribute = self._on_side(attributes[self.variables[0, 0]], sides)
+        if isinstance(attribute, Words):
+            starts, words = attribute.starts, attribute.words.astype(np.int64)
+        else:
+            is_given = isinstance(attribute, Categories)
+            codes = (
+                attribute.codes if is_given else _quantiles(self.scores(attributes, sides)[:, 0])
+            )
+            starts, words = np.append(0, np.cumsum(codes >= 0)), codes[codes >= 0]
+        is_shared = np.bincount(words) > 1
+        kept = is_shared[words]
+        return np.append(0, np.cumsum(kept))[starts], (np.cumsum(is_shared) - 1)[words[kept]]
+
+    def _on_side(self, attribute: Attribute, sides: Integers) -> Attribute:
+        if not sides.any():
+            return attribute
+        return attribute.of_nodes(np.where(sides == self.side, np.arange(len(sides)), -1))
+
+
+def _quantiles(scores: NDArray[np.float32]) -> Integers:
+    """Bins that hold about as many nodes, and as many bins as the Rice rule gives; -1 for NaN."""
+    from scipy.special import ndtr
+
+    known = ~np.isnan(scores)
+    return np.where(known, ndtr(scores) * np.ceil(2 * np.cbrt(known.sum())), -1).astype(np.int64)
+
+
+def candidates(attributes: Sequence[Attribute], sides: Integers) -> list[Source]:
+    """For each side, a source for each attribute, but one for all numbers together."""
+    found = []
+    for side in range(int(sides.max()) + 1):
+        numbers = []
+        for place, attribute in enumerate(attributes):
+            if not attribute.known[sides == side].any():
+                continue
+            if isinstance(attribute, Numbers):
+                numbers += [(place, column) for column in range(attribute.n_columns)]
+            else:
+                found.append(Source("words", np.array([[place, 0]]), side))
+        found += [Source("normal", np.array(numbers), side)] if numbers else []
+    return found
+
+
+def in_quantiles(source: Source) -> list[Source]:
+    """The columns of a "normal" source, each on its own, but for those of a wide matrix."""
+    widths = np.bincount(owners := source.variables[:, 0])
+    narrow = source.variables[widths[owners] <= _MOST_COLUMNS_IN_QUANTILES]
+    return [Source("quantiles", variable[None], source.side) for variable in narrow]
