@@ -12,6 +12,7 @@
 #include "sbmkit/sampling/chain.hpp"
 #include "sbmkit/sampling/prediction.hpp"
 #include "search/grouping.hpp"
+#include "search/merge_tree.hpp"
 
 namespace sbmkit::bindings {
 namespace {
@@ -77,10 +78,13 @@ class Problem {
       const Levels levels = learnt || !score_.nested
                                 ? state.levels()
                                 : levels_of(state.counts(), nullptr, state.control());
-      for (const Partition& level : levels) {
-        counts.push_back(*std::max_element(level.begin(), level.end()) + 1);
-      }
-      return link_blocks(state.counts(), levels, nullptr, state.control());
+      Random random(0);
+      Tree linked =
+          network_.attributes().empty()
+              ? link_blocks(state.counts(), levels, nullptr, state.control())
+              : merge_tree(network_, score_, state.counts().partition(), random, state.control());
+      counts = linked.counts_of(levels);
+      return linked;
     });
     return py::make_tuple(widened(tree.row), widened(tree.ranks), counts, log_joint);
   }
@@ -95,6 +99,11 @@ class Problem {
       const BlockCounts counts(network_, std::move(partition), n_blocks, control);
       control.for_each(static_cast<Count>(seeds.size()), [&](Count index) {
         Random noise(seeds[index]);
+        if (!network_.attributes().empty()) {
+          groups[index] =
+              merge_tree(network_, score_, counts.partition(), noise, control).cut(n_groups);
+          return;
+        }
         const Levels levels = score_.nested ? levels_of(counts, &noise, control) : Levels();
         groups[index] = link_blocks(counts, levels, &noise, control).cut(n_groups);
       });

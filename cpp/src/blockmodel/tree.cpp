@@ -262,6 +262,21 @@ Partition Tree::cut(BlockId n_groups) const {
   return groups;
 }
 
+std::vector<BlockId> Tree::counts_of(const Levels& levels) const {
+  std::vector<BlockId> counts;
+  Partition groups(row.size());
+  std::iota(groups.begin(), groups.end(), 0);
+  for (const Partition& level : levels) {
+    for (BlockId& group : groups) group = level[group];
+    Partition given = groups;
+    const BlockId count = renumber(given);
+    Partition own = cut(count);
+    renumber(own);
+    if (own == given) counts.push_back(count);
+  }
+  return counts;
+}
+
 Tree link_blocks(const BlockMatrix& matrix, Random* noise, Control& control) {
   return Linkage(flows_of_edges(matrix, noise), matrix.sides, control).run({});
 }

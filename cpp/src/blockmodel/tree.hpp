@@ -12,6 +12,8 @@ namespace sbmkit::blockmodel {
 struct Tree {
   /// The groups of the blocks, when there are so many.
   Partition cut(BlockId n_groups) const;
+  /// The number of groups at each of these levels that is a cut.
+  std::vector<BlockId> counts_of(const Levels& levels) const;
 
   std::vector<BlockId> row;
   /// Of the border after each place in the row: how many others are drawn before it.

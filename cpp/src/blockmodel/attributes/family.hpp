@@ -32,7 +32,7 @@ struct Blocks {
 
 // It follows moves, and leaves each node out of its own block.
 template <class Family>
-class ExactRanking final : public Ranking {
+class ExactRanking : public Ranking {
  public:
   explicit ExactRanking(const Blocks<Family>& blocks) : blocks_(blocks) {}
 
@@ -61,6 +61,12 @@ class ExactRanking final : public Ranking {
  private:
   const Blocks<Family>& blocks_;
 };
+
+// A family may overload this with a quicker one.
+template <class Family>
+std::unique_ptr<Ranking> ranking_of(const Blocks<Family>& blocks, const BlockCounts& /*counts*/) {
+  return std::make_unique<ExactRanking<Family>>(blocks);
+}
 
 template <class Family>
 class AttributeCut final : public CutGuide {
@@ -192,8 +198,8 @@ class FamilyTerm final : public AttributeTerm {
     return family_.separation(sums_[division.first_block], sums_[division.second_block], prior_);
   }
 
-  std::unique_ptr<Ranking> ranking(const BlockCounts& /*counts*/) const override {
-    return prior_.idle() ? nullptr : std::make_unique<ExactRanking<Family>>(blocks_);
+  std::unique_ptr<Ranking> ranking(const BlockCounts& counts) const override {
+    return prior_.idle() ? nullptr : ranking_of(blocks_, counts);
   }
   std::unique_ptr<BlockData> block_data(const BlockCounts& /*counts*/, const Membership& members,
                                         std::vector<BlockId>& /*scratch*/) const override {
