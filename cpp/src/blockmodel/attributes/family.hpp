@@ -1,7 +1,8 @@
 // Turns a family of node attributes into a term, with its ranking and its cuts. A family has:
 //
 //   Sums                       what it keeps of a set of nodes
-//   Prior                      its hyperparameters, with `gains`; `idle()` if the blocks are alike
+//   Prior                      its hyperparameters; `idle()` if the blocks are alike; the `gains`
+//                              of its variables, which sum to the blocks' values and a `constant`
 //   n_nodes()                  and the sums of no_nodes() and of all_nodes()
 //   add(sums, node, sign)      and join(sums, other, sign)
 //   learn(blocks)              the prior that suits these sums; vague() is one that knows none
@@ -37,11 +38,12 @@ class ExactRanking : public Ranking {
   explicit ExactRanking(const Blocks<Family>& blocks) : blocks_(blocks) {}
 
   float swing() const override { return 0; }
-  // A log likelihood ratio with the mean g has a variance of about 2 g.
+  // A log likelihood ratio with the mean g has a variance of about 2 g. The edges mostly favour
+  // the same block, so only that spread can overturn them.
   float swing_of_node() const override {
     const std::vector<double>& gains = blocks_.prior.gains;
     const double mean = std::accumulate(gains.begin(), gains.end(), 0.0) / blocks_.family.n_nodes();
-    return static_cast<float>(mean + std::sqrt(2 * mean));
+    return static_cast<float>(std::sqrt(2 * mean));
   }
   void add_node(const BlockCounts& counts, Node node, const Neighbourhood& /*neighbours*/,
                 Ranked* first, Ranked* last) const override {
@@ -176,12 +178,15 @@ class FamilyTerm final : public AttributeTerm {
   }
   void add_block() override { sums_.push_back(family_.no_nodes()); }
 
-  double value(const BlockCounts& /*counts*/) const override { return constant_ + of_blocks(); }
+  double value(const BlockCounts& /*counts*/) const override {
+    if (prior_.idle()) return 0;
+    double total = prior_.constant;
+    for (const auto& sums : sums_) total += family_.value(sums, prior_);
+    return total;
+  }
   double learn(const BlockCounts& /*counts*/) override {
     prior_ = family_.learn(sums_);
-    const double total = std::accumulate(prior_.gains.begin(), prior_.gains.end(), 0.0);
-    constant_ = total - of_blocks();
-    return total;
+    return std::accumulate(prior_.gains.begin(), prior_.gains.end(), 0.0);
   }
   std::vector<double> gains() const override { return prior_.gains; }
 
@@ -207,17 +212,10 @@ class FamilyTerm final : public AttributeTerm {
   }
 
  private:
-  double of_blocks() const {
-    double total = 0;
-    for (const auto& sums : sums_) total += prior_.idle() ? 0 : family_.value(sums, prior_);
-    return total;
-  }
-
   const Family& family_;
   Blocks<Family> blocks_;
   std::vector<typename Family::Sums>& sums_ = blocks_.sums;
   typename Family::Prior& prior_ = blocks_.prior;
-  double constant_ = 0;
 };
 
 template <class Family>

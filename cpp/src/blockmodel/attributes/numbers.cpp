@@ -35,6 +35,7 @@ struct Known {
 struct ColumnFit {
   double gain;
   double variance;
+  double of_blocks;  // the part of the gain that is their values
 };
 
 // What the blocks save on one column at this ratio, with the best variance.
@@ -57,10 +58,11 @@ ColumnFit fit_column(const std::vector<NumberFamily::Sums>& blocks,
     if (directions.empty()) inform(block.counts[column], 1);
   }
   for (const auto [information, overlap] : directions) inform(information * n_known, overlap);
-  determinant.times(of_common_mean / n_known);
-  const double rest = 1 - explained / n_known;
-  const double variance = std::max(rest, least_variance);
-  return {(n_known * (1 - std::log(variance) - rest / variance) - determinant.log()) / 2, variance};
+  const double variance = std::max(1 - explained / n_known, least_variance);
+  const double of_blocks = explained / variance - determinant.log();
+  const double rest =
+      n_known * (1 - std::log(variance) - 1 / variance) - std::log(of_common_mean / n_known);
+  return {(of_blocks + rest) / 2, variance, of_blocks / 2};
 }
 
 }  // namespace
@@ -115,6 +117,7 @@ NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
     prior.precisions[column] = 1 / fitted.variance;
     prior.gains[column] = worth_ * fitted.gain - cost;
     prior.is_idle = false;
+    prior.constant += prior.gains[column] - worth_ * fitted.of_blocks;
   };
   const double lowest = 0.05 / n_nodes_;
   const double of_name = std::log(static_cast<double>(n_columns_));

@@ -23,6 +23,7 @@ class NumberFamily {
     std::vector<double> precisions;  ///< 1 / v
     std::vector<double> gains;
     bool is_idle = true;
+    double constant = 0;
     bool idle() const { return is_idle; }
   };
   /// Where the blocks' members are in doubt, what the nodes tell of the means is a matrix. This is

@@ -48,6 +48,7 @@ WordFamily::WordFamily(std::vector<Count> starts, std::vector<std::int32_t> word
   for (Node node = 0; node < n_nodes(); ++node) add(all_, node, 1);
   for (std::int32_t word = 0; word < n_words; ++word) {
     rarities_[word] = static_cast<double>(all_.total) / std::max(1, all_.counts[word]);
+    if (all_.counts[word] > 1) ++words_by_uses_[all_.counts[word]];
   }
   vague_.unit = 1.0 / std::max(1, n_words);
 }
@@ -86,6 +87,14 @@ double WordFamily::log_ratio(const std::vector<Cell>& repeats, const std::vector
   return product.log();
 }
 
+double WordFamily::log_ratio_of_all(double unit) const {
+  double total = -log_steps(unit, 0, all_.total);
+  for (const auto [uses, words] : words_by_uses_) {
+    total += words * log_steps(unit * static_cast<double>(all_.total) / uses, 0, uses);
+  }
+  return total;
+}
+
 WordFamily::Prior WordFamily::learn(const std::vector<Sums>& blocks) const {
   std::vector<Cell> repeats;
   std::vector<double> totals;
@@ -102,15 +111,16 @@ WordFamily::Prior WordFamily::learn(const std::vector<double>& totals,
                                     const std::function<double(double)>& log_ratio_at) const {
   const auto whole = static_cast<double>(all_.total);
   if (n_words() < 2 || *std::max_element(totals.begin(), totals.end()) > whole - 0.5) return {};
-  std::vector<Cell> repeats;
-  append_repeats(all_, repeats);
-  const Learnt unit = learn_on_grid(0.1 / whole, 20, 1600, [&](double tried) {
+  const auto given_back = [&](double unit) {
     double information = 0;
-    for (const double total : totals) information += total / (1 + total * tried);
-    const double of_whole = 1 / information - 1 / whole;
-    return worth_ * (log_ratio_at(tried) - log_ratio(repeats, {whole}, of_whole));
+    for (const double total : totals) information += total / (1 + total * unit);
+    return -worth_ * log_ratio_of_all(1 / information - 1 / whole);
+  };
+  const Learnt unit = learn_on_grid(0.1 / whole, 20, 800, [&](double tried) {
+    return worth_ * log_ratio_at(tried) + given_back(tried);
   });
-  return unit.log_probability > 0 ? Prior{unit.value, {unit.log_probability}} : Prior{};
+  if (unit.log_probability <= 0) return {};
+  return {unit.value, {unit.log_probability}, given_back(unit.value) - unit.cost};
 }
 
 double WordFamily::value(const Sums& sums, const Prior& prior) const {
@@ -142,12 +152,13 @@ double WordFamily::separation(const Sums& a, const Sums& b, const Prior& prior) 
 double WordFamily::predictive(const Sums& sums, Node node, bool counted, const Prior& prior) const {
   if (length(node) == 0) return 0;
   const int own = counted ? 1 : 0;
+  double crowding = 1 + prior.unit * static_cast<double>(sums.total - own * length(node));
   LogProduct product;
   for (const std::int32_t word : words_of(node)) {
-    product.times(1 + (sums.counts[word] - own) * prior.unit * rarities_[word]);
+    product.times((1 + (sums.counts[word] - own) * prior.unit * rarities_[word]) / crowding);
+    crowding += prior.unit;
   }
-  const auto others = static_cast<double>(sums.total - own * length(node));
-  return worth_ * (product.log() - log_steps(prior.unit, others, length(node)));
+  return worth_ * product.log();
 }
 
 // Rare words tell more, but the rarest alone would single out a few nodes.

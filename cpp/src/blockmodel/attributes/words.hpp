@@ -7,6 +7,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "family.hpp"
@@ -25,6 +26,7 @@ class WordFamily {
   struct Prior {
     double unit = 0;  ///< 1 / a
     std::vector<double> gains{0};
+    double constant = 0;
     bool idle() const { return unit == 0; }
   };
 
@@ -59,6 +61,7 @@ class WordFamily {
 
  private:
   void check() const;
+  double log_ratio_of_all(double unit) const;
   double log_ratio(const std::vector<Cell>& repeats, const std::vector<double>& totals,
                    double unit) const;
 
@@ -66,6 +69,7 @@ class WordFamily {
   std::vector<std::int32_t> words_;
   double worth_;
   std::vector<double> rarities_;
+  std::map<std::int32_t, double> words_by_uses_;
   Sums all_;
   Prior vague_;
 };

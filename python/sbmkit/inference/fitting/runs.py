@@ -18,6 +18,7 @@ from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 # Up to so many nodes, the totals of runs that are tried in turn. In a small graph even eight can
 # all miss a mode by chance, and in a large one such chances average out.
 _TOTALS_OF_RUNS = {2000: (8, 12), 20_000: (8,), math.inf: (6,)}
+_FEWEST_IN_BUDGET = 4
 MOST_EDGES_OF_SMALL = 2000
 _MOST_NODES_OF_SMALL = 300
 # Runs that agree on this share of blocks and nodes, ties apart, have found the only mode.
@@ -78,6 +79,8 @@ class Runner:
         found = list(first) or self.first_searches(problem, span)
         fewest = _fewest_runs(problem.graph, found[0])
         totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
+        # The budget is one of work, of which long attributes take their part.
+        totals = tuple(max(_FEWEST_IN_BUDGET, round(x * problem.share_of_edges)) for x in totals)
         for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
             if all(mode.n_blocks == problem.fewest_blocks for mode in found):
                 break

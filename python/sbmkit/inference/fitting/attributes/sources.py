@@ -31,6 +31,13 @@ class Source:
             return _core.attributes.numbers(self.scores(attributes, sides), self.worth)
         return _core.attributes.words(*self.words(attributes, sides), self.worth)
 
+    def size(self, attributes: Sequence[Attribute]) -> int:
+        """About how many values it has."""
+        first = attributes[self.variables[0, 0]]
+        if isinstance(first, Words):
+            return len(first.words)
+        return len(self.variables) * int(first.known.sum())
+
     def scores(self, attributes: Sequence[Attribute], sides: Integers) -> NDArray[np.float32]:
         """A column for each variable."""
         owners, columns = self.variables.T

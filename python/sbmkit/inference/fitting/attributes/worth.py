@@ -10,9 +10,10 @@ from sbmkit.inference.fitting.attributes.profiles import Profiles
 from sbmkit.inference.fitting.attributes.sources import Source, in_quantiles
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 
-# Sources times nodes times blocks, in the table from which the worths are learnt.
+# The worths are learnt from a sample of so many nodes, which gives them to within a few hundredths,
+# unless sources times nodes times blocks would pass this.
+_FEWEST_NODES, _MOST_NODES = 200, 1000
 _MOST_CELLS = 4e6
-_FEWEST_NODES, _MOST_NODES = 200, 2000
 # The prior of a worth is normal around 1 with this standard deviation, cut off at 0 and 1.
 _DOUBT = 0.5
 
