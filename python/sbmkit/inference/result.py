@@ -12,7 +12,7 @@ from sbmkit import _core
 from sbmkit._arguments import Floats, Integers
 from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
-from sbmkit.inference import tables
+from sbmkit.inference import explaining, tables
 from sbmkit.inference.summary import Summary, summarise
 from sbmkit.model import SBM
 from sbmkit.partition import LabelsLike
@@ -217,6 +217,14 @@ class Result:
         `groups` names a node attribute, or gives labels in node order or by node name.
         """
         return tables.crosstab(self.graph, self.labels, self.n_blocks, groups)
+
+    def explain(self, attributes: Any = None) -> pandas.DataFrame:
+        """A row for each node attribute: how far it bears on the blocks, and which values mark them.
+
+        `attributes` is as for `fit`; None takes all that the network came with. The p-values allow
+        for the number of attributes, and one that the fit used has none.
+        """
+        return explaining.table(self, attributes)
 
     def save(self, path: PathLike, *, marginals: bool = False) -> None:
         """Write each node's block and certainty, and the marginals if asked, atomically.
