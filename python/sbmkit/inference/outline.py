@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
+from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference.tables import block_sides
 from sbmkit.inference.ties import Links, is_by_pair, weight_text
@@ -31,8 +33,27 @@ class Blocks(Protocol):
     @property
     def _groups_without_edges(self) -> list[int]: ...
     @property
+    def _used_attributes(self) -> tuple[Attribute, ...]: ...
+    @property
     def _leading(self) -> Blocks: ...
     def _certainty_within(self, groups: Integers) -> Floats: ...
+
+
+class Run(Blocks, Protocol):
+    @property
+    def method(self) -> str: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def _leading(self) -> Run: ...
+
+
+def placed(result: Blocks) -> NDArray[np.bool_]:
+    """Whether anything bears out each node's block: an edge, or an attribute that the fit used."""
+    found = result.graph.degrees > 0
+    for attribute in result._used_attributes:
+        found |= attribute.known
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,6 +186,6 @@ def matrix_order(graph: Graph, *groups: Integers) -> Integers:
 
 
 def doubtful_nodes(result: Blocks, most: int, *, below: float) -> list[int]:
-    """Least certain first. Nothing is known of a node without an edge, so those are left out."""
-    nodes = np.flatnonzero((result.certainty < below) & (result.graph.degrees > 0))
+    """Least certain first. Nodes that nothing places are left out."""
+    nodes = np.flatnonzero((result.certainty < below) & placed(result))
     return nodes[np.argsort(result.certainty[nodes], kind="stable")[:most]].tolist()

@@ -3,14 +3,14 @@
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._text import counted, shortened
 from sbmkit.graph import Graph
-from sbmkit.inference.outline import Blocks, Level, doubtful_nodes, levels_of
+from sbmkit.inference.explaining.digest import Digest
+from sbmkit.inference.outline import Blocks, Level, Run, doubtful_nodes, levels_of, placed
 from sbmkit.inference.tables import block_columns
 from sbmkit.inference.ties import is_by_pair, weight_text
 from sbmkit.model import SBM
@@ -18,15 +18,9 @@ from sbmkit.model import SBM
 _WIDTH = 96
 _MOST_ROWS = 12
 _MOST_MEMBERS = 5
+MARKS_TITLE = "marked by (share or median: inside vs overall)"
 _SCALED = " The table's figures are scaled up from the observed pairs."
 _WITHOUT_CERTAINTY = ("anneal", "spectral", "largest-gaps")
-
-
-class Run(Blocks, Protocol):
-    @property
-    def method(self) -> str: ...
-    @property
-    def seed(self) -> int: ...
 
 
 @dataclass(frozen=True)
@@ -43,12 +37,18 @@ class Summary:
     members: list[list[str]]
     omitted: str
     facts: dict[str, str]
+    attributes: Digest
+
+    @property
+    def marks(self) -> dict[int, list[str]]:
+        return self.attributes.marks(self.rows)
 
     def __str__(self) -> str:
         parts = [
             self.headline,
             textwrap.fill(self.verdict, _WIDTH, break_on_hyphens=False),
             self._table(),
+            self._marks(),
             self._lines(),
         ]
         return "\n\n".join(filter(None, parts))
@@ -64,6 +64,20 @@ class Summary:
             ends = len(start) + np.cumsum([len(name) + 2 for name in names]) - 2
             lines.append((start + ", ".join(names[: max(2, np.sum(ends <= _WIDTH))])).rstrip())
         return "\n".join(lines + [f"  {self.omitted}"] * bool(self.omitted))
+
+    def _marks(self) -> str:
+        if not (marks := self.marks):
+            return ""
+        noun = self.attributes.noun
+        lines = [f"  {noun}   {MARKS_TITLE}"]
+        for row, (first, *others) in marks.items():
+            lines.append(f"  {row:>{len(noun)}}   {first}")
+            for mark in others:
+                lines[-1] += ","
+                if len(lines[-1]) + len(mark) + 2 > _WIDTH:
+                    lines.append(" " * (len(noun) + 4))
+                lines[-1] += f" {mark}"
+        return "\n".join(lines)
 
     def _lines(self) -> str:
         indent = max(map(len, self.facts)) + 2
@@ -82,15 +96,18 @@ class Summary:
 def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str, str]) -> Summary:
     """The levels and the least certain nodes go between the `leading` and the `last` facts."""
     levels, shown, facts = levels_of(result), levels_of(result._leading)[0], dict(leading)
-    names, linked = result.graph.names, result.graph.degrees > 0
-    sizes = np.bincount(shown.labels[linked], minlength=shown.count)
+    names, is_placed = result.graph.names, placed(result)
+    attributes = Digest.of(result._leading)
+    if attributes.sentence:
+        facts = {"Explained by": attributes.sentence} | facts
+    sizes = np.bincount(shown.labels[is_placed], minlength=shown.count)
     listed = np.flatnonzero((sizes > 0) | (shown.sizes == 0))
     rows = []
     if result.n_blocks > 1:
         rows = np.sort(
             listed[np.argsort(-shown.shares[listed], kind="stable")[:_MOST_ROWS]]
         ).tolist()
-        if not linked.all():
+        if not result.graph.degrees.all():
             facts["No edges"] = _without_edges(result)
     if result.graph._unobserved:
         facts["Unobserved"] = _unobserved(result.graph) + _SCALED * bool(rows)
@@ -109,9 +126,10 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
         rows,
         _columns(shown, rows, with_certainty=has_certainties(result)) if rows else {},
         "best-connected members" if result.graph.weights is None else "most telling members",
-        [[shortened(names[node]) for node in leaders[row] if linked[node]] for row in rows],
+        [[shortened(names[node]) for node in leaders[row] if is_placed[node]] for row in rows],
         omitted,
         facts | last | {"Run": f"method {result.method}, seed {result.seed}"},
+        attributes,
     )
 
 
@@ -171,9 +189,9 @@ def _tie(word: str, group: int, amount: str) -> str:
 
 
 def _columns(top: Level, rows: list[int], *, with_certainty: bool) -> dict[str, list[str]]:
-    """Nodes without edges are counted in a last block, which no row shows."""
+    """Nodes that nothing places are counted in a last block, which no row shows."""
     graph = top.result.graph
-    labels = np.where(graph.degrees > 0, top.labels, top.count)
+    labels = np.where(placed(top.result), top.labels, top.count)
     observed = block_columns(graph, labels, top.certainty, top.count + 1)
 
     def column(values: np.ndarray, form: str) -> list[str]:
@@ -221,21 +239,30 @@ def _unobserved(graph: Graph) -> str:
 
 
 def _without_edges(result: Blocks) -> str:
-    alone = np.flatnonzero(result.graph.degrees == 0)
-    has, is_ = ("has", "is") if len(alone) == 1 else ("have", "are")
-    return (
-        f"{counted(len(alone), 'node')} {has} no edge, and {is_} in none of these "
-        f"{result._leading._noun}s: {_some_names(result.graph, alone)}."
-    )
+    graph, is_placed, sentences = result.graph, placed(result), []
+    lacks = "no edge" + " and no attribute" * bool(result._used_attributes)
+    for chosen, what, where in (
+        (is_placed & (graph.degrees == 0), "no edge", "placed by attributes alone"),
+        (~is_placed, lacks, f"in none of these {result._leading._noun}s"),
+    ):
+        if len(nodes := np.flatnonzero(chosen)):
+            has, is_ = ("has", "is") if len(nodes) == 1 else ("have", "are")
+            count, names = counted(len(nodes), "node"), _some_names(graph, nodes)
+            sentences.append(f"{count} {has} {what}, and {is_} {where}: {names}.")
+    return " ".join(sentences)
+
+
+def placed_by(result: Blocks) -> str:
+    return "an edge" + " or an attribute" * bool(result._used_attributes)
 
 
 def _least_certain(result: Blocks, *, given: bool) -> str:
     if not given:
         return "This method gives no certainties."
-    linked = result.graph.degrees > 0
-    every = f"node{'' if linked.all() else ' with an edge'}"
+    is_placed = placed(result)
+    every = "node" if is_placed.all() else f"node with {placed_by(result)}"
     if not (nodes := doubtful_nodes(result, _MOST_MEMBERS, below=0.995)):
         return f"Every {every} is at least 0.995 certain."
     names, certainty = result.graph.names, result.certainty
     listed = ", ".join(f"{shortened(names[node])} ({certainty[node]:.2f})" for node in nodes)
-    return f"{listed}. The mean over every {every} is {certainty[linked].mean():.2f}."
+    return f"{listed}. The mean over every {every} is {certainty[is_placed].mean():.2f}."

@@ -7,7 +7,7 @@ import numpy as np
 from sbmkit._text import counted
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import Summary
+from sbmkit.inference.summary import MARKS_TITLE, Summary
 from sbmkit.plot._groups import full_noun, group_titles
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.palette import Palette
@@ -37,13 +37,21 @@ def top_table(
 ) -> Markup:
     if not summary.rows:
         return Markup()
+
+    def named(group: int) -> Markup:
+        return joined([swatch(colours[group]), link(group) if link else str(group)])
+
     rows = []
     cells = zip(*summary.columns.values(), strict=True)
-    for group, (number, *rest), names in zip(summary.rows, cells, summary.members, strict=True):
-        first = joined([swatch(colours[group]), link(group) if link else number])
-        rows.append([first, *rest, _literal(", ".join(names))])
+    for group, (_, *rest), names in zip(summary.rows, cells, summary.members, strict=True):
+        rows.append([named(group), *rest, _literal(", ".join(names))])
+    marked = [[named(group), _literal(", ".join(marks))] for group, marks in summary.marks.items()]
     return joined(
-        [table([*summary.columns, summary.members_title], rows), tag("p", summary.omitted)]
+        [
+            table([*summary.columns, summary.members_title], rows),
+            tag("p", summary.omitted),
+            table([summary.attributes.noun, MARKS_TITLE], marked) if marked else "",
+        ]
     )
 
 

@@ -14,11 +14,11 @@ from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.fitting.stack.result import SliceResult
 from sbmkit.inference.outline import doubtful_nodes
 from sbmkit.inference.result import Result, require_result
-from sbmkit.inference.summary import has_certainties
+from sbmkit.inference.summary import has_certainties, placed_by
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._groups import group_names
 from sbmkit.plot._time import at_every_time
-from sbmkit.report import compact, data, stacks
+from sbmkit.report import attributes, compact, data, stacks
 from sbmkit.report.comparison import HOLDS, Comparison
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.methods import methods
@@ -75,6 +75,7 @@ def save_report(
             _download(parts.table if parts else None),
             compact.facts(summary),
         ],
+        **attributes.sections(summary.attributes),
         **of_stack,
         **({"Known groups": known} if known else {}),
         "Blocks": _explorer(result, parts, has_groups=palette.groups is not None),
@@ -209,12 +210,14 @@ def _doubts(result: Result, noun: str) -> list[str]:
     meaning = f"A node's certainty of its {noun} is a {result._certainty_meaning}."
     count = len(doubtful_nodes(result, result.graph.n_nodes, below=_DOUBTFUL))
     if not count:
-        return [tag("p", f"{meaning} It is at least {_DOUBTFUL:.0%} for every node with an edge.")]
+        least = f"It is at least {_DOUBTFUL:.0%} for every node with {placed_by(result)}."
+        return [tag("p", f"{meaning} {least}")]
     unit = "appearance" if isinstance(result, DynamicFit) else "node"
     text = (
         f"{meaning} It is under {_DOUBTFUL:.0%} for {count:,} of "
-        f"{counted(result.graph.n_nodes, unit)}, not counting any without an edge. Such nodes "
-        f"have few edges, or edges that suit several {noun}s. Do not rest a claim on them."
+        f"{counted(result.graph.n_nodes, unit)}, not counting any without {placed_by(result)}. "
+        f"Such nodes have few edges, or edges that suit several {noun}s. "
+        "Do not rest a claim on them."
     )
     return [tag("p", text), tag("div", id="doubts", data_count=count)]
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers, one_number, whole_number
 from sbmkit._text import counted, shortened
+from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.fitting.result import Pairs
 from sbmkit.inference.fitting.stack import turning
 from sbmkit.inference.fitting.stack.result import StackFit
@@ -196,6 +197,22 @@ class DynamicFit(StackFit):
         sites = self._problem.sites
         times = np.fromiter(self.times, object)[sites.snapshots]
         save_labels(path, self.stack.names, {"time": times} | columns, rows=sites.nodes)
+
+    @property
+    def _nodes(self) -> Nodes:
+        """A node counts once, in the block where it appears most often."""
+        sites, by_site = self._problem.sites, Nodes.of_graph(self)
+        cells = sites.nodes * np.int64(self.n_blocks) + self.labels
+        places = np.unique(cells, return_inverse=True)[1]
+        stays = np.bincount(places, by_site.labels >= 0)[places] * (by_site.labels >= 0)
+        firsts = np.flatnonzero(~sites.follows)
+        longest = np.lexsort((-stays, sites.nodes))[firsts]
+        return replace(
+            by_site.among(firsts),
+            names=self.stack.names,
+            labels=by_site.labels[longest],
+            own=self.stack.attributes,
+        )
 
     def _summary(self) -> Summary:
         """Its table has nodes, and not nodes at times."""

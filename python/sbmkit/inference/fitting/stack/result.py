@@ -7,8 +7,10 @@ from typing import Any, NoReturn, cast
 
 import numpy as np
 
-from sbmkit._arguments import Floats, Seed, resolve_seed
+from sbmkit._arguments import Floats, Integers, Seed, resolve_seed
 from sbmkit._text import counted, quoted
+from sbmkit.attributes import Attribute
+from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.fitting import prediction, probabilities
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.result import Fit, Pairs
@@ -42,11 +44,26 @@ class SliceResult(Result):
     @cached_property
     def _moments(self) -> tuple[Floats, Floats]:
         fit = self._fit
-        sites = fit._problem.sites.of_slices[fit._index(self._key)]
-        samples = [labels[sites] for labels in fit._samples_of_model]
+        samples = [labels[self._sites] for labels in fit._samples_of_model]
         return probabilities.moments(
             Problem(self.graph, fit._problem.score), samples, self.n_blocks
         )
+
+    @cached_property
+    def _sites(self) -> Integers:
+        return self._fit._problem.sites.of_slices[self._fit._index(self._key)].astype(np.int64)
+
+    @cached_property
+    def _used_attributes(self) -> tuple[Attribute, ...]:
+        """The fit has them at each node's first site."""
+        nodes = self._fit._problem.sites.nodes
+        firsts = nodes.searchsorted(nodes[self._sites])
+        return tuple(each.of_nodes(firsts) for each in self._fit._used_attributes)
+
+    @property
+    def _nodes(self) -> Nodes:
+        nodes, held = Nodes.of_graph(self), self._fit._problem.held
+        return replace(nodes, held=held[self._sites]) if len(held) else nodes
 
     @property
     def _noun(self) -> str:
