@@ -209,3 +209,13 @@ def test_a_report_that_cannot_be_written_is_refused_first(tmp_path, name, messag
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert message in done.stderr
+
+
+def test_attributes_describe_the_blocks_and_stay_text(browser, tmp_path):
+    columns = {MARKUP[2]: [MARKUP[node // 40] for node in range(120)], "coin": [0, 1] * 60}
+    nested_result(3, 1, 40, attributes=columns).save(tmp_path / "report.html")
+    with opened(browser, tmp_path / "report.html") as page:
+        rows = [MARKUP[2], "category", "1.00", "0.001", "coin", "category", "0.00", "1"]
+        expect(page.locator("#attributes td")).to_have_text(rows)
+        expect(page.locator("#finding")).to_contain_text(f"{MARKUP[2]}={MARKUP[2]} (100% vs 33%)")
+        assert not page.evaluate(OBEYED)

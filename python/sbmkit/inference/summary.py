@@ -18,6 +18,7 @@ from sbmkit.model import SBM
 _WIDTH = 96
 _MOST_ROWS = 12
 _MOST_MEMBERS = 5
+EXPLAINED = "Explained by"
 MARKS_TITLE = "marked by (share or median: inside vs overall)"
 _SCALED = " The table's figures are scaled up from the observed pairs."
 _WITHOUT_CERTAINTY = ("anneal", "spectral", "largest-gaps")
@@ -99,7 +100,7 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
     names, is_placed = result.graph.names, placed(result)
     attributes = Digest.of(result._leading)
     if attributes.sentence:
-        facts = {"Explained by": attributes.sentence} | facts
+        facts = {EXPLAINED: attributes.sentence} | facts
     sizes = np.bincount(shown.labels[is_placed], minlength=shown.count)
     listed = np.flatnonzero((sizes > 0) | (shown.sizes == 0))
     rows = []

@@ -7,7 +7,7 @@ import numpy as np
 from sbmkit._text import counted
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import MARKS_TITLE, Summary
+from sbmkit.inference.summary import EXPLAINED, MARKS_TITLE, Summary
 from sbmkit.plot._groups import full_noun, group_titles
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.palette import Palette
@@ -20,14 +20,17 @@ def for_notebook(result: Result) -> str:
     first = palette.leading[0]
     finer = _bars(palette.levels, palette) if palette.groups else []
     more = tag("summary", "Doubts, model and seed", style="cursor:pointer;display:list-item")
+    hidden = dict(summary.facts)
+    explained = hidden.pop(EXPLAINED, "")
     return tag(
         "div",
         tag("p", tag("b", summary.headline)),
         tag("p", summary.verdict),
         *_bars(palette.leading, palette),
         top_table(summary, palette.colours[first]),
+        facts({EXPLAINED: explained}) if explained else "",
         *finer,
-        tag("details", more, facts(summary)),
+        tag("details", more, facts(hidden)),
         style="max-width:60em",
     )
 
@@ -55,8 +58,8 @@ def top_table(
     )
 
 
-def facts(summary: Summary) -> Markup:
-    return table([], ([tag("b", label), _literal(text)] for label, text in summary.facts.items()))
+def facts(texts: dict[str, str]) -> Markup:
+    return table([], ([tag("b", label), _literal(text)] for label, text in texts.items()))
 
 
 def _literal(text: str) -> Markup:

@@ -73,7 +73,7 @@ def save_report(
             _other_groups(palette, summary.rows) if parts else "",
             tag("div", id="group"),
             _download(parts.table if parts else None),
-            compact.facts(summary),
+            compact.facts(summary.facts),
         ],
         **attributes.sections(summary.attributes),
         **of_stack,

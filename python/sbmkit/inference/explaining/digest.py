@@ -1,7 +1,7 @@
 """What a summary says of the attributes, for a small share of the fit's work."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from sbmkit._text import counted, shortened
 from sbmkit.inference.explaining.findings import LEVEL, Budget, Finding, findings_of, ranked
@@ -9,10 +9,11 @@ from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.explaining.variables import Mark, variables_of
 from sbmkit.inference.outline import Run
 
-# A value costs about 10 ns to visit, and an edge about 10 µs to fit.
+# A value costs about 20 ns to visit, and an edge about 10 µs to fit.
 _VALUES_VISITED = 10**7
-_VALUES_PER_EDGE = 20
+_VALUES_PER_EDGE = 10
 _FEWEST_DRAWS = 100
+_MOST_NODES_DESCRIBED = 100_000
 _MOST_NAMED = 6
 _MOST_MARKS = 3
 # Beside a block's strongest mark, one with less than this share of its contrast only distracts.
@@ -21,41 +22,37 @@ _FAINTEST = 0.25
 
 @dataclass(frozen=True, eq=False)
 class Digest:
-    findings: list[Finding]
-    """Best first, without those that could not tell any blocks apart."""
     noun: str
-    n_sampled: int | None = None
-    """The number of nodes that were tested, if not all. Named findings are still of all."""
+    named: Sequence[Finding] = ()
+    """The best of those that are beyond chance, or that the fit used."""
+    others: Sequence[Finding] = ()
+    """In no order, and without those that could not tell any blocks apart."""
+    n_sampled: int = 0
+    """The number of nodes that were tested, if not all."""
 
     @classmethod
     def of(cls, result: Run) -> Digest:
         graph, noun = result.graph, result._noun
         if result.n_blocks == 1 or not (graph.attributes or result._used_attributes):
-            return cls([], noun)
+            return cls(noun)
         nodes = Nodes.of(result)
         values = _VALUES_VISITED + _VALUES_PER_EDGE * graph.n_edges
         budget = Budget(values, _FEWEST_DRAWS, result.seed)
         sample = budget.sample(nodes, len(nodes.own))
-        tested = nodes if sample is None else nodes.among(sample)
-        digest = cls([x for x in findings_of(tested, None, budget) if x.variables], noun)
+        tested = nodes.among(sample)
+        found = [each for each in findings_of(tested, None, budget) if each.variables]
+        named = ranked([each for each in found if not each.is_chance])[:_MOST_NAMED]
+        others = [each for each in found if each not in named]
         if sample is None:
-            return digest
-        whole = dict(zip(tested.used, nodes.used, strict=True))
+            return cls(noun, named, others)
+        more = nodes.among(budget.at_most(nodes, max(len(sample), _MOST_NODES_DESCRIBED)))
+        used = dict(zip(tested.used, more.used, strict=True))
 
-        def on_all_nodes(finding: Finding) -> Finding:
-            attribute = whole.get(finding.attribute) or nodes.attributes(finding.attribute.name)[0]
-            return replace(finding, attribute=attribute, variables=variables_of(attribute, nodes))
+        def on_more_nodes(finding: Finding) -> Finding:
+            attribute = used.get(finding.attribute) or more.attributes(finding.attribute.name)[0]
+            return replace(finding, attribute=attribute, variables=variables_of(attribute, more))
 
-        named = ranked(list(map(on_all_nodes, digest.named)))
-        return cls(named + [x for x in digest.findings if x not in digest.named], noun, len(sample))
-
-    @cached_property
-    def _bearing(self) -> list[Finding]:
-        return [each for each in self.findings if not each.is_chance]
-
-    @cached_property
-    def named(self) -> list[Finding]:
-        return self._bearing[:_MOST_NAMED]
+        return cls(noun, ranked(list(map(on_more_nodes, named))), others, len(sample))
 
     def marks(self, blocks: list[int]) -> dict[int, list[str]]:
         """The strongest, in words, for each of these blocks that has any."""
@@ -73,10 +70,10 @@ class Digest:
 
     @property
     def sentence(self) -> str:
-        if not self.findings:
+        if not (findings := [*self.named, *self.others]):
             return ""
-        tested = [each for each in self.findings if not each.used]
-        sample = f" on a sample of {self.n_sampled or 0:,} nodes" * bool(self.n_sampled)
+        tested = [each for each in findings if not each.used]
+        sample = f" on a sample of {self.n_sampled:,} nodes" * bool(self.n_sampled)
         passed = sum(not each.is_chance for each in tested)
         test = (
             f"Of {counted(len(tested), 'attribute')} tested{sample}, {passed or 'none'} "
@@ -88,7 +85,7 @@ class Digest:
             f"{shortened(each.attribute.name)} ({each.effect:.2f}{', used in the fit' * each.used})"
             for each in self.named
         )
-        if more := len(self._bearing) - len(self.named):
+        if more := sum(not each.is_chance for each in self.others):
             listed += f" and {more:,} more"
         return f"{listed}, on a scale from 0 to 1." + f" {test}" * bool(tested)
 

@@ -74,11 +74,13 @@ class Budget:
 
     def sample(self, nodes: Nodes, values_per_node: float) -> Integers | None:
         """None if there is room for all. It knows of no attribute, so the test stays exact."""
-        placed = np.flatnonzero(nodes.labels >= 0)
         room = int(self.values / self.fewest_draws / max(values_per_node, 1))
-        if len(placed) <= (room := max(room, _FEWEST_NODES)):
+        return self.at_most(nodes, max(room, _FEWEST_NODES))
+
+    def at_most(self, nodes: Nodes, count: int) -> Integers | None:
+        if len(placed := np.flatnonzero(nodes.labels >= 0)) <= count:
             return None
-        return np.sort(self.random("sample").choice(placed, room, replace=False))
+        return np.sort(self.random("sample").choice(placed, count, replace=False))
 
     def random(self, step: str) -> np.random.Generator:
         """Not `default_rng(seed)`, from which a user may have drawn the attributes."""
@@ -86,7 +88,7 @@ class Budget:
 
 
 def findings_of(nodes: Nodes, source: Any, budget: Budget) -> list[Finding]:
-    """Best first. A `source` of None stands for the nodes' own attributes, and the used ones."""
+    """A `source` of None stands for the nodes' own attributes, and the used ones."""
     attributes = nodes.attributes(list(nodes.own) if source is None else source)
     if source is None:
         own = {each.name: each for each in attributes}
@@ -97,7 +99,7 @@ def findings_of(nodes: Nodes, source: Any, budget: Budget) -> list[Finding]:
         for each in attributes
     ]
     p_values = iter(_p_values([each for each in found if not each.used], nodes, budget))
-    return ranked([x if x.used else replace(x, p_value=next(p_values)) for x in found])
+    return [x if x.used else replace(x, p_value=next(p_values)) for x in found]
 
 
 def ranked(findings: Sequence[Finding]) -> list[Finding]:
@@ -111,7 +113,7 @@ def _p_values(findings: Sequence[Finding], nodes: Nodes, budget: Budget) -> list
     n_values = sum(each.n_entries for own in variables for each in own)
     sample = budget.sample(nodes, n_values / max(int(np.sum(nodes.labels >= 0)), 1))
     if sample is not None:
-        few = nodes.among(sample)
+        few = replace(nodes, own={}, used=()).among(sample)
         variables = [variables_of(each.attribute.of_nodes(sample), few) for each in findings]
     family = [each for own in variables for each in own]
     found = permutation.p_values(family, budget.draws(n_values), budget.random("shuffle"))

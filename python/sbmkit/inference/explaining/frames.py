@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sbmkit.inference.explaining.findings import DRAWS, Budget, Finding, findings_of
+from sbmkit.inference.explaining.findings import DRAWS, Budget, Finding, findings_of, ranked
 from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.outline import Run
 
@@ -49,7 +49,7 @@ def _findings(result: Run, attributes: Any) -> dict[str, Finding]:
     """By name. One that repeats gets a number."""
     found: dict[str, Finding] = {}
     budget = Budget(_MOST_VALUES_VISITED, DRAWS, result.seed)
-    for finding in findings_of(Nodes.of(result), attributes, budget):
+    for finding in ranked(findings_of(Nodes.of(result), attributes, budget)):
         name, count = finding.attribute.name, 1
         while name in found:
             name = f"{finding.attribute.name} {(count := count + 1)}"

@@ -45,7 +45,10 @@ class Nodes:
             np.asarray(held) if len(held) else np.full(graph.n_nodes, -1),
         )
 
-    def among(self, nodes: NDArray[np.integer]) -> Nodes:
+    def among(self, nodes: NDArray[np.integer] | None) -> Nodes:
+        """None stands for all."""
+        if nodes is None:
+            return self
         return Nodes(
             Subset(self.names, nodes),
             self.labels[nodes],

@@ -46,7 +46,7 @@ def _statistics(variables: Sequence[Variable], draws: int, random: np.random.Gen
 
 def step_down(statistics: Floats) -> Floats:
     """For each row, the share of draws in which it or any weaker row is as extreme as it was."""
-    scores = np.array(list(map(_extremeness, statistics)))
+    scores = _extremeness(statistics)
     order = np.argsort(scores[:, 0], kind="stable")
     highest = np.maximum.accumulate(scores[order], axis=0)
     shares = np.mean(highest >= scores[order, :1], axis=1)
@@ -61,7 +61,12 @@ def _extremeness(statistics: Floats) -> Floats:
     With more rows than draws, nearly every draw is first in some row, and only the fraction can
     tell them apart. The observed draw is treated as any other, which keeps the test exact.
     """
-    # Cube roots of sums of squares are nearly normal. Rounding keeps equal sums equal.
-    roots = np.cbrt(statistics.astype(np.float32)).astype(np.float64)
-    scores = (roots - roots.mean()) / (roots.std() or 1)
-    return np.asarray(np.sort(roots).searchsorted(roots) + np.arctan(scores) / np.pi)
+    rounded = statistics.astype(np.float32)  # So that equal sums are equal in any order.
+    ranks = np.array(
+        [own.searchsorted(row) for own, row in zip(np.sort(rounded), rounded, strict=True)]
+    )
+    # Cube roots of sums of squares are nearly normal.
+    roots = np.cbrt(rounded - rounded.min(axis=1, keepdims=True), dtype=np.float64)
+    spreads = roots.std(axis=1, keepdims=True)
+    scores = (roots - roots.mean(axis=1, keepdims=True)) / np.where(spreads > 0, spreads, 1)
+    return np.asarray(ranks + np.arctan(scores) / np.pi)
