@@ -84,7 +84,7 @@ def _is_measurement(values: NDArray[Any], labels: NDArray[Any]) -> bool:
 
 
 def _middle(values: NDArray[Any]) -> str:
-    low, median, high = np.quantile(values.astype(np.float64), [0.25, 0.5, 0.75], method="nearest")
+    low, median, high = (sorted(values)[x * len(values) // 4] for x in (1, 2, 3))
     return f"median {median:.6g}, and half from {low:.6g} to {high:.6g}"
 
 
