@@ -58,7 +58,7 @@ def test_attributes_are_ranked_and_mark_their_blocks(staff):
     result = with_blocks(TEAM, staff)
     table = result.explain()
     assert list(table.index[:2]) == ["office", "age"]
-    assert table.loc["office"].tolist()[:5] == [1, 0.001, "category", 1, False]
+    assert table.loc["office"].drop("marks").tolist() == [1, 0.001, "category", 1, False]
     assert table.loc["office", "marks"] == {0: ["north"], 1: ["south"], 2: ["<i>east"]}
     assert table.loc["name", ["effect", "p_value", "marks"]].tolist() == [0, 1, {}]
     assert table.equals(result.explain())

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sbmkit._text import counted, shortened
+from sbmkit.attributes import Numbers
 from sbmkit.inference.explaining.findings import LEVEL, Budget, Finding, findings_of, ranked
 from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.explaining.variables import Mark, variables_of
@@ -14,6 +15,8 @@ _VALUES_VISITED = 10**7
 _VALUES_PER_EDGE = 10
 _FEWEST_DRAWS = 100
 _MOST_NODES_DESCRIBED = 100_000
+# So many columns of a used matrix, which is never shuffled, cost as much as one that is tested.
+_COLUMNS_PER_TEST = 20
 _MOST_NAMED = 6
 _MOST_MARKS = 3
 # Beside a block's strongest mark, one with less than this share of its contrast only distracts.
@@ -38,14 +41,17 @@ class Digest:
         nodes = Nodes.of(result)
         values = _VALUES_VISITED + _VALUES_PER_EDGE * graph.n_edges
         budget = Budget(values, _FEWEST_DRAWS, result.seed)
-        sample = budget.sample(nodes, len(nodes.own))
+        width = sum(x.n_columns for x in nodes.used if isinstance(x, Numbers)) // _COLUMNS_PER_TEST
+        sample = budget.sample(nodes, len(nodes.own) + width)
         tested = nodes.among(sample)
         found = [each for each in findings_of(tested, None, budget) if each.variables]
         named = ranked([each for each in found if not each.is_chance])[:_MOST_NAMED]
         others = [each for each in found if each not in named]
         if sample is None:
             return cls(noun, named, others)
-        more = nodes.among(budget.at_most(nodes, max(len(sample), _MOST_NODES_DESCRIBED)))
+        more = nodes.among(
+            budget.at_most(nodes, max(len(sample), _MOST_NODES_DESCRIBED // (1 + width)))
+        )
         used = dict(zip(tested.used, more.used, strict=True))
 
         def on_more_nodes(finding: Finding) -> Finding:

@@ -21,13 +21,15 @@ def table(result: Run, attributes: Any = None) -> pandas.DataFrame:
     import pandas
 
     found = _findings(result, attributes)
-    types = {"effect": float, "p_value": float, "kind": str, "missing": int, "used": bool}
+    # A narrow terminal leaves out the middle columns, so the wide one goes there.
+    types = {"effect": float, "p_value": float, "kind": str, "marks": object}
+    types |= {"missing": int, "used": bool}
     rows = [
-        (x.effect, x.p_value, x.kind, np.sum(~x.attribute.known), x.used, _by_block(x))
+        (x.effect, x.p_value, x.kind, _by_block(x), np.sum(~x.attribute.known), x.used)
         for x in found.values()
     ]
     index = pandas.Index(list(found), name="attribute", dtype=str)
-    return pandas.DataFrame(rows, index, [*types, "marks"]).astype(types)
+    return pandas.DataFrame(rows, index, list(types)).astype(types)
 
 
 def marks(result: Run, attributes: Any = None) -> pandas.DataFrame:

@@ -6,7 +6,7 @@ Both kinds are analyses of variance, of ranks or of the indicators of values.
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -189,9 +189,10 @@ def variables_of(attribute: Attribute, nodes: Nodes) -> list[Variable]:
     """One for each side and each column, unless it could not tell any blocks apart."""
     found: list[Variable] = []
     if isinstance(attribute, Numbers):
+        parts = cache(lambda known: _parts(np.frombuffer(known, bool), nodes))
         for column, values in enumerate(columns_of(attribute)):
-            prefix = f"{column} " * (attribute.values.ndim > 1)
-            found += [Ranks(x, values[x.nodes], prefix) for x in _parts(~np.isnan(values), nodes)]
+            prefix, known = f"{column} " * (attribute.values.ndim > 1), ~np.isnan(values)
+            found += [Ranks(x, values[x.nodes], prefix) for x in parts(known.tobytes())]
     else:
         found += [_counts(attribute, each) for each in _parts(attribute.known, nodes)]
     return [each for each in found if each.varies]
