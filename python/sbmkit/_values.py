@@ -23,6 +23,8 @@ def missing(values: Collection[Any]) -> NDArray[np.bool_]:
         return np.zeros(len(values), dtype=bool)
     if kinds <= {float, type(None)}:
         return np.isnan(np.array(list(values), dtype=np.float64))
+    if kinds <= {int, str, bool, type(None)}:
+        return np.equal(objects(values), np.array(None))
     return np.fromiter(map(is_missing, values), dtype=bool, count=len(values))
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property, lru_cache
 from numbers import Real
 from typing import Any, Self
@@ -19,6 +20,7 @@ from sbmkit.partition import number_labels
 _MOST_CODES = 12
 # A matrix without negative entries is one of words if at most this share of it is filled.
 _DENSEST_WORDS = 0.25
+_DAYS_A_YEAR = 365.2425
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,19 +113,36 @@ type Attribute = Categories | Numbers | Words
 
 
 def of_column(name: str, column: Sequence[Any]) -> Categories | Numbers:
-    """Numbers, unless some values are none, or all are whole and there are few of them."""
+    """Numbers, unless some values are none, or they look like codes. Dates count in years."""
     cells = objects(column)
     known = ~missing(cells)
     kinds: set[type] = set(map(type, cells[known]))
+    values = np.full(len(cells), np.nan)
+    if kinds and all(issubclass(kind, date) for kind in kinds):
+        values[known] = [1 + day.toordinal() / _DAYS_A_YEAR for day in cells[known]]
+        return Numbers(name, values)
     if bool in kinds or not all(issubclass(kind, Real) for kind in kinds):
         return Categories.of(name, column)
-    values = np.where(known, cells, np.nan).astype(np.float64)
+    try:
+        values[known] = cells[known]
+    except OverflowError:
+        return Categories.of(name, column)
     distinct, codes = np.unique(values[known], return_inverse=True)
-    if len(distinct) > _MOST_CODES or (distinct != np.rint(distinct)).any():
+    if not _are_codes(distinct, len(codes)):
         return Numbers(name, values)
     all_codes = np.full(len(cells), -1)
     all_codes[known] = codes
     return Categories(name, all_codes, tuple(plain_numbers(distinct)))
+
+
+def _are_codes(distinct: Floats, n_nodes: int) -> bool:
+    """A few whole numbers, or repeated ones that run from 0 or 1 without a gap."""
+    if (distinct != np.rint(distinct)).any():
+        return False
+    if len(distinct) <= _MOST_CODES:
+        return True
+    is_gapless = distinct[0] in (0, 1) and distinct[-1] - distinct[0] < len(distinct)
+    return bool(is_gapless and 2 * len(distinct) <= n_nodes)
 
 
 def of_matrix(matrix: Any, titles: Sequence[Hashable] | None = None) -> Numbers | Words:

@@ -219,12 +219,16 @@ class Result:
         return tables.crosstab(self.graph, self.labels, self.n_blocks, groups)
 
     def explain(self, attributes: Any = None) -> pandas.DataFrame:
-        """A row for each node attribute: how far it bears on the blocks, and which values mark them.
+        """A row for each node attribute: how far it bears on the blocks, and what marks them.
 
         `attributes` is as for `fit`; None takes all that the network came with. The p-values allow
         for the number of attributes, and one that the fit used has none.
         """
         return explaining.table(self, attributes)
+
+    def marks(self, attributes: Any = None) -> pandas.DataFrame:
+        """A row for each value that marks a block, with its share or median inside and overall."""
+        return explaining.marks(self, attributes)
 
     def save(self, path: PathLike, *, marginals: bool = False) -> None:
         """Write each node's block and certainty, and the marginals if asked, atomically.

@@ -101,48 +101,51 @@ void NumberFamily::join(Sums& sums, const Sums& other, int sign) {
   }
 }
 
-// A column has a ratio of its own if that pays for naming it. The others share one, so that many
-// which each tell too little can tell something together.
+// Columns share a ratio, so that many which each tell too little can tell something together. Those
+// that would pay for being named may have their own instead.
 NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
                                         const std::vector<Direction>& directions) const {
-  Prior prior{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
-              std::vector<double>(n_columns_, 0)};
-  if (blocks.size() < 2) return prior;
+  const Prior idle{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
+                   std::vector<double>(n_columns_, 0)};
+  if (blocks.size() < 2) return idle;
   const auto fit = [&](std::size_t column, double ratio) {
     return fit_column(blocks, directions, column, all_.counts[column], ratio);
   };
-  const auto take = [&](std::size_t column, double ratio, double cost) {
-    const ColumnFit fitted = fit(column, ratio);
-    prior.ratios[column] = ratio;
-    prior.precisions[column] = 1 / fitted.variance;
-    prior.gains[column] = worth_ * fitted.gain - cost;
+  // Returns what the columns gain, if that is over the cost of naming them.
+  const auto share = [&](const std::vector<std::size_t>& columns, double of_names, Prior& prior) {
+    const double points = 200 * std::sqrt(static_cast<double>(columns.size()));
+    const Learnt ratio = learn_on_grid(0.05 / n_nodes_, largest_ratio, points, [&](double tried) {
+      double total = 0;
+      for (const std::size_t column : columns) total += fit(column, tried).gain;
+      return worth_ * total;
+    });
+    if (columns.empty() || ratio.log_probability <= of_names) return 0.0;
+    for (const std::size_t column : columns) {
+      const ColumnFit fitted = fit(column, ratio.value);
+      prior.ratios[column] = ratio.value;
+      prior.precisions[column] = 1 / fitted.variance;
+      prior.gains[column] =
+          worth_ * fitted.gain - (ratio.cost + of_names) / static_cast<double>(columns.size());
+      prior.constant += prior.gains[column] - worth_ * fitted.of_blocks;
+    }
     prior.is_idle = false;
-    prior.constant += prior.gains[column] - worth_ * fitted.of_blocks;
+    return ratio.log_probability - of_names;
   };
-  const double lowest = 0.05 / n_nodes_;
-  const double of_name = std::log(static_cast<double>(n_columns_));
+  Prior apart = idle;
+  double of_apart = 0;
+  std::vector<std::size_t> all;
   std::vector<std::size_t> rest;
   for (std::size_t column = 0; column < n_columns_; ++column) {
     if (all_.counts[column] < 2) continue;
-    const Learnt own = learn_on_grid(
-        lowest, largest_ratio, 200, [&](double ratio) { return worth_ * fit(column, ratio).gain; });
-    if (own.log_probability > of_name) {
-      take(column, own.value, own.cost + of_name);
-    } else {
-      rest.push_back(column);
-    }
+    all.push_back(column);
+    const double own = share({column}, std::log(static_cast<double>(n_columns_)), apart);
+    if (own == 0) rest.push_back(column);
+    of_apart += own;
   }
-  if (rest.size() < 2) return prior;
-  const Learnt shared = learn_on_grid(lowest, largest_ratio, 3000, [&](double ratio) {
-    double total = 0;
-    for (const std::size_t column : rest) total += fit(column, ratio).gain;
-    return worth_ * total;
-  });
-  if (shared.log_probability <= 0) return prior;
-  for (const std::size_t column : rest) {
-    take(column, shared.value, shared.cost / static_cast<double>(rest.size()));
-  }
-  return prior;
+  if (n_columns_ == 1) return apart;
+  of_apart += share(rest, 0, apart);
+  Prior together = idle;
+  return rest.size() < all.size() && share(all, 0, together) > of_apart ? together : apart;
 }
 
 double NumberFamily::value(const Sums& sums, const Prior& prior) const {

@@ -61,6 +61,10 @@ def find_constrained_blocks(
         found = runner.search(problem, span, first=[best])
     best = modes.best_of(found)
     weak = None if problem.is_constrained else weak_blocks.find(problem, best, runner, counts)
+    if problem.sources:
+        if not (weak or guided) and (gain := problem.gain(best.labels)) < 0:
+            weak = weak_blocks.faint(problem, best.n_blocks, gain)
+        return Answer(problem, found, span, free.evidence).with_beliefs(weak)
     evidence = verdict.without_rewiring(problem, best, weak)
-    evidence = evidence if evidence.structured and not problem.sources else free.evidence
+    evidence = evidence if evidence.structured else free.evidence
     return Answer(problem, found, span, evidence).with_beliefs(weak)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from sbmkit import _core
 from sbmkit._arguments import Integers
+from sbmkit._core.fit import Ties
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import communities, grouping, kinds
+from sbmkit.inference.fitting import communities, grouping, kinds, modes
 from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
@@ -70,6 +71,21 @@ def find(
     same_blocks = gain > STRONG_EVIDENCE and found.n_blocks == best.n_blocks
     chains_serve = runner.sweeps is not None or found.entropy < _MOST_ENTROPY_FOR_CHAINS
     return None if same_blocks and chains_serve else found
+
+
+def faint(problem: Problem, count: int, to_beat: float) -> WeakBlocks | None:
+    """So many blocks from the embedding, if their odds beat these, however short of strong."""
+    is_affordable = count**2 * problem.graph.n_edges <= _MOST_SWEEP_COST
+    if not (is_affordable and _core.fit.can_propagate(problem.network)):
+        return None
+    start = modes.in_order(clusters(problem, count))
+    if not _large(problem, start).all() or (thinned := tree_like(problem, start)) is None:
+        return None
+    ties = [Ties.none] + [Ties.contrast_and_sizes] * (problem.fewest_blocks == 1)
+    tried = (propagate(thinned, start, to_beat, each) for each in ties)
+    found = max(tried, key=lambda blocks: blocks.log_odds)
+    has_all = len(np.unique(found.labels)) == count
+    return found if has_all and found.log_odds > to_beat else None
 
 
 def _with_restarts(problem: Problem, best: WeakBlocks, counts: Sequence[int]) -> WeakBlocks:

@@ -57,6 +57,9 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     answer = Answer(problem, found, span, alone.evidence).with_beliefs(weak)
     if alone.evidence.structured or answer.log_odds > STRONG_EVIDENCE:
         return answer
+    # These blocks are no verdict, so they need only be likelier than none.
+    if weak := weak_blocks.faint(problem, 2 * problem.fewest_blocks, 0):
+        return answer.with_beliefs(weak)
     return Answer.without_blocks(problem, answer.mode, alone.evidence)
 
 
