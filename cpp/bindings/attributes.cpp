@@ -79,9 +79,8 @@ class Profiles {
 
 // The gains and the sum of the fields, for blocks that are in doubt.
 py::tuple of_marginals(const Network& network, const Array<float>& table) {
-  if (table.ndim() != 2 || table.shape(0) != network.graph->n_nodes() || table.shape(1) == 0 ||
-      network.attributes().empty()) {
-    throw std::invalid_argument("the marginals are not of a network with attributes");
+  if (table.ndim() != 2 || table.shape(0) != network.graph->n_nodes() || table.shape(1) == 0) {
+    throw std::invalid_argument("the marginals are of another network");
   }
   const auto n_blocks = static_cast<BlockId>(table.shape(1));
   AttributeFields fields(network, {table.data(), n_blocks, static_cast<std::size_t>(n_blocks)});
@@ -90,7 +89,7 @@ py::tuple of_marginals(const Network& network, const Array<float>& table) {
     fields.renew(false);
     return learnt;
   });
-  return py::make_tuple(gains, to_array(fields.values(), {table.shape(0), table.shape(1)}));
+  return py::make_tuple(gains, to_array(fields.values()));
 }
 
 }  // namespace

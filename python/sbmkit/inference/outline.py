@@ -35,6 +35,8 @@ class Blocks(Protocol):
     @property
     def _used_attributes(self) -> tuple[Attribute, ...]: ...
     @property
+    def _idle_attributes(self) -> set[str]: ...
+    @property
     def _leading(self) -> Blocks: ...
     def _certainty_within(self, groups: Integers) -> Floats: ...
 
@@ -50,9 +52,9 @@ class Run(Blocks, Protocol):
 
 def placed(result: Blocks) -> NDArray[np.bool_]:
     """Whether anything bears out each node's block: an edge, or an attribute that the fit used."""
-    found = result.graph.degrees > 0
+    found, idle = result.graph.degrees > 0, result._idle_attributes
     for attribute in result._used_attributes:
-        found |= attribute.known
+        found |= attribute.known & (attribute.name not in idle)
     return found
 
 

@@ -290,8 +290,13 @@ class Result:
 
     @property
     def _used_attributes(self) -> tuple[Attribute, ...]:
-        """Those that helped to form the blocks."""
+        """Those that were offered as evidence for the blocks."""
         return ()
+
+    @property
+    def _idle_attributes(self) -> set[str]:
+        """The names of those that turned out to be worth nothing."""
+        return set()
 
     @property
     def _noun(self) -> str:

@@ -241,7 +241,7 @@ def _unobserved(graph: Graph) -> str:
 
 def _without_edges(result: Blocks) -> str:
     graph, is_placed, sentences = result.graph, placed(result), []
-    lacks = "no edge" + " and no attribute" * bool(result._used_attributes)
+    lacks = "no edge" + " and no attribute" * _has_evidence(result)
     for chosen, what, where in (
         (is_placed & (graph.degrees == 0), "no edge", "placed by attributes alone"),
         (~is_placed, lacks, f"in none of these {result._leading._noun}s"),
@@ -254,7 +254,7 @@ def _without_edges(result: Blocks) -> str:
 
 
 def placed_by(result: Blocks) -> str:
-    return "an edge" + " or an attribute" * bool(result._used_attributes)
+    return "an edge" + " or an attribute" * _has_evidence(result)
 
 
 def _least_certain(result: Blocks, *, given: bool) -> str:
@@ -267,3 +267,8 @@ def _least_certain(result: Blocks, *, given: bool) -> str:
     names, certainty = result.graph.names, result.certainty
     listed = ", ".join(f"{shortened(names[node])} ({certainty[node]:.2f})" for node in nodes)
     return f"{listed}. The mean over every {every} is {certainty[is_placed].mean():.2f}."
+
+
+def _has_evidence(result: Blocks) -> bool:
+    """Whether any attribute bears on the nodes' blocks."""
+    return len(result._used_attributes) > len(result._idle_attributes)

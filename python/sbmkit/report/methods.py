@@ -115,6 +115,7 @@ def _blocks(account: Account) -> list[str]:
         f"The result has {counted(account.n_blocks, 'block')}, and a description length of "
         f"{account.description_length:,.1f} nats."
     )
+    sentences += filter(None, [account.contributions])
     if account.levels:
         sentences.append(nesting(account.n_blocks, account.levels))
     return sentences + [runs for runs in [account.runs] if runs]
@@ -145,7 +146,8 @@ def _verdict(account: Account) -> list[str]:
         gain = f", which is {evidence.log_odds:,.1f} nats below that of one block"
         test = f"the description length of the best partition{gain * evidence.structured}"
     found = "structure" if evidence.structured else "no blocks"
-    sentences = [f"We compared the network with {account.null}, and found {found} by {test}."]
+    network = "the network" + ", without its attributes," * (account.contributions is not None)
+    sentences = [f"We compared {network} with {account.null}, and found {found} by {test}."]
     return sentences + [continuum.WARNING] * account.continuum
 
 

@@ -43,8 +43,14 @@ class Account:
     independent: bool
     block_counts: BlockCountPosterior | None
     resolution: float | None
+    n_without_edges: int
+    """Nor any attribute that counts."""
     groups: Account | None
     """Of the consensus, where that is not the fit itself."""
+    contributions: str | None = None
+    """What the edges and each attribute gave, in a sentence."""
+    joint_odds: float | None = None
+    """The log odds of the blocks by edges and attributes, where the model has any of those."""
     stack: Stack | None = None
     """The layers or snapshots, whose sites are the nodes of `graph`."""
 
@@ -95,6 +101,8 @@ class Account:
             ),
             self.weights or "": self.weights,
             "Each block lies on one of the two sides.": has_sides(self.graph),
+            "Each block has its own distribution of each attribute, whose likelihood counts by a "
+            "weight that is learnt.": self.joint_odds is not None,
         }
         return [sentence for sentence, used in sentences.items() if used]
 
@@ -115,9 +123,10 @@ class Account:
         """What a node's certainty is, and why it is that."""
         mixing, start = self.mixing, f"A node's certainty is the {self.certainty_meaning}"
         if self.source == "cut":
+            redrawn = ", with the edges between blocks drawn anew" * (self.joint_odds is None)
             return (
                 f"{start} that put it in its block, whichever is lower. The trees are those of the "
-                "runs, with the edges between blocks drawn anew."
+                f"runs{redrawn}."
             )
         if self.propagated and self.converged:
             return f"{start} of its {self.noun}, as belief propagation estimates it."
@@ -162,7 +171,3 @@ class Account:
         found = f" found {counts}{counted(seen.most_blocks, 'block')}, and"
         found = ", merged as far," if self.source == "cut" else found
         return f"{searches}{found} agree with the best one {share}"
-
-    @property
-    def n_without_edges(self) -> int:
-        return int((self.graph.degrees == 0).sum())

@@ -21,6 +21,7 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import constraints, default, modes, verdict, weak_blocks
 from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
+from sbmkit.inference.fitting.attributes.contributions import Contributions
 from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
@@ -326,8 +327,10 @@ def _result(
         weak = weak.with_blocks(mode.labels[np.unique(labels, return_index=True)[1]])
         pooled = Pooled(Beliefs(mode.n_blocks, weak.marginals))
     elif runner:
-        # Where the best run has no levels, the chains need not look for any.
-        sampled = replace(posterior, problem=problem.changed(nested=bool(tree.counts)))
+        # Where the best run has no levels, the chains need not look for any. A tree that
+        # follows attributes need not show them.
+        has_levels = bool(tree.counts or (problem.sources and problem.nested))
+        sampled = replace(posterior, problem=problem.changed(nested=has_levels))
         pooled = sampled.pool(runner)
     else:
         pooled = Pooled(Beliefs.certain(labels, mode.n_blocks))
@@ -357,6 +360,7 @@ def _result(
         _source="method",
         _propagated=weak is not None,
         _hazard=weak.hazard if weak else None,
+        _contributions=Contributions.of(problem, labels, weak) if problem.attributes else None,
         _tree=tree.widened(n_blocks),
         _posterior=posterior,
         _kept=pooled.samples,

@@ -1,10 +1,13 @@
 """The blocks' probability of an edge, corrected by the short paths between its ends.
 
+Where attributes count, so does the ends' likeness in those.
+
 The correction is learnt by telling the network's edges from its absent pairs. Paths are counted
 without the pair's own edge. The blocks have seen that edge, so they are fitted again without it.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -70,9 +73,10 @@ class Links:
         highest = edge_probabilities(problem, samples[:1], ends).max()
         typical = weights[positive].mean(axis=0) + 1e-9
         blind, weights = np.minimum(blind, highest), weights / typical
+        alike = _likeness(problem, ends)
 
         def learnt(counts: Floats, weights: Floats) -> Logistic:
-            columns = regressors(blind, counts, weights)
+            columns = regressors(blind, counts, weights, alike)
             return Logistic.learn(columns[:, 0], columns, positive, importance)
 
         corrections = [learnt(counts, weights)]
@@ -90,13 +94,14 @@ class Links:
             unaware = edge_probabilities(problem, self.samples, ends, given_reverse=False)
         counts, weights = self.paths.describe(ends)
         weights /= self.typical
-        columns = regressors(unaware, counts, weights)
+        alike = _likeness(problem, ends)
+        columns = regressors(unaware, counts, weights, alike)
         chances = self.correction(columns[:, 0], columns)
         if self.for_nonrespondents is not None:
             silent = np.isin(ends, graph.nonrespondents)
             unseen = silent[:, 0] & (graph.directed | silent[:, 1])
             columns = regressors(
-                unaware, *self.paths.describe_for_nonrespondents(ends, counts, weights)
+                unaware, *self.paths.describe_for_nonrespondents(ends, counts, weights), alike
             )
             chances = np.where(unseen, self.for_nonrespondents(columns[:, 0], columns), chances)
         possible = self.paths.is_absent(ends) | self.paths.is_edge(ends)
@@ -153,9 +158,17 @@ def refitted(posterior: Posterior, thinned: Problem, fold: int) -> Samples:
     return chain.draw(_SAMPLES, problem.seed, brief=True)
 
 
-def regressors(of_blocks: Floats, counts: Floats, weights: Floats) -> Floats:
+def _likeness(problem: Problem, ends: Ends) -> list[Floats]:
+    """A source is of one side, so the ends of a bipartite network's edges have none in common."""
+    sources = problem.sources if problem.fewest_blocks == 1 else ()
+    return [source.likeness(problem.attributes, problem.one_block, ends) for source in sources]
+
+
+def regressors(
+    of_blocks: Floats, counts: Floats, weights: Floats, others: Sequence[Floats] = ()
+) -> Floats:
     """The blocks' log odds come first. They and the paths enter twice, so that effects can bend."""
     chances = np.clip(of_blocks, 1e-12, 1 - 1e-6)
     logs = np.log(chances)
     rest = np.log1p(np.column_stack([counts, weights, 10 * weights]))
-    return np.column_stack([logs - np.log1p(-chances), logs, rest])
+    return np.column_stack([logs - np.log1p(-chances), logs, rest, *others])

@@ -188,9 +188,13 @@ class Problem:
     @property
     def linked(self) -> Integers:
         """The nodes that an edge or a source bears on."""
-        used = {place for source in self.sources for place in source.variables[:, 0].tolist()}
-        known = (self.attributes[place].known for place in used)
+        known = (attribute.known for attribute in self.in_sources)
         return np.flatnonzero(reduce(np.logical_or, known, self.has_edges))
+
+    @property
+    def in_sources(self) -> list[Attribute]:
+        places = {place for source in self.sources for place in source.variables[:, 0].tolist()}
+        return [self.attributes[place] for place in sorted(places)]
 
     @property
     def has_edges(self) -> NDArray[np.bool_]:

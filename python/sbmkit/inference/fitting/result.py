@@ -24,6 +24,7 @@ from sbmkit.inference.fitting import (
     unseen,
 )
 from sbmkit.inference.fitting.account import Account, Source
+from sbmkit.inference.fitting.attributes.contributions import Contributions
 from sbmkit.inference.fitting.consensus import Groups
 from sbmkit.inference.fitting.links import Links
 from sbmkit.inference.fitting.mixing import Mixing
@@ -79,6 +80,8 @@ class Fit(Result):
     _choices: tuple[str, ...] = ()
     _resolution: float | None = None
     """At which a consensus grouped the blocks."""
+    _contributions: Contributions | None = None
+    """Of the blocks as they were fitted, if there were attributes."""
 
     @property
     def structured(self) -> bool:
@@ -97,8 +100,27 @@ class Fit(Result):
 
     @property
     def description_length(self) -> float:
-        """−log p(A, e) of `mode`, in nats: a complete code, given the number of nodes."""
-        return self._posterior.problem.description_length(self.log_joint)
+        """−log p(A, e) of `mode`, in nats: a complete code, given the number of nodes.
+
+        It is of the network alone, where `log_joint` adds what the blocks save on any attributes.
+        """
+        return self._posterior.problem.description_length(self._log_joint_of_edges)
+
+    @cached_property
+    def _log_joint_of_edges(self) -> float:
+        problem = self._posterior.problem
+        if not problem.sources:
+            return self.log_joint
+        return problem.judge.with_sources(()).log_joint(self.mode) + problem.baseline
+
+    def contributions(self) -> pandas.DataFrame:
+        """A row for the edges and for each of `attributes=`: the nats that the blocks save on it.
+
+        `worth` is the weight that was learnt for its log likelihood, and 0 if it is idle.
+        """
+        if self._contributions is None:
+            raise ValueError("this fit has only edges; attributes= offers it others")
+        return self._contributions.table(self._posterior.problem)
 
     @property
     def hierarchy(self) -> list[Integers]:
@@ -206,6 +228,11 @@ class Fit(Result):
     @property
     def _used_attributes(self) -> tuple[Attribute, ...]:
         return self._posterior.problem.attributes
+
+    @property
+    def _idle_attributes(self) -> set[str]:
+        problem = self._posterior.problem
+        return {x.name for x in problem.attributes} - {x.name for x in problem.in_sources}
 
     @property
     def _noun(self) -> str:
@@ -363,6 +390,7 @@ class Fit(Result):
     def _account(self) -> Account:
         """The one record from which the summary and the methods paragraph are written."""
         problem, leading = self._posterior.problem, self._leading
+        given = self._contributions
         return Account(
             graph=self.graph,
             score=problem.score,
@@ -385,7 +413,10 @@ class Fit(Result):
             independent=self._posterior.independent,
             block_counts=self.block_count_posterior,
             resolution=self._resolution,
+            n_without_edges=self.graph.n_nodes - len(problem.linked),
             groups=None if leading is self else leading._account,
+            joint_odds=given.log_odds if given and problem.sources else None,
+            contributions=given.sentence(problem) if given else None,
             stack=problem.stack if isinstance(problem, StackProblem) else None,
         )
 

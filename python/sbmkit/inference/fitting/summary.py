@@ -23,8 +23,10 @@ def describe(fit: Result, account: Account) -> Summary:
             "Variables that follow one factor, strongly or weakly or with either sign, are one "
             "block; weight_model='ranks' takes the matrix as any other weights."
         )
-    elif not account.evidence.structured:
+    elif not (account.evidence.structured or _rests_on_attributes(account)):
         leading["Limit"] = unseen.describe(fit.graph, account.score.degree_corrected)
+    if account.contributions:
+        leading["Sources"] = account.contributions
     if grouped:
         leading["Groups"] = (
             f"The {shown.merged_from:,} blocks may differ from run to run, so each run's blocks "
@@ -59,8 +61,12 @@ def _verdict(account: Account) -> str:
         test = f"Monte Carlo test, {evidence.n_copies} simulated cop"
     test += "y" if evidence.n_copies == 1 else "ies"
     if not evidence.structured:
-        text = f"No blocks found: none stand out clearly from those of {null}"
+        alone = " in the edges alone" * _rests_on_attributes(account)
+        text = f"No blocks found{alone}: none stand out clearly from those of {null}"
         text += "." if evidence.p_value is None else f" (p = {evidence.p_value:.2g}; {test})."
+        if alone and account.joint_odds:
+            odds = _odds(account.joint_odds)
+            return f"{text} With the attributes, the odds for those shown are put at {odds}."
         return text + " Those shown may fit noise." * account.has_blocks
     if evidence.basis == "rewiring":
         return (
@@ -68,7 +74,9 @@ def _verdict(account: Account) -> str:
             f"(p = {evidence.p_value:.2g}; {test})."
         )
     blocks = "these blocks"
-    if evidence.n_blocks not in (account.merged_from, account.n_blocks):
+    if account.joint_odds is not None:
+        blocks = f"the {counted(evidence.n_blocks, 'block')} that the edges show alone"
+    elif evidence.n_blocks not in (account.merged_from, account.n_blocks):
         blocks = f"{counted(evidence.n_blocks, 'block')} (not the number shown)"
     elif account.merged_from or account.groups:
         blocks = f"the {counted(evidence.n_blocks, 'block')} of the fit"
@@ -86,11 +94,15 @@ def _verdict(account: Account) -> str:
     )
 
 
+def _rests_on_attributes(account: Account) -> bool:
+    return account.has_blocks and (account.joint_odds or 0) > 0
+
+
 def _odds(log_odds: float) -> str:
     digits = log_odds / math.log(10)
     if digits >= 6:
         return "over a million to one"
-    return f"{round(10**digits, 1 - int(digits)):,.0f} to 1"
+    return f"{round(10**digits, 1 - int(digits)):,g} to 1"
 
 
 def _counts(found: BlockCountPosterior, account: Account) -> str:

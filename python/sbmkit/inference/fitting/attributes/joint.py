@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
+from sbmkit._arguments import Integers
 from sbmkit.inference.fitting import modes, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.attributes import profiles, worth
 from sbmkit.inference.fitting.attributes.sources import Source, candidates
-from sbmkit.inference.fitting.problem import STRONG_EVIDENCE
+from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
 
 
@@ -46,7 +49,7 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
         return alone
     problem, span = alone.problem.with_sources(sources), alone.span
     if alone.evidence.structured:
-        runner = replace(runner, starts=[mode.labels for mode in alone.found])
+        runner = replace(runner, starts=[_spread_out(problem, x.labels) for x in alone.found])
     else:
         span = modes.any_count(problem)
     found = runner.first_searches(problem, span)
@@ -61,6 +64,17 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     if weak := weak_blocks.faint(problem, 2 * problem.fewest_blocks, 0):
         return answer.with_beliefs(weak)
     return Answer.without_blocks(problem, answer.mode, alone.evidence)
+
+
+def _spread_out(problem: Problem, labels: Integers) -> Integers:
+    """Nodes with attributes and no edges leave the block that they may have had to themselves."""
+    labels, random = labels.copy(), np.random.default_rng(problem.stream("edgeless"))
+    has_edges, sides = problem.has_edges, problem.one_block
+    waiting = problem.linked[~has_edges[problem.linked]]
+    for side in range(problem.fewest_blocks):
+        own = waiting[sides[waiting] == side]
+        labels[own] = random.choice(labels[has_edges & (sides == side)], len(own))
+    return labels
 
 
 def _profiles(answer: Answer) -> profiles.Profiles:

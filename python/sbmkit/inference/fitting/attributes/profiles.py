@@ -54,8 +54,8 @@ class Profiles:
         return float(fields[np.arange(len(nodes)), self.labels[nodes]].sum())
 
     def _by_source(self, gains: Sequence[float]) -> list[Floats]:
-        ends = np.cumsum([len(source.variables) for source in self.problem.sources])
-        return np.split(np.array(gains), ends[:-1])
+        ends = np.cumsum([len(each.variables) for each in self.problem.sources], dtype=np.int64)
+        return np.split(np.array(gains), ends)[:-1]
 
 
 class WeakProfiles(Profiles):
@@ -68,7 +68,7 @@ class WeakProfiles(Profiles):
         self.gains = self._by_source(gains)
 
     def fields(self, nodes: Integers) -> Floats:
-        return self._fields[None, nodes].astype(np.float64)
+        return self._fields.reshape(1, len(self.labels), -1)[:, nodes].astype(np.float64)
 
     def label_cost(self) -> float:
         return super().label_cost() - self._weak.entropy

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit import _core
-from sbmkit._arguments import Integers
+from sbmkit._arguments import Floats, Integers
 from sbmkit.attributes import Attribute, Categories, Numbers, Words
 
 # The columns of a wider matrix add up to strong evidence without quantiles.
@@ -62,6 +62,27 @@ class Source:
         is_shared = np.bincount(words) > 1
         kept = is_shared[words]
         return np.append(0, np.cumsum(kept))[starts], (np.cumsum(is_shared) - 1)[words[kept]]
+
+    def likeness(
+        self, attributes: Sequence[Attribute], sides: Integers, ends: NDArray[np.integer]
+    ) -> Floats:
+        """For each pair: the cosine of their words by tf-idf, or 1 less half the mean square of
+        the differences between their scores. Either is about 0 by chance, and if one has none."""
+        from scipy import sparse
+
+        if self.family == "words":
+            starts, words = self.words(attributes, sides)
+            weights = np.log1p(len(sides) / np.bincount(words)[words])
+            rows = sparse.csr_array(
+                (weights, words, starts), (len(sides), words.max(initial=0) + 1)
+            )
+            lengths = np.sqrt((rows * rows).sum(axis=1)) + 1e-9
+            shared = (rows[ends[:, 0]] * rows[ends[:, 1]]).sum(axis=1)
+            return np.asarray(shared / lengths[ends].prod(axis=1))
+        total = np.zeros(len(ends))
+        for column in (columns := self.scores(attributes, sides).T):
+            total += np.nan_to_num(1 - np.subtract(*column[ends.T]) ** 2 / 2)
+        return total / len(columns)
 
     def _on_side(self, attribute: Attribute, sides: Integers) -> Attribute:
         if not sides.any():

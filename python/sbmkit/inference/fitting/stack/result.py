@@ -61,6 +61,10 @@ class SliceResult(Result):
         return tuple(each.of_nodes(firsts) for each in self._fit._used_attributes)
 
     @property
+    def _idle_attributes(self) -> set[str]:
+        return self._fit._idle_attributes
+
+    @property
     def _nodes(self) -> Nodes:
         nodes, held = Nodes.of_graph(self), self._fit._problem.held
         return replace(nodes, held=held[self._sites]) if len(held) else nodes
