@@ -41,7 +41,7 @@ def find(
 
     For blocks that the search has found too, chains serve unless they would mix too slowly.
     """
-    if not _core.fit.can_propagate(problem.network):
+    if not _can_propagate(problem):
         return None
     most = int(np.sqrt(_MOST_SWEEP_COST / (problem.graph.n_edges + 1)))
     counts = [count for count in counts or range(most + 1) if count <= most]
@@ -76,7 +76,7 @@ def find(
 def faint(problem: Problem, count: int, to_beat: float) -> WeakBlocks | None:
     """So many blocks from the embedding, if their odds beat these, however short of strong."""
     is_affordable = count**2 * problem.graph.n_edges <= _MOST_SWEEP_COST
-    if not (is_affordable and _core.fit.can_propagate(problem.network)):
+    if not (is_affordable and _can_propagate(problem)):
         return None
     start = modes.in_order(clusters(problem, count))
     if not _large(problem, start).all() or (thinned := tree_like(problem, start)) is None:
@@ -86,6 +86,10 @@ def faint(problem: Problem, count: int, to_beat: float) -> WeakBlocks | None:
     found = max(tried, key=lambda blocks: blocks.log_odds)
     has_all = len(np.unique(found.labels)) == count
     return found if has_all and found.log_odds > to_beat else None
+
+
+def _can_propagate(problem: Problem) -> bool:
+    return problem.graph.n_edges > 0 and _core.fit.can_propagate(problem.network)
 
 
 def _with_restarts(problem: Problem, best: WeakBlocks, counts: Sequence[int]) -> WeakBlocks:

@@ -27,7 +27,7 @@ def with_attributes(alone: Answer, runner: Runner) -> Answer:
 def _that_help(
     alone: Answer, trusted: list[Source], others: list[Source], runner: Runner
 ) -> list[Source]:
-    """Those of the others that lead to blocks which describe the edges better.
+    """Those of the others that lead to more blocks, which describe the edges better.
 
     An attribute may part blocks that the edges alone cannot tell apart. But it may also have
     clusters of its own, which would replace the network's.
@@ -40,6 +40,8 @@ def _that_help(
     if not active:
         return []
     without = _searched(alone, trusted, runner)
+    if tried.mode.n_blocks <= without.mode.n_blocks:
+        return []
     return active if _odds_of_edges(tried) > _odds_of_edges(without) + STRONG_EVIDENCE else []
 
 

@@ -15,7 +15,7 @@ from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 _FEWEST_NODES, _MOST_NODES = 200, 1000
 _MOST_CELLS = 4e6
 # The prior of a worth is normal around 1 with this standard deviation, cut off at 0 and 1.
-_DOUBT = 0.5
+_DOUBT = 1
 
 
 def sorted_out(
@@ -48,6 +48,7 @@ def _calibrated(problem: Problem, labels: Integers) -> Floats:
     """The weights on the sources' log likelihoods that best predict each node's block.
 
     Words of one text, or attributes that repeat each other, are fewer observations than they seem.
+    The edges' own errors count against a source too, so a worth errs on the low side.
     """
     from scipy.optimize import minimize
     from scipy.special import log_softmax
