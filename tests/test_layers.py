@@ -11,7 +11,7 @@ LAYERS = [
     {"__main__", "commands"},
     {"figures", "report"},
     {"plot"},
-    {"experiments", "estimator", "modularity"},
+    {"experiments", "estimator", "modularity", "saving"},
     {"inference"},
     {"theory", "metrics"},
     {"stack_models"},
@@ -44,8 +44,8 @@ def imported_by(path):
 
 
 IMPORTS = {module: set(imported_by(path)) for module, path in MODULES.items()}
-# The one way up: a result loads these when it is saved as HTML, or shown in a notebook.
-IMPORTS["inference.result"] -= {"report.page", "report.compact"}
+# The one way up: a result loads these when it is saved, or shown in a notebook.
+IMPORTS["inference.result"] -= {"report.page", "report.compact", "saving.file"}
 
 
 def depth(module):

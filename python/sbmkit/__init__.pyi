@@ -26,6 +26,7 @@ from .modularity import description_length as description_length
 from .modularity import likelihood_modularity as likelihood_modularity
 from .modularity import log_joint as log_joint
 from .report.page import save_report as save_report
+from .saving.file import load as load
 from .stack_models import DynamicSBM as DynamicSBM
 from .stack_models import LayeredSBM as LayeredSBM
 from .stacks import Layers as Layers

@@ -10,6 +10,7 @@ import numpy as np
 
 import sbmkit as sk
 from sbmkit._text import printable
+from sbmkit.commands._fit_source import network_of
 from sbmkit.files import save_labels
 from sbmkit.files.rows import Part, Rows
 from sbmkit.inference.fitting.result import Fit
@@ -41,7 +42,7 @@ class Findings:
     @classmethod
     def of(
         cls,
-        result: Fit | Inference,
+        result: Result,
         known: dict[Hashable, Hashable] | None,
         check: bool,
         missing_links: int | None,
@@ -85,7 +86,7 @@ def _link_text(link: dict[Any, Any]) -> str:
     return f"  {link['probability']:.3f}   {ends}{''.join(places)}"
 
 
-def save_changes(result: Fit | Inference, path: Path) -> None:
+def save_changes(result: Result, path: Path) -> None:
     """Between the groups that the summary and the figure show."""
     assert isinstance(result, DynamicFit)
     changes = result._leading.changes()
@@ -102,7 +103,7 @@ def _holdings(comparison: Comparison) -> str:
     return "\n".join(lines + [f"  {comparison.omitted}"] * bool(comparison.omitted))
 
 
-def scores_table(result: Fit | Inference) -> str:
+def scores_table(result: Result) -> str:
     assert isinstance(result, Fit)
     lines = ["  blocks   log probability of the best partition; higher is better"]
     for count, score in result.scores.items():
@@ -110,14 +111,15 @@ def scores_table(result: Fit | Inference) -> str:
     return "\n".join(lines)
 
 
-def report(result: Fit | Inference, threads: int | None) -> dict[str, Any]:
-    network = result.stack if isinstance(result, StackFit) else result.graph
+def report(result: Result, threads: int | None) -> dict[str, Any]:
+    network = network_of(result)
     return {
         "n_nodes": network.n_nodes,
         "n_edges": network.n_edges,
         "n_unobserved": sum(graph.n_unobserved for graph in _graphs(result)),
         "n_blocks": result.n_blocks,
-        **(_of_fit(result) if isinstance(result, Fit) else _of_known_model(result, threads)),
+        **(_of_fit(result) if isinstance(result, Fit) else {}),
+        **(_of_known_model(result, threads) if isinstance(result, Inference) else {}),
         "method": result.method,
         "seed": result.seed,
         **(_of_stack(result) if isinstance(result, StackFit) else _of_blocks(result)),
@@ -154,7 +156,7 @@ def _of_stack(fit: StackFit) -> dict[str, Any]:
     }
 
 
-def by_node(result: Fit | Inference) -> dict[str, str]:
+def by_node(result: Result) -> dict[str, str]:
     """The members that have a value for each node, as JSON; `json` takes several times as long.
 
     Over time, each has an object for each time.

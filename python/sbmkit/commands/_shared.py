@@ -1,7 +1,9 @@
 """Option types, parsing and printing that several commands share."""
 
+import inspect
 import json
 import math
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -46,6 +48,16 @@ DirectedOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def given(arguments: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    """Those of the named arguments that were given."""
+    return {name: arguments[name] for name in names if arguments[name] is not None}
+
+
+def picked[Kind](kind: type[Kind], arguments: Mapping[str, Any]) -> Kind:
+    """A dataclass, from the arguments that have the names of its fields."""
+    return kind(**{name: arguments[name] for name in inspect.signature(kind).parameters})
 
 
 def parse_numbers(text: str, option: str) -> list[float]:

@@ -23,7 +23,9 @@ _MEANINGS = {
 
 
 def score(
-    first: Annotated[str, typer.Argument(help="A label file, or - for standard input.")],
+    first: Annotated[
+        str, typer.Argument(help="A label file, a saved fit, or - for standard input.")
+    ],
     second: Annotated[str, typer.Argument(help="Another one.")],
     shared: Annotated[
         bool, typer.Option("--shared", help="Score only the nodes that both files label.")
@@ -42,7 +44,6 @@ def score(
     Give --header, --delimiter or --encoding twice to set it for each file.
     """
     from sbmkit._options import Unsettled
-    from sbmkit.files import read_labels
     from sbmkit.metrics import compare
 
     columns = [column.strip() or None for column in (label_columns or "").split(",")]
@@ -53,7 +54,7 @@ def score(
             raise ValueError(f"give one {name} option for both files, or one for each")
     try:
         a, b = (
-            read_labels(path, comments=comments, **{name: given[name][end] for name in given})
+            _labels(path, comments=comments, **{name: given[name][end] for name in given})
             for path, end in ((first, 0), (second, -1))
         )
     except Unsettled as error:
@@ -67,6 +68,14 @@ def score(
     print(f"{'nodes':8}{scores['n_nodes']:>8,}")
     for name, (title, meaning) in _MEANINGS.items():
         print(f"{title:8}{scores[name]:z8.4f}  {meaning}")
+
+
+def _labels(path: str, **options: Any) -> Any:
+    """A saved fit has its blocks, and no use for the options."""
+    import sbmkit as sk
+    from sbmkit.files.netcdf import holds_a_fit
+
+    return sk.load(path).to_dict() if holds_a_fit(path) else sk.read_labels(path, **options)
 
 
 def register(app: typer.Typer) -> None:

@@ -13,11 +13,11 @@ from sbmkit.experiments.grid import Grid
 from sbmkit.experiments.method import SCORES
 from sbmkit.experiments.predictions import Variable
 from sbmkit.experiments.results import Results
+from sbmkit.files.netcdf import SWEEP_FORMAT
 
 if TYPE_CHECKING:
     import xarray
 
-FORMAT = "sbmkit sweep"
 FORMAT_VERSION = 1
 
 _TITLES = {"rnmi": "rNMI", "overlap": "overlap", "llr": "L"}
@@ -105,7 +105,7 @@ def _attributes(grid: Grid, settings: dict[str, Any]) -> dict[str, Any]:
         if name not in grid.axes
     }
     return {
-        "format": FORMAT,
+        "format": SWEEP_FORMAT,
         "format_version": FORMAT_VERSION,
         **{
             name: int(value) if isinstance(value, bool) else value

@@ -1,6 +1,5 @@
 """The NetCDF file in which an experiment is kept, replaced whole each time that it is saved."""
 
-import io
 import json
 import os
 import time
@@ -14,18 +13,25 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._text import quoted
-from sbmkit.experiments.dataset import FORMAT, FORMAT_VERSION
+from sbmkit.experiments.dataset import FORMAT_VERSION
 from sbmkit.experiments.grid import AXES
 from sbmkit.experiments.lock import locked
 from sbmkit.experiments.method import SCORES
 from sbmkit.experiments.results import Results
+from sbmkit.files.netcdf import (
+    DESCRIPTIONS,
+    FIT_FORMAT,
+    HDF5_SIGNATURE,
+    SWEEP_FORMAT,
+    format_of,
+    write_netcdf,
+)
 from sbmkit.files.output import PathLike, atomic_path, check_outputs
 
 if TYPE_CHECKING:
     import xarray
 
 _SUFFIXES = ("", ".nc", ".nc4", ".netcdf", ".cdf", ".h5", ".hdf5")
-_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _LEAST_SECONDS_APART = 1.0
 _MOST_TIME_SAVING = 0.03
 
@@ -43,7 +49,7 @@ def names_a_store(path: PathLike) -> bool:
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return file.read(len(_HDF5_SIGNATURE)) == _HDF5_SIGNATURE
+        return file.read(len(HDF5_SIGNATURE)) == HDF5_SIGNATURE
 
 
 @contextmanager
@@ -119,26 +125,18 @@ class Store:
     def save(self, data: xarray.Dataset) -> float:
         """Returns the seconds that it took."""
         started = time.monotonic()
-        # On another thread, Ctrl-C cannot strike inside HDF5, which would not recover.
+        # On another thread, a save that has begun is finished in spite of Ctrl-C.
         with ThreadPoolExecutor(1) as writer:
             writer.submit(self._write, data).result()
         return time.monotonic() - started
 
     def _write(self, data: xarray.Dataset) -> None:
-        import h5netcdf
         from xarray.backends import H5NetCDFStore
 
         with atomic_path(self.path) as temporary:
             try:
-                with _PatientFile(temporary, "w+") as file:
-                    try:
-                        # `to_netcdf` would take a lock from the Dask scheduler, if there is one.
-                        with h5netcdf.File(file, "w") as netcdf:
-                            data.dump_to_store(H5NetCDFStore(netcdf))
-                    finally:
-                        if file.error is not None:
-                            raise file.error
-                    os.fsync(file.fileno())
+                # `to_netcdf` would take a lock from the Dask scheduler, if there is one.
+                write_netcdf(temporary, lambda netcdf: data.dump_to_store(H5NetCDFStore(netcdf)))
             except OSError as error:
                 message = (
                     f"cannot write {self.name}: {error.strerror}. What was saved before is "
@@ -163,31 +161,6 @@ class Store:
         return status.st_ino, status.st_mtime_ns
 
 
-class _PatientFile(io.FileIO):
-    """Keeps a failure to write for later: HDF5 cannot close a file after one, and may crash."""
-
-    error: OSError | None = None
-
-    def write(self, content: Any, /) -> int:
-        left = whole = memoryview(content).cast("B")
-        with self._patiently():
-            while left and self.error is None:
-                left = left[super().write(left) :]
-        return len(whole)
-
-    def truncate(self, size: int | None = None, /) -> int:
-        with self._patiently():
-            super().truncate(size)
-        return size or 0
-
-    @contextmanager
-    def _patiently(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            self.error = self.error or error
-
-
 @contextmanager
 def _opened(path: PathLike) -> Iterator[xarray.Dataset]:
     import xarray
@@ -196,6 +169,8 @@ def _opened(path: PathLike) -> Iterator[xarray.Dataset]:
         kind = ValueError if os.path.exists(path) else FileNotFoundError
         raise kind(f"{path} is not a file, as a store must be")
     foreign = f"{path} is not a store of sbmkit sweep"
+    if format_of(path) == FIT_FORMAT:
+        raise ValueError(f"{foreign}, but {DESCRIPTIONS[FIT_FORMAT]}")
     # Through a Python file, HDF5 asks for no lock, which many cluster file systems lack.
     with open(path, "rb") as file:
         try:
@@ -203,7 +178,7 @@ def _opened(path: PathLike) -> Iterator[xarray.Dataset]:
         except OSError, ValueError, KeyError, RuntimeError:
             raise ValueError(f"{foreign}, or it is damaged") from None
         with data:
-            if data.attrs.get("format") != FORMAT:
+            if data.attrs.get("format") != SWEEP_FORMAT:
                 raise ValueError(foreign)
             if (version := data.attrs.get("format_version")) != FORMAT_VERSION:
                 raise ValueError(

@@ -21,6 +21,7 @@ from sbmkit._options import WINDOWS_TEXT, Options, Unsettled
 from sbmkit._text import printable
 from sbmkit.files.frames import FrameTable, parquet_frame, with_labels
 from sbmkit.files.matrix_market import read_npz
+from sbmkit.files.netcdf import DESCRIPTIONS, format_of_content
 from sbmkit.files.output import PathLike
 from sbmkit.files.table import Table
 from sbmkit.files.text_table import open_table
@@ -123,6 +124,8 @@ def read_source(
     options.refuse("a file that is no workbook", ["sheet"])
     if data.startswith(b"PAR1") and data.endswith(b"PAR1"):
         return parquet_frame(data), path
+    if own_format := format_of_content(data):
+        raise ValueError(f"this is {DESCRIPTIONS[own_format]}")
     if _ANY_UNREADABLE.match(data):
         cause = next(cause for opening, cause in _UNREADABLE.items() if re.match(opening, data))
         raise ValueError(f"this is {cause}")

@@ -15,11 +15,13 @@ from sbmkit._text import same_spelling
 from sbmkit._values import is_missing, objects
 from sbmkit.files import markup
 from sbmkit.files.names import as_fields, declaration, escaped, name_texts
+from sbmkit.files.netcdf import require_h5py
 from sbmkit.files.output import PathLike
 from sbmkit.files.rows import COMPRESSORS, Part, Pieces, Rows, edge_ends, write_pieces
 
 _WITH_ATTRIBUTES = {".graphml": markup.graphml, ".gexf": markup.gexf, ".gml": markup.gml}
 ATTRIBUTE_SUFFIXES = tuple(_WITH_ATTRIBUTES)
+FIT_SUFFIX = ".nc"
 _GRAPH_SUFFIXES = (*ATTRIBUTE_SUFFIXES, ".net", ".paj", ".mtx")
 # Formats that are not written. A suffix that names no format, such as .edges, gets plain text.
 _FOREIGN_SUFFIXES = re.compile(
@@ -43,6 +45,16 @@ def check_suffix(path: PathLike, graph_suffixes: Sequence[str] = _GRAPH_SUFFIXES
     ):
         known = ", ".join([".csv", ".tsv", ".txt", *graph_suffixes])
         raise ValueError(f"cannot write {path} as {suffix}; use one of {known}")
+    return suffix
+
+
+def check_result_suffix(path: PathLike) -> str:
+    """`check_suffix` for the formats that a result is saved in."""
+    suffix = check_suffix(path, (*ATTRIBUTE_SUFFIXES, FIT_SUFFIX))
+    if suffix == FIT_SUFFIX:
+        if not os.fspath(path).lower().endswith(suffix):
+            raise ValueError(f"cannot write {path}: a saved fit is packed already; end it in .nc")
+        require_h5py()
     return suffix
 
 

@@ -221,6 +221,7 @@ class Result:
     def save(self, path: PathLike, *, marginals: bool = False) -> None:
         """Write each node's block and certainty, and the marginals if asked, atomically.
 
+        A .nc file keeps the whole result, which `sbmkit.load` gives back.
         A .graphml, .gexf or .gml file holds the network with these as node attributes, for Gephi.
         Any other is a table that `read_labels` reads: CSV, or tab-separated for .tsv and .txt.
         A .html file is the report of `save_report`. Another format, such as .xlsx, is refused.
@@ -230,10 +231,20 @@ class Result:
 
             save_report(self, path)
             return
-        from sbmkit.files.writing import ATTRIBUTE_SUFFIXES, check_suffix, save_graph
+        from sbmkit.files.writing import (
+            ATTRIBUTE_SUFFIXES,
+            FIT_SUFFIX,
+            check_result_suffix,
+            save_graph,
+        )
 
+        if (suffix := check_result_suffix(path)) == FIT_SUFFIX:
+            from sbmkit.saving.file import save
+
+            save(self, path)
+            return
         columns = self._columns(marginals)
-        if check_suffix(path, ATTRIBUTE_SUFFIXES) not in ATTRIBUTE_SUFFIXES:
+        if suffix not in ATTRIBUTE_SUFFIXES:
             self._save_table(path, columns)
             return
         attributes = self._with_attributes({title: x.tolist() for title, x in columns.items()})
