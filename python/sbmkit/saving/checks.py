@@ -37,7 +37,7 @@ def _check_beliefs(beliefs: Beliefs, n_nodes: int) -> None:
     for values, shape, end in (
         (beliefs.blocks, chances.shape, count),
         (beliefs.chosen, (n_nodes,), count),
-        (beliefs.sides, (count,), 2),
+        (beliefs.sides, (count,), 4),  # Each side's nodes without edges may count as another.
     ):
         _require(values is None or _are_indices(values, shape, end), "the blocks")
 
@@ -48,13 +48,14 @@ def _check_fit(fit: Fit) -> None:
     _require(isinstance(fit, StackFit) == isinstance(problem, StackProblem), "the kind of fit")
     _require(isinstance(fit, DynamicFit) == in_time, "the kind of fit")
     _require(count <= n_nodes and _are_indices(fit.mode, (n_nodes,), count), "the mode")
-    # A sample's blocks that match none of the fit's are numbered after those.
-    _require(all(_are_indices(x, (n_nodes,), count + n_nodes) for x in fit._kept), "the samples")
+    # Blocks that match none of the fit's are numbered after those.
+    for labels in (*fit._kept, *fit._posterior.cuts):
+        _require(_are_indices(labels, (n_nodes,), 2 * n_nodes), "the samples")
     _require(fit._means is None or fit._means.shape == (count, count), "the probabilities")
     _require(np.array_equal(np.sort(fit._tree.ranks), np.arange(count - 1)), "the tree")
     _require(all(0 < level <= count for level in fit._tree.counts), "the tree")
     _check_problem(problem)
-    _check_posterior(fit._posterior, count)
+    _check_posterior(fit._posterior)
 
 
 def _check_problem(problem: Problem) -> None:
@@ -67,12 +68,11 @@ def _check_problem(problem: Problem) -> None:
     _require(all(_is_attribute(each, n_nodes) for each in problem.attributes), "the attributes")
 
 
-def _check_posterior(posterior: Posterior, n_blocks: int) -> None:
+def _check_posterior(posterior: Posterior) -> None:
     n_nodes, apart = posterior.problem.graph.n_nodes, posterior.apart
     _require(len(posterior.starts) > 0 and _is_span(posterior.span), "the chains")
     for labels in (posterior.pivot, *posterior.starts):
         _require(_are_indices(labels, (n_nodes,), n_nodes), "the chains")
-    _require(all(_are_indices(cut, (n_nodes,), n_blocks) for cut in posterior.cuts), "the cuts")
     _require(_are_indices(apart, (len(apart),), n_nodes), "the nodes without edges")
 
 

@@ -6,6 +6,7 @@ of all items, and a compound a column for each part.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, compress, pairwise, repeat, starmap
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -86,8 +87,9 @@ class ColumnWriter:
     def _of_kind(self, kind: str, values: list[Any], depth: int) -> Json:
         add = self.arrays.add
         if kind in COMPOUNDS:
-            parts = zip(*map(COMPOUNDS[kind].parts, values), strict=True)
-            return {"kind": kind, "parts": [self._column(list(part), depth) for part in parts]}
+            rows = list(map(COMPOUNDS[kind].parts, values))
+            parts = (list(map(itemgetter(place), rows)) for place in range(len(rows[0])))
+            return {"kind": kind, "parts": [self._column(part, depth) for part in parts]}
         if kind in (*_NUMBERS, "numpy number"):
             try:
                 return {"kind": kind, "values": add(np.array(values, _NUMBERS.get(kind)))}
@@ -146,9 +148,7 @@ def read_column(column: Json, arrays: ArrayReader) -> Sequence[Any]:
         case _ if kind in _CONTAINERS:
             return list(map(_CONTAINERS[kind], pieces(inner("items"))))
         case _ if kind in COMPOUNDS:
-            parts = [read_column(part, arrays) for part in column["parts"]]
-            # A kind without parts has one value, such as None.
-            return list(starmap(COMPOUNDS[kind].make, zip(*parts, strict=True) if parts else [()]))
+            return COMPOUNDS[kind].values([read_column(part, arrays) for part in column["parts"]])
     raise Unknown(f"values of the kind {quoted(kind)}")
 
 

@@ -42,6 +42,7 @@ _FAULTS = (
 
 
 def save(result: Result, path: PathLike) -> None:
+    check_result(result)  # What `load` would refuse must fail now, while the result is at hand.
     whole = result._fit if isinstance(result, SliceResult) else result
     columns = ColumnWriter(ArrayWriter())
     record = {

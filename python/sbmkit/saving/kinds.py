@@ -1,9 +1,11 @@
 """The kinds of value that are stored as a few simpler ones, such as a date or a fraction."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from fractions import Fraction
+from itertools import starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -23,6 +25,14 @@ class Compound(NamedTuple):
     parts: Callable[[Any], tuple[Any, ...]]
     make: Callable[..., Any]
     """From those parts."""
+    by_column: bool = False
+    """Whether `make` takes a list of each part, and gives a list."""
+
+    def values(self, parts: list[Sequence[Any]]) -> list[Any]:
+        """A kind without parts has one value, such as None."""
+        if self.by_column:
+            return self.make(*parts)
+        return list(starmap(self.make, zip(*parts, strict=True) if parts else [()]))
 
 
 def type_name(kind: type) -> str:
@@ -38,10 +48,10 @@ def _pandas() -> Any:
 
 def _zone(moment: datetime | time) -> tzinfo | None:
     """A zone of another library, such as dateutil, becomes its offset at that moment."""
-    zone, offset = moment.tzinfo, moment.utcoffset()
+    zone = moment.tzinfo
     if type(zone) is timezone or (type(zone) is ZoneInfo and zone.key):
         return zone
-    return None if offset is None else timezone(offset)
+    return None if (offset := moment.utcoffset()) is None else timezone(offset)
 
 
 def _clock_parts(moment: datetime | time) -> tuple[Any, ...]:
@@ -53,9 +63,16 @@ def _datetime(day: int, fold: int, *clock: Any) -> datetime:
     return datetime.combine(date.fromordinal(day), time(*clock, fold=fold))
 
 
-def _timestamp(ticks: int, unit: str, zone: tzinfo | None) -> Any:
-    stamp = _pandas().Timestamp(np.datetime64(ticks, unit))  # type: ignore[call-overload]
-    return stamp if zone is None else stamp.tz_localize("UTC").tz_convert(zone)
+def _timestamps(ticks: list[int], units: list[str], zones: list[tzinfo | None]) -> list[Any]:
+    """pandas makes those of one unit and zone together ten times as fast as one by one."""
+    groups = defaultdict(list)
+    for place, key in enumerate(zip(units, map(repr, zones), strict=True)):
+        groups[key].append(place)
+    all_ticks, stamps = np.array(ticks, np.int64), np.empty(len(ticks), object)
+    for (unit, _), places in groups.items():
+        index = _pandas().DatetimeIndex(all_ticks[places].view(f"M8[{unit}]"), tz="UTC")
+        stamps[places] = index.tz_convert(zones[places[0]]).astype(object)
+    return stamps.tolist()
 
 
 def _array_parts(array: NDArray[Any]) -> tuple[Any, ...]:
@@ -107,7 +124,10 @@ COMPOUNDS = {
     "pandas na": Compound("pandas.NAType", lambda _: (), lambda: _pandas().NA),
     "pandas nat": Compound("pandas.NaTType", lambda _: (), lambda: _pandas().NaT),
     "pandas timestamp": Compound(
-        "pandas.Timestamp", lambda x: (int(x.asm8.view(np.int64)), x.unit, _zone(x)), _timestamp
+        "pandas.Timestamp",
+        lambda x: (int(x.asm8.view(np.int64)), x.unit, _zone(x)),
+        _timestamps,
+        by_column=True,
     ),
     "pandas timedelta": Compound(
         "pandas.Timedelta", lambda x: (x.asm8,), lambda span: _pandas().Timedelta(span)

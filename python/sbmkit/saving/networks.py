@@ -16,9 +16,14 @@ from sbmkit._values import Subset, objects
 from sbmkit.graph import Graph
 from sbmkit.saving.arrays import PLAIN_KINDS, ArrayReader, Json
 from sbmkit.saving.columns import ColumnWriter, Unknown, read_column
+from sbmkit.stack_models import PlantedSnapshots
 from sbmkit.stacks import Layers, Snapshots, Stack
 
-_STACKS: dict[str, type[Stack]] = {"layers": Layers, "snapshots": Snapshots}
+_STACKS: dict[str, type[Stack]] = {
+    "layers": Layers,
+    "planted snapshots": PlantedSnapshots,
+    "snapshots": Snapshots,
+}
 
 
 def write_network(network: Graph | Stack, columns: ColumnWriter) -> Json:
@@ -26,7 +31,8 @@ def write_network(network: Graph | Stack, columns: ColumnWriter) -> Json:
         nodes = _write_nodes(network, columns, {}, None)
         edges = _write_edges(network, network.edges, network.weights is not None, columns)
         return {"kind": "graph"} | nodes | edges
-    saved = {"kind": f"{network.noun}s"} | _write_nodes(network, columns, {}, None)
+    kind = next(name for name in _STACKS if isinstance(network, _STACKS[name]))
+    saved = {"kind": kind} | _write_nodes(network, columns, {}, None)
     saved |= {"keys": columns.exact(list(network), f"the {network.noun}"), "graphs": []}
     any_weights = any(graph.weights is not None for graph in network.values())
     for key, graph in network.items():
