@@ -8,6 +8,7 @@ import json
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 from pathlib import Path
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -49,6 +50,7 @@ def counts(edges):
     return 1 + np.random.default_rng(1).poisson(2, len(edges))
 
 
+@cache
 def plain():
     names = [f"node {index}" for index in range(36)]
     return sk.fit(sk.Graph(planted(), names=names), **QUICK)
@@ -59,12 +61,13 @@ def of_many_kinds():
     size = len(VALUES)
     arcs = planted(sizes=(size // 2, size - size // 2), directed=True)
     arcs = arcs[arcs[:, 0] > 1]
+    teams = [None, *("ab"[2 * node >= size] for node in range(1, size))]
     graph = sk.Graph(
         arcs,
         directed=True,
         weights=counts(arcs),
         names=[*NAMES, *range(100, 100 + size - len(NAMES))],
-        attributes={"any": VALUES, "team": ["a", "b", None] * (size // 3) + ["a"] * (size % 3)},
+        attributes={"any": VALUES, "team": teams},
         unobserved=[(1, 2)],
         nonrespondents=[0],
     )

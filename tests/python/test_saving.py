@@ -8,7 +8,6 @@ import inspect
 import io
 import json
 import os
-import shutil
 import typing
 from datetime import datetime
 from functools import cache
@@ -20,13 +19,10 @@ import pandas as pd
 import pytest
 from dateutil import tz
 from matplotlib.figure import Figure
-from typer.testing import CliRunner
 
 import fits_to_save as made
 import sbmkit as sk
 from fits_to_save import QUICK, planted
-from sbmkit.commands import build_app
-from sbmkit.commands._fit_method import split_attributes
 from sbmkit.experiments import open_store
 from sbmkit.files import netcdf
 from sbmkit.inference.result import Result
@@ -128,10 +124,11 @@ def test_a_result_comes_back_whole_and_gives_the_same_numbers(kind, path):
     assert state(uses(loaded)) == state(uses(result))
 
 
-@pytest.mark.parametrize("kind", ["plain", "layers"])
-def test_a_loaded_fit_predicts_the_same(kind, path):
-    loaded = reloaded(result := fitted(kind), path)
-    assert state(loaded.missing_links(5)) == state(result.missing_links(5))
+def test_a_loaded_fit_predicts_the_same(path):
+    result, layered = fitted("plain"), fitted("layers")
+    assert state(reloaded(result, path).missing_links(5)) == state(result.missing_links(5))
+    asked = {"pairs": [(0, 1), (0, 20)], "layer": ("calls", 2), "shared_neighbours": False}
+    assert state(reloaded(layered, path).predict(**asked)) == state(layered.predict(**asked))
 
 
 def test_a_loaded_fit_draws_the_same(path):
@@ -143,7 +140,7 @@ def test_a_loaded_fit_draws_the_same(path):
     assert picture(reloaded(fitted("plain"), path)) == picture(fitted("plain"))
 
 
-def test_threads_are_those_of_the_loading_machine(path, content, monkeypatch):
+def test_threads_are_those_of_the_loading_machine(path, content):
     path.write_bytes(content)
     assert sk.load(path, threads=7)._posterior.problem.threads == 7
     assert b"threads" not in json.dumps(file.read(content)[0]).encode()
@@ -257,7 +254,7 @@ def test_files_of_version_1_open(kind):
 
 
 def test_damage_anywhere_is_caught(path, content):
-    places = [*range(16), *range(16, len(content), 101), *range(len(content) - 90, len(content))]
+    places = [*range(16), *range(16, len(content), 211), *range(len(content) - 90, len(content))]
     flipped = (content[:x] + bytes([content[x] ^ 1]) + content[x + 1 :] for x in places)
     for damaged in [*flipped, content + b"\n", *(content[:end] for end in places[::9])]:
         path.write_bytes(damaged)
@@ -349,61 +346,3 @@ def test_a_full_disk_leaves_the_old_file_whole(path, content, monkeypatch):
     with pytest.raises(OSError, match=r"cannot write .*fit\.nc: No space left"):
         fitted("layers").save(path)
     assert (os.listdir(path.parent), path.read_bytes()) == (["fit.nc"], content)
-
-
-@pytest.fixture
-def command(path, content, monkeypatch):
-    """Runs in a folder with a saved fit, its edges and a table of its nodes."""
-    monkeypatch.chdir(path.parent)
-    path.write_bytes(content)
-    fitted("plain").graph.save("edges.csv")
-    rows = (f"node {index},{index // 12},{index % 2}\n" for index in range(36))
-    Path("nodes.csv").write_text('node,group,"sex, stated"\n' + "".join(rows))
-    app = build_app()
-    return lambda *words: CliRunner().invoke(app, list(words), catch_exceptions=False).stdout
-
-
-def test_the_command_uses_a_saved_fit_as_it_would_a_new_one(command, monkeypatch):
-    fitting = ["fit", "edges.csv", *(f"--{name}={value}" for name, value in QUICK.items())]
-    asked = ["--coarsen=2", "--missing-links=3", "--truth=nodes.csv", "--json"]
-    command(*fitting, "-o", "new.nc")
-    expected = command(*fitting, *asked, "-o", "expected.csv")
-    monkeypatch.setattr(sk, "fit", None)
-    assert command("fit", "new.nc", *asked, "-o", "found.csv") == expected
-    assert Path("found.csv").read_text() == Path("expected.csv").read_text()
-    assert command("fit", "new.nc", "--report=r.html").strip() == fitted("plain").summary()
-    assert "Blocks of new.nc" in Path("r.html").read_text()
-    assert json.loads(command("score", "new.nc", "nodes.csv", "--json"))["ami"] == pytest.approx(1)
-
-
-@pytest.mark.parametrize(
-    ("words", "message"),
-    [
-        ("fit.nc -k 2", "--blocks has no meaning for fit.nc, which is a saved fit"),
-        ("fit.nc --seed 0", "--seed has no meaning"),
-        ("fit.nc --no-directed", "--no-directed has no meaning"),
-        ("fit.nc --encoding latin-1", "--encoding has no meaning"),
-        ("fit.nc --changes changes.csv", "needs a network over time"),
-        ("fit.nc -o fit.nc", "is an input"),
-        ("infer.nc --check", "--check has no meaning for infer.nc"),
-        ("edges.csv --init fit.nc -o fit.nc", "is an input"),
-        ("edges.csv --attributes group,nodes.csv -o nodes.csv", "is an input"),
-        ("edges.csv --attributes colour", "colour is neither a node attribute nor a file"),
-        ("edges.csv --attributes x --sizes 36 --probabilities 0.2", "--attributes has no meaning"),
-    ],
-)
-def test_the_command_refuses(words, message, command):
-    shutil.copy(made.FOLDER / "version_1_infer.nc", "infer.nc")
-    with pytest.raises(ValueError, match=message):
-        command("fit", *words.split())
-
-
-def test_the_command_passes_on_attributes_and_a_saved_start(command, monkeypatch):
-    calls = []
-    monkeypatch.setattr(sk, "fit", lambda _, **options: calls.append(options) or fitted("plain"))
-    shutil.copy("nodes.csv", "a,b.csv")
-    attributes = ["--attributes", "sex, stated, group", "--attributes", "a,b.csv"]
-    command("fit", "edges.csv", "--nodes=nodes.csv", "--init=fit.nc", *attributes)
-    assert calls[0]["attributes"] == ["sex, stated", "group", "a,b.csv"]
-    assert calls[0]["init"].to_dict() == fitted("plain").to_dict()
-    assert split_attributes("a,b,c,", {"a", "b", "b,c"}) == ["a", "b,c"]

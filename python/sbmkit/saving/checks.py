@@ -17,6 +17,9 @@ from sbmkit.inference.fitting.stack.result import SliceResult, StackFit
 from sbmkit.inference.known_model.result import Inference
 from sbmkit.inference.result import Beliefs, Result, require_result
 
+# Beliefs also count as a side any blocks that share no leftover with the others.
+_MOST_SIDES = 128
+
 
 def check_result(result: Result) -> None:
     _check_beliefs(require_result(result).beliefs, result.graph.n_nodes)
@@ -37,7 +40,7 @@ def _check_beliefs(beliefs: Beliefs, n_nodes: int) -> None:
     for values, shape, end in (
         (beliefs.blocks, chances.shape, count),
         (beliefs.chosen, (n_nodes,), count),
-        (beliefs.sides, (count,), 4),  # Each side's nodes without edges may count as another.
+        (beliefs.sides, (count,), _MOST_SIDES),
     ):
         _require(values is None or _are_indices(values, shape, end), "the blocks")
 
@@ -47,12 +50,12 @@ def _check_fit(fit: Fit) -> None:
     in_time = isinstance(problem, StackProblem) and problem.sites.in_time
     _require(isinstance(fit, StackFit) == isinstance(problem, StackProblem), "the kind of fit")
     _require(isinstance(fit, DynamicFit) == in_time, "the kind of fit")
-    _require(count <= n_nodes and _are_indices(fit.mode, (n_nodes,), count), "the mode")
+    _require(_are_indices(fit.mode, (n_nodes,), count), "the mode")
     # Blocks that match none of the fit's are numbered after those.
     for labels in (*fit._kept, *fit._posterior.cuts):
-        _require(_are_indices(labels, (n_nodes,), 2 * n_nodes), "the samples")
+        _require(_are_indices(labels, (n_nodes,), count + 2 * n_nodes), "the samples")
     _require(fit._means is None or fit._means.shape == (count, count), "the probabilities")
-    _require(np.array_equal(np.sort(fit._tree.ranks), np.arange(count - 1)), "the tree")
+    _require(_are_indices(fit._tree.ranks, (count - 1,), count - 1), "the tree")
     _require(all(0 < level <= count for level in fit._tree.counts), "the tree")
     _check_problem(problem)
     _check_posterior(fit._posterior)
@@ -66,6 +69,10 @@ def _check_problem(problem: Problem) -> None:
     given = problem.given_blocks
     _require(given is None or _are_indices(given, (n_nodes,), n_nodes), "the given blocks")
     _require(all(_is_attribute(each, n_nodes) for each in problem.attributes), "the attributes")
+    for source in problem.sources:
+        owners = source.variables[:, 0]
+        _require(_are_indices(owners, owners.shape, len(problem.attributes)), "the attributes")
+        _require(0 <= source.worth < np.inf, "the attributes' worth")
 
 
 def _check_posterior(posterior: Posterior) -> None:

@@ -15,6 +15,7 @@ from dataclasses import MISSING
 from typing import Any, NamedTuple
 
 from sbmkit.attributes import Categories, Numbers, Words
+from sbmkit.inference.fitting.attributes.sources import Source
 from sbmkit.inference.fitting.mixing import Mixing
 from sbmkit.inference.fitting.posterior import BlockCountPosterior, Posterior
 from sbmkit.inference.fitting.problem import Problem, Score
@@ -98,6 +99,7 @@ _PROBLEM = (
     "on_sides",
     "given_blocks",
     "attributes",
+    "sources",
 )
 _INFERENCE = (
     _GRAPH,
@@ -155,6 +157,7 @@ RECORDS = {
     "agreement": Record(Agreement, "runs", "share", "fewest_blocks", "most_blocks"),
     "block counts": Record(BlockCountPosterior, "total", "occupied", "converged"),
     "mixing": Record(Mixing, "r_hat", "r_hat_of_count", "chains", "sweeps", "independent"),
+    "attribute source": Record(Source, "family", "variables", "side", "worth"),
     "categories": Record(Categories, "name", "codes", Field("values", is_column=True)),
     "numbers": Record(Numbers, "name", "values"),
     "words": Record(Words, "name", "starts", "words", Field("vocabulary", is_column=True)),
