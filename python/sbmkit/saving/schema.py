@@ -15,6 +15,7 @@ from dataclasses import MISSING
 from typing import Any, NamedTuple
 
 from sbmkit.attributes import Categories, Numbers, Words
+from sbmkit.inference.fitting.attributes.contributions import Contributions
 from sbmkit.inference.fitting.attributes.sources import Source
 from sbmkit.inference.fitting.mixing import Mixing
 from sbmkit.inference.fitting.posterior import BlockCountPosterior, Posterior
@@ -87,6 +88,7 @@ _FIT = (
     Field("propagated", "_propagated"),
     Field("choices", "_choices"),
     Field("resolution", "_resolution"),
+    Field("contributions", "_contributions"),
 )
 _PROBLEM = (
     _GRAPH,
@@ -158,6 +160,7 @@ RECORDS = {
     "block counts": Record(BlockCountPosterior, "total", "occupied", "converged"),
     "mixing": Record(Mixing, "r_hat", "r_hat_of_count", "chains", "sweeps", "independent"),
     "attribute source": Record(Source, "family", "variables", "side", "worth"),
+    "contributions": Record(Contributions, "log_odds", "of_edges", "of_attributes"),
     "categories": Record(Categories, "name", "codes", Field("values", is_column=True)),
     "numbers": Record(Numbers, "name", "values"),
     "words": Record(Words, "name", "starts", "words", Field("vocabulary", is_column=True)),

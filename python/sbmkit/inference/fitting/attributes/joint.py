@@ -13,6 +13,9 @@ from sbmkit.inference.fitting.attributes.sources import Source, candidates
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 from sbmkit.inference.fitting.runs import Runner
 
+# Clear blocks may hide weak ones. In a larger network, looking for those would be most of the work.
+_MOST_EDGES_PROBED = 50_000
+
 
 def with_attributes(alone: Answer, runner: Runner) -> Answer:
     """The verdict stays. Where no attribute is worth anything, so does all the rest."""
@@ -42,7 +45,8 @@ def _that_help(
     without = _searched(alone, trusted, runner)
     if tried.mode.n_blocks <= without.mode.n_blocks:
         return []
-    return active if _odds_of_edges(tried) > _odds_of_edges(without) + STRONG_EVIDENCE else []
+    gain = _odds_of_edges(tried, alone) - _odds_of_edges(without, alone)
+    return active if gain > STRONG_EVIDENCE else []
 
 
 def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answer:
@@ -56,7 +60,8 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
         span = modes.any_count(problem)
     found = runner.first_searches(problem, span)
     stays_clear = alone.mode.clear and modes.best_of(found).n_blocks == alone.mode.n_blocks
-    weak = None if stays_clear else weak_blocks.find(problem, modes.best_of(found), runner)
+    is_settled = stays_clear and problem.graph.n_edges > _MOST_EDGES_PROBED
+    weak = None if is_settled else weak_blocks.find(problem, modes.best_of(found), runner)
     if weak is None:
         found = runner.search(problem, span, first=found)
     answer = Answer(problem, found, span, alone.evidence).with_beliefs(weak)
@@ -83,9 +88,14 @@ def _profiles(answer: Answer) -> profiles.Profiles:
     return profiles.of(answer.problem, answer.mode.labels, answer.weak)
 
 
-def _odds_of_edges(answer: Answer) -> float:
-    """The log odds of these blocks for the edges, where attributes only predict the labels."""
+def _odds_of_edges(answer: Answer, alone: Answer) -> float:
+    """The log odds of these blocks for the edges, where attributes only predict how they part
+    those of the edges alone."""
     if not answer.problem.sources:
         return answer.log_odds
     found = _profiles(answer)
-    return answer.log_odds - sum(gains.sum() for gains in found.gains) + found.guidance()
+    return (
+        answer.log_odds
+        - sum(gains.sum() for gains in found.gains)
+        + found.guidance(alone.mode.labels)
+    )

@@ -32,23 +32,24 @@ class Profiles:
         shares = self._sizes / np.bincount(sides)[of_blocks.astype(int)]
         return np.log(np.where(sides[nodes, None] == of_blocks, shares, 0) + 1e-300)
 
-    def guidance(self) -> float:
-        """The nats saved on the labels, if each is predicted from its node's attributes."""
-        cells = len(self.labels) * len(self._sizes) * len(self.gains)
-        pieces = np.array_split(np.arange(len(self.labels)), 1 + cells // _CELLS_AT_ONCE)
-        return sum(map(self._guidance_of, pieces))
+    def guidance(self, known: Integers) -> float:
+        """The nats saved on the labels, if each is predicted from its node's attributes as well as
+        from its `known` block in another partition."""
+        from scipy.special import logsumexp
+
+        shares = np.full((known.max() + 1, len(self._sizes)), 1e-300)
+        np.add.at(shares, (known, self.labels), 1 / np.bincount(known)[known])
+        cells, total = len(known) * len(self._sizes) * len(self.gains), 0.0
+        for nodes in np.array_split(np.arange(len(known)), 1 + cells // _CELLS_AT_ONCE):
+            fields = self.fields(nodes).sum(axis=0)
+            mixed = logsumexp(np.log(shares[known[nodes]]) + fields, axis=1)
+            total += self._own(fields, nodes) - mixed.sum()
+        return total
 
     def label_cost(self) -> float:
         """The nats that the labels take without the attributes, given the sizes."""
         sides = np.bincount(self.problem.one_block)
         return float(sides @ np.log(sides) - self._sizes @ np.log(self._sizes + 1e-300))
-
-    def _guidance_of(self, nodes: Integers) -> float:
-        from scipy.special import logsumexp
-
-        fields = self.fields(nodes).sum(axis=0)
-        mixed = logsumexp(self.log_priors(nodes) + fields, axis=1)
-        return float(self._own(fields, nodes) - mixed.sum())
 
     def _own(self, fields: Floats, nodes: Integers) -> float:
         return float(fields[np.arange(len(nodes)), self.labels[nodes]].sum())
