@@ -43,7 +43,9 @@ class Contextual:
         self.mu = np.sqrt(of_numbers * n_nodes / n_columns)
         self.graph = planted(self.labels, degree, self.contrast, random)
         means = np.sqrt(self.mu / n_nodes) * random.normal(size=n_columns)
-        self.numbers = np.outer(2 * self.labels - 1, means) + random.normal(size=(n_nodes, n_columns))
+        self.numbers = np.outer(2 * self.labels - 1, means) + random.normal(
+            size=(n_nodes, n_columns)
+        )
 
     def knowing_the_model(self, steps=150):
         """Belief propagation on the edges and approximate message passing on the numbers."""

@@ -1,9 +1,11 @@
 """How often `fit` gets it right. No seed here was used to tune it, or appears in a test."""
 
+import quality_attributes
 import quality_blocks
 import quality_certainty
 import quality_consensus
 import quality_correlations
+import quality_explain
 import quality_kinds
 import quality_levels
 import quality_links
@@ -19,6 +21,7 @@ TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
 TABLES |= quality_consensus.TABLES | quality_links.TABLES | quality_correlations.TABLES
 TABLES |= quality_unobserved.TABLES
 TABLES |= quality_stacks.TABLES | quality_stack_models.TABLES
+TABLES |= quality_attributes.TABLES | quality_explain.TABLES
 
 
 def main():

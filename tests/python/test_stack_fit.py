@@ -337,3 +337,12 @@ def test_a_layer_or_time_must_be_named(two_layers, moving):
         moving.at(5)
     with pytest.raises(ValueError, match=r"result\.at\(0\)"):
         moving.probability_intervals()
+
+
+def test_a_layer_keeps_its_sides_in_a_simulation_where_another_has_none():
+    sides = np.arange(12) % 2
+    across = [(a, b) for a in range(12) for b in range(a) if (a + b) % 4 == 1]
+    stack = sk.layers([sk.Graph(across, 12, sides=sides), sk.Graph([(0, 2), (2, 4), (1, 3)], 12)])
+    drawn = sk.fit(stack, seed=1, threads=1).simulate(seed=1)[0]
+    assert np.not_equal(*sides[drawn.edges].T).all()
+    assert np.array_equal(drawn.degrees, stack[0].degrees)

@@ -1,5 +1,6 @@
 """What `sbmkit fit` prints beside the summary, and with `--json`."""
 
+import json
 from collections.abc import Hashable, Sequence
 from dataclasses import asdict, dataclass
 from json.encoder import encode_basestring_ascii
@@ -37,6 +38,7 @@ class Findings:
 
     comparison: Comparison | None
     check: ModelCheck | None
+    bearings: pandas.DataFrame | None
     links: pandas.DataFrame | None
 
     @classmethod
@@ -45,12 +47,14 @@ class Findings:
         result: Result,
         known: dict[Hashable, Hashable] | None,
         check: bool,
+        explain: bool,
         missing_links: int | None,
     ) -> Findings:
         fit = result if isinstance(result, Fit) else None
         return cls(
             Comparison.of(result, known) if known else None,
             fit.check(seed=fit.seed) if fit and check else None,
+            result._leading.explain().drop(columns="marks") if explain else None,
             fit.missing_links(missing_links) if fit and missing_links else None,
         )
 
@@ -63,6 +67,8 @@ class Findings:
         if self.check:
             statistics = self.check.table.to_dict("index")
             found["check"] = {"statistics": statistics, "misses": self.check.misses}
+        if self.bearings is not None:
+            found["explain"] = json.loads(self.bearings.to_json(orient="index"))
         if self.links is not None:
             named = self.links.astype({"source": str, "target": str})
             found["missing_links"] = named.to_dict("records")
@@ -74,6 +80,12 @@ class Findings:
             parts += ["\n".join(self.comparison.sentences), _holdings(self.comparison)]
         if self.check:
             parts.append(repr(self.check))
+        if self.bearings is not None:
+            table = self.bearings.rename(printable).reset_index()
+            text = table.to_string(index=False, na_rep="-", float_format="{:.3f}".format)
+            parts.append(
+                text if len(table) else "There are no node attributes; --nodes reads some."
+            )
         if self.links is not None:
             lines = list(map(_link_text, self.links.to_dict("records")))
             parts.append("\n".join(["Likeliest missing links", *lines]))
@@ -212,6 +224,7 @@ def _of_fit(fit: Fit) -> dict[str, Any]:
         "degree_corrected": fit.degree_corrected,
         "scores": fit.scores,
         "block_count_posterior": posterior and asdict(posterior),
+        "contributions": fit.contributions().to_dict("index") if fit._contributions else None,
     }
 
 

@@ -80,6 +80,7 @@ class Requests:
     plot: Path | None
     report: Path | None
     check: bool
+    explain: bool
     missing_links: int | None
     as_json: bool
 
@@ -130,7 +131,9 @@ class Requests:
             result.save(self.output, marginals=self.marginals)
         if self.changes is not None:
             _fit_report.save_changes(result, self.changes)
-        findings = _fit_report.Findings.of(result, known.labels, self.check, self.missing_links)
+        findings = _fit_report.Findings.of(
+            result, known.labels, self.check, self.explain, self.missing_links
+        )
         if self.as_json:
             facts = _fit_report.report(result, threads) | findings.as_json()
             print_json(facts, **_fit_report.by_node(result))

@@ -78,6 +78,10 @@ def fit(
     check: Annotated[
         bool, typer.Option("--check", help="Say what the model misses, by simulation.")
     ] = False,
+    explain: Annotated[
+        bool,
+        typer.Option("--explain", help="List how far each node attribute bears on the blocks."),
+    ] = False,
     missing_links: Annotated[
         int | None, typer.Option("--missing-links", help="List the likeliest absent edges.", min=1)
     ] = None,

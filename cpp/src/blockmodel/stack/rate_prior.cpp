@@ -86,6 +86,8 @@ std::array<std::vector<double>, 2> insides(const std::vector<CellView>& views, i
       exposures[own.slice] -= own.hidden;
     }
   }
+  // Where the only pairs inside blocks are unobserved, rounding may leave less than nothing.
+  for (double& exposure : exposures) exposure = std::max(exposure, 0.0);
   return {counts, exposures};
 }
 
@@ -200,7 +202,7 @@ void RatePrior::learn_contrasts(const std::vector<double>& counts,
                                std::log((n_slices - n_own) / (n_own + 1));
     }
     const double top = *std::max_element(gains.begin(), gains.end());
-    if (top <= 0) break;
+    if (!(top > 0)) break;
     for (int slice = 0; slice < n_slices; ++slice)
       has_own[slice] = gains[slice] > top / 4 ? char{1} : has_own[slice];
     n_own = static_cast<double>(std::count(has_own.begin(), has_own.end(), 1));

@@ -40,7 +40,8 @@ class Contributions:
     def table(self, problem: Problem) -> pandas.DataFrame:
         import pandas
 
-        names = pandas.Index(["edges", *(each.name for each in problem.attributes)], name="source")
+        own = ["input_edges" if x.name == "edges" else x.name for x in problem.attributes]
+        names = pandas.Index(["edges", *own], name="source")
         nats, worths = [self.of_edges, *self.of_attributes], [1, *self._worths(problem)]
         return pandas.DataFrame({"nats": nats, "worth": worths}, names)
 

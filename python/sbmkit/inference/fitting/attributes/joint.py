@@ -10,7 +10,8 @@ from sbmkit.inference.fitting import modes, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.attributes import profiles, worth
 from sbmkit.inference.fitting.attributes.sources import Source, candidates
-from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
+from sbmkit.inference.fitting.modes import Mode
+from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem, Span
 from sbmkit.inference.fitting.runs import Runner
 
 # Clear blocks may hide weak ones. In a larger network, looking for those would be most of the work.
@@ -64,6 +65,7 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     weak = None if is_settled else weak_blocks.find(problem, modes.best_of(found), runner)
     if weak is None:
         found = runner.search(problem, span, first=found)
+        found = [_with_all_placed(problem, mode, span, runner) for mode in found]
     answer = Answer(problem, found, span, alone.evidence).with_beliefs(weak)
     if alone.evidence.structured or answer.log_odds > STRONG_EVIDENCE:
         return answer
@@ -73,14 +75,25 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     return Answer.without_blocks(problem, answer.mode, alone.evidence)
 
 
+def _with_all_placed(problem: Problem, mode: Mode, span: Span, runner: Runner) -> Mode:
+    """A search from scratch may gather the nodes without edges before their attributes count."""
+    start = _spread_out(problem, mode.labels)
+    if np.array_equal(start, mode.labels):
+        return mode
+    return modes.best_of([mode, *modes.search(problem, span, effort=runner.effort, start=start)])
+
+
 def _spread_out(problem: Problem, labels: Integers) -> Integers:
-    """Nodes with attributes and no edges leave the block that they may have had to themselves."""
+    """Without the blocks that mostly hold nodes with attributes and no edges, which would draw all
+    of those back. Their members start anywhere, and the search's first sweep places them."""
+    is_waiting = np.zeros(len(labels), dtype=bool)
+    is_waiting[problem.linked] = ~problem.has_edges[problem.linked]
+    leaves = (2 * np.bincount(labels, is_waiting) > np.bincount(labels))[labels]
     labels, random = labels.copy(), np.random.default_rng(problem.stream("edgeless"))
-    has_edges, sides = problem.has_edges, problem.one_block
-    waiting = problem.linked[~has_edges[problem.linked]]
     for side in range(problem.fewest_blocks):
-        own = waiting[sides[waiting] == side]
-        labels[own] = random.choice(labels[has_edges & (sides == side)], len(own))
+        on_side = problem.one_block == side
+        if len(homes := labels[on_side & ~leaves]):
+            labels[on_side & leaves] = random.choice(homes, np.count_nonzero(on_side & leaves))
     return labels
 
 

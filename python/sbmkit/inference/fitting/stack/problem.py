@@ -139,6 +139,8 @@ class StackProblem(Problem):
         graphs = {}
         for index, (key, graph) in enumerate(self.stack.items()):
             own, blocks = self._plain(graph), labels[self.sites.of_slices[index]]
+            if own.fewest_blocks > self.fewest_blocks:  # It has sides that the other slices lack.
+                blocks = 2 * blocks + own.one_block
             drawn = graph.n_edges and own.redrawn(blocks, seed ^ own.stream("slice", index)).graph
             graphs[key] = drawn or graph
         return self.on(self.stack._with_graphs(graphs), seed=seed)
