@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import sbmkit as sk
 from attributed import WITH_WORDS, Contextual, idle_table, planted, topics, with_words
-from networks import FIRST_SEED, LABELLED, labelled
+from networks import FIRST_SEED, labelled_networks
 from planted import accuracy
 from quality_links import held_out
 
@@ -52,8 +52,9 @@ def _networks(peers, random):
     for contrast in 0.45, 0.7:
         truth = random.integers(4, size=1500)
         yield f"4 planted blocks, contrast {contrast}", planted(truth, 8, contrast, random), truth
-    for name in ("football", "polbooks", "email-Eu-core") if peers.data else ():
-        yield name, *labelled(peers.data, *LABELLED[name])
+    for name, graph, truth in labelled_networks(peers.data):
+        if name in ("football", "polbooks", "email-Eu-core"):
+            yield name, graph, truth
 
 
 def harm_rows(peers):
@@ -61,7 +62,7 @@ def harm_rows(peers):
     for name, graph, truth in _networks(peers, random):
         rows = []
         for seed in SEEDS:
-            table = idle_table(graph.n_nodes, random).set_axis(list(graph.names))
+            table = idle_table(graph.n_nodes, random)
             foreign = topics(random.integers(5, size=graph.n_nodes), 2000, 40, 0.5, random)
             fits = [fit(graph, seed, attributes=each) for each in (None, table, foreign)]
             rows.append([sk.metrics.ami(each.labels, truth) for each in fits])

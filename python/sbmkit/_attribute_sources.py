@@ -10,10 +10,12 @@ import numpy as np
 
 from sbmkit import attributes
 from sbmkit._columns import names_nodes
+from sbmkit._objects import as_frame
 from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
 from sbmkit._values import as_numbers, is_missing
 from sbmkit.attributes import Attribute, Categories
+from sbmkit.files.frames import UNTITLED
 from sbmkit.files.source import describe, errors_naming
 from sbmkit.files.writing import format_suffix
 from sbmkit.node_data import join_node_table
@@ -21,6 +23,7 @@ from sbmkit.partition import look_up, named_labels
 
 # A table with more columns, all of numbers, is one matrix and not so many attributes.
 _MOST_COLUMNS = 100
+_ROW = "row of the table"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +100,7 @@ def _of_file(
             f"{describe(path)} is neither a node attribute nor a file; the graph has {known}"
         )
     if format_suffix(path) != ".mtx":
-        yield from _of_table(join_node_table(names, path, Options()), set())
+        yield from _of_table(join_node_table(names, path, Options()))
         return
     from scipy.io import mmread
 
@@ -107,31 +110,44 @@ def _of_file(
 
 
 def _of_frame(frame: Any, names: Sequence[Hashable]) -> Iterator[Column | Matrix]:
-    if not hasattr(frame, "index"):
-        yield from _of_table(join_node_table(names, frame, Options()), set())
+    """Only the columns that may name the nodes are read cell by cell."""
+    frame = as_frame(frame)
+    frame = frame.set_axis(list(map(str, frame.columns)), axis=1)
+    if frame.columns.has_duplicates:
+        raise ValueError(
+            f"attributes has {quoted(frame.columns[frame.columns.duplicated()][0])} twice"
+        )
+    keys = list(filter(names_nodes, frame)) or list(frame)[: _may_have_names_first(frame)]
+    rows = frame[keys].assign(**{_ROW: np.arange(len(frame))})
+    found = join_node_table(names, rows if keys else rows.rename_axis("node"), Options())
+    unused = [key for key in frame if (key in keys and key not in found) or UNTITLED.match(key)]
+    frame = frame.drop(columns=unused).reset_index(drop=True)
+    frame = frame.reindex([-1 if row is None else row for row in found[_ROW]])
+    if frame.shape[1] > _MOST_COLUMNS and all(kind.kind in "biuf" for kind in frame.dtypes):
+        yield Matrix(frame.to_numpy(float, na_value=np.nan), list(frame))
         return
-    titles = list(map(str, frame.columns))
-    if len(set(titles)) < len(titles):
-        raise ValueError(f"attributes has {quoted(Counter(titles).most_common(1)[0][0])} twice")
-    if not (any(map(names_nodes, titles)) or _may_have_names_first(frame)):
-        frame = frame.rename_axis("node")
-    categorical = {str(title) for title, kind in frame.dtypes.items() if kind == "category"}
-    yield from _of_table(join_node_table(names, frame, Options()), categorical)
+    for title, column in frame.items():
+        values = column.to_numpy(object, na_value=None)
+        yield Column(
+            title, np.where(values == "", None, values).tolist(), column.dtype == "category"
+        )
 
 
 def _may_have_names_first(frame: Any) -> bool:
     """An index that only counts the rows leaves the names to the first column, if that can be."""
     counts_rows = frame.index.name is None and list(frame.index) == list(range(len(frame)))
-    return bool(counts_rows and frame.shape[1] > 1 and frame.iloc[:, 0].is_unique)
+    if not counts_rows or frame.shape[1] < 2:
+        return False
+    first = frame.iloc[:, 0]
+    return bool(first.dtype.kind != "f" and first.is_unique and not first.name.isdigit())
 
 
-def _of_table(table: dict[str, list[Any]], categorical: set[str]) -> Iterator[Column | Matrix]:
-    if len(table) > _MOST_COLUMNS and not categorical:
-        numbers = as_numbers(np.array(list(table.values()), dtype=object).ravel())
-        if numbers is not None:
-            yield Matrix(numbers.reshape(len(table), -1).T, list(table))
-            return
-    yield from (Column(title, values, title in categorical) for title, values in table.items())
+def _of_table(table: dict[str, list[Any]]) -> Iterator[Column | Matrix]:
+    cells = np.array(list(table.values()) * (len(table) > _MOST_COLUMNS), dtype=object)
+    if cells.size and (numbers := as_numbers(cells.ravel())) is not None:
+        yield Matrix(numbers.reshape(cells.shape).T, list(table))
+    else:
+        yield from (Column(title, values) for title, values in table.items())
 
 
 def _column(title: str, values: Any, names: Sequence[Hashable]) -> Column:
