@@ -19,6 +19,7 @@ from sbmkit.inference.fitting import (
     continuum,
     edgeless,
     generating,
+    placing,
     prediction,
     probabilities,
     unseen,
@@ -338,6 +339,14 @@ class Fit(Result):
         """
         top = whole_number(top, "top", least=1, most=10**7)
         return self._links.missing(top)
+
+    def place(self, edges: Any = None, *, attributes: Any = None) -> pandas.DataFrame:
+        """A row for each new node, with its block and certainty. The fit stays as it is.
+
+        `edges` join new nodes to the fit's, or to each other. `attributes` has the new nodes'
+        values of those that the fit used.
+        """
+        return placing.table(self, edges, attributes)
 
     def simulate(self, *, seed: Seed = None) -> Graph:
         """A network on the same nodes, drawn for a partition from the posterior.
