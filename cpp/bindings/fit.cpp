@@ -8,6 +8,7 @@
 #include "blockmodel/tree.hpp"
 #include "bp/weak_blocks.hpp"
 #include "common.hpp"
+#include "sampling/placement.hpp"
 #include "sbmkit/metrics.hpp"
 #include "sbmkit/sampling/chain.hpp"
 #include "sbmkit/sampling/prediction.hpp"
@@ -152,6 +153,22 @@ class Problem {
                                     one.drift_of_nodes, one.drift_of_count));
     }
     return results;
+  }
+
+  py::tuple placed(const std::vector<Blocks>& labels,
+                   const std::vector<std::vector<Blocks>>& namings,
+                   const std::vector<std::uint64_t>& seeds, const Array<Node>& nodes,
+                   const Array<char>& in_doubt, BlockId n_names, const py::object& progress) const {
+    std::vector<PartialStart> starts;
+    for (std::size_t run = 0; run < labels.size(); ++run) {
+      starts.push_back({to_vector(labels[run]), {}, seeds.at(run)});
+      for (const Blocks& names : namings.at(run)) starts.back().namings.push_back(to_vector(names));
+    }
+    const std::vector<Node> lacking = to_vector(nodes);
+    const std::vector<char> marks = to_vector(in_doubt);
+    return to_tuple(run_released(threads_, progress, [&](Control& control) {
+      return place(network_, score_, starts, lacking, marks, n_names, control);
+    }));
   }
 
   py::array_t<double> predict(const Blocks& labels, const Array<Node>& ends,
@@ -359,6 +376,7 @@ void bind_fit(py::module_& module) {
       .def("search", &Problem::find)
       .def("tabu", &Problem::tabu)
       .def("chains", &Problem::chains)
+      .def("place", &Problem::placed)
       .def("rewire", &Problem::rewired)
       .def("rewire_arcs", &Problem::rewired_arcs)
       .def("propagate", &Problem::weak_blocks)

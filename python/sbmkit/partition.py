@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sbmkit._arguments import Integers
 from sbmkit._text import listing, same_spelling
-from sbmkit._values import missing
+from sbmkit._values import missing, objects
 from sbmkit.graph import Graph
 
 type LabelsLike = ArrayLike | Mapping[Any, Hashable] | Sequence[Hashable | Set[Any]]
@@ -43,18 +43,36 @@ def labels_in_order(graph: Graph, labels: LabelsLike) -> NDArray[Any]:
     return values
 
 
+def some_labels_in_order(graph: Graph, labels: LabelsLike) -> NDArray[Any]:
+    """The same, with None or NaN for a node that has none."""
+    if (by_name := named_labels(labels)) is None:
+        return labels_in_order(graph, labels)
+    if _has_default_index(labels) and len(in_order := label_array(labels)) == graph.n_nodes:
+        if (find_nodes(range(graph.n_nodes), graph.names) < 0).any():
+            return in_order
+    return objects(look_up(by_name, graph.names))
+
+
 def node_indices(graph: Graph, names: Sequence[Any], argument: str) -> Integers:
     """The index of each named node. Files do not tell 7 from "7", so either finds the other."""
-    own = graph.names
-    if isinstance(own, range) and all(type(name) is int and name in own for name in names):
-        return (np.array(names, dtype=np.int64) - own.start) // own.step
     try:
-        found = look_up(dict(zip(own, range(len(own)), strict=True)), names)
+        found = find_nodes(graph.names, names)
     except TypeError:
         raise TypeError(f"{argument} must hold node names, such as numbers or texts") from None
-    if absent := unlabelled(names, found):
+    if absent := list(compress(names, (found < 0).tolist())):
         raise ValueError(f"{argument} names {listing(absent, 'node')}, which the graph lacks")
-    return np.array(found, dtype=np.int64)
+    return found
+
+
+def find_nodes(own: Sequence[Hashable], names: Sequence[Any]) -> Integers:
+    """The place of each name among `own`, or -1."""
+    if isinstance(own, range) and set(map(type, names)) <= {int}:
+        with suppress(OverflowError):
+            numbers = np.fromiter(names, dtype=np.int64, count=len(names))
+            places, rest = np.divmod(numbers - own.start, own.step)
+            return np.where((rest == 0) & (places >= 0) & (places < len(own)), places, -1)
+    found = look_up(dict(zip(own, range(len(own)), strict=True)), names) if len(names) else []
+    return np.array([-1 if place is None else place for place in found], dtype=np.int64)
 
 
 def is_series(labels: Any) -> bool:
@@ -87,7 +105,7 @@ def named_labels(labels: Any) -> Mapping[Any, Hashable] | None:
 def look_up(labels: Mapping[Any, Hashable], names: Collection[Hashable]) -> list[Any]:
     """The label of each name, or None. Files do not tell 7 from "7", so either finds the other."""
     found = list(map(labels.get, names))
-    if type(None) in map(type, found):
+    if type(None) in map(type, found) and {*map(type, labels), *map(type, names)} != {int}:
         exact = set(names)
         by_text = {_plain(name): label for name, label in labels.items() if name not in exact}
         found = [

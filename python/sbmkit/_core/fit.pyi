@@ -98,6 +98,17 @@ class Problem:
         progress: _Progress,
         /,
     ) -> list[_Chain]: ...
+    def place(
+        self,
+        starts: Sequence[_Given],
+        namings: Sequence[Sequence[_Given]],
+        seeds: Sequence[int],
+        nodes: _Given,
+        in_doubt: NDArray[np.bool_],
+        n_names: int,
+        progress: _Progress,
+        /,
+    ) -> _Table: ...
     def rewire(self, labels: _Given, seed: int, /) -> Graph: ...
     def rewire_arcs(self, arcs: _Given, labels: _Given, seed: int, /) -> NDArray[np.int32]: ...
     def propagate(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, Integers
 from sbmkit.inference.outline import Level, levels_of
 from sbmkit.inference.result import Result
 from sbmkit.plot._colours import CATEGORIES, UNKNOWN, block_colours, from_hex, level_colours
@@ -20,6 +20,15 @@ def leading_levels(result: Result) -> list[Level]:
     if leading is result:
         return levels_of(result)
     return [Groups(leading, 0, np.arange(leading.n_blocks))]
+
+
+def rows_of(levels: list[Level]) -> list[Integers]:
+    """For each level, its groups in an order that keeps those of a higher level together.
+
+    That is the order of their numbers, except for blocks whose numbers were given.
+    """
+    above = levels[1].of_blocks if levels[1:] else levels[0].of_blocks
+    return [np.argsort(above, kind="stable"), *(np.arange(level.count) for level in levels[1:])]
 
 
 def full_noun(level: Level) -> str:
@@ -44,7 +53,9 @@ def group_titles(level: Level) -> list[str]:
 def colours_of(levels: list[Level]) -> list[Floats]:
     """Of the groups of each level. Nodes without edges are grey."""
     if levels[1:]:
-        return level_colours([level.of_blocks for level in levels])
+        row = rows_of(levels)[0]
+        along, *above = level_colours([np.arange(len(row)), *(x.of_blocks[row] for x in levels[1:])])
+        return [along[np.argsort(row)], *above]
     linked = np.delete(np.arange(levels[0].count), without_edges(levels[0]))
     # Groups are told by colour alone where they are laid over the blocks.
     distinct = isinstance(levels[0], Groups) and len(linked) <= len(CATEGORIES)

@@ -51,7 +51,8 @@ def draw_blocks(
         level = next((x.height for x in levels if x.count <= _MOST_BLOCKS_BY_DEFAULT), -1)
     level = whole_number(level, "level", least=-len(levels), most=len(levels) - 1)
     shown, colours, top = levels[level], colouring.colours[level], levels[-1]
-    groupings = [above.of_blocks[shown.first_blocks[:-1]] for above in levels[shown.height :]]
+    members = np.unique(shown.of_blocks, return_index=True)[1]
+    groupings = [above.of_blocks[members] for above in levels[shown.height :]]
     radii = np.sqrt(shown.shares / shown.shares.mean())
     # Few discs stand well apart, so that the lines between them show.
     room = radii + 0.3 + 2 / np.sqrt(shown.count)

@@ -4,14 +4,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from sbmkit._arguments import Floats
+from sbmkit._arguments import Floats, Integers
 from sbmkit._text import counted, shortened
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
 from sbmkit.partition import LabelsLike
 from sbmkit.plot._categories import Categories
 from sbmkit.plot._colours import ink_on
-from sbmkit.plot._groups import full_noun
+from sbmkit.plot._groups import full_noun, rows_of
 from sbmkit.plot._legend import Colouring
 from sbmkit.plot._lettering import Caption, Heading
 from sbmkit.plot._marks import boxes
@@ -41,11 +41,13 @@ def draw_levels(colouring: Colouring, *, ax: Axes | None) -> Axes:
     widths = np.array([1 if level.count <= _MOST_CAPTIONS else 0.45 for level in levels])
     lefts = np.cumsum([0, *widths, *[0.3 * widths.sum()] * bool(attribute)])
     lefts = lefts / lefts[-1]
+    rows = rows_of(colouring.levels)
     for left, right, level in zip(lefts, lefts[1:], levels, strict=False):
-        _draw_level(ax, level, colouring.colours[level.height], left, right - _GUTTER)
+        colours = colouring.colours[level.height]
+        _draw_level(ax, level, rows[level.height], colours, left, right - _GUTTER)
     titles = [counted(level.count, full_noun(level)).replace(" ", "\n", 1) for level in levels]
     if attribute:
-        _draw_make_up(ax, attribute, levels[-1], lefts[-2])
+        _draw_make_up(ax, attribute, levels[-1], rows[0], lefts[-2])
         titles.append(attribute.title)
     for left, right, title in zip(lefts, lefts[1:], titles, strict=False):
         ax.add_artist(Heading((left + right) / 2, title, right - left))
@@ -69,9 +71,14 @@ def _heights(level: Level) -> Floats:
     return level.shares * len(level.labels) / 2 if _has_two_sides(level) else 1.0 * level.sizes
 
 
-def _draw_level(ax: Axes, level: Level, colours: Floats, left: float, right: float) -> None:
-    heights = _heights(level)
-    bottoms = np.cumsum(heights)
+def _bottoms(level: Level, row: Integers) -> Floats:
+    return np.cumsum(_heights(level)[row])[np.argsort(row)]
+
+
+def _draw_level(
+    ax: Axes, level: Level, row: Integers, colours: Floats, left: float, right: float
+) -> None:
+    heights, bottoms = _heights(level), _bottoms(level, row)
     tops = bottoms - heights
     rule = min(1, 25 / level.count) * (level.count <= 2 * _MOST_CAPTIONS)
     boxes(ax, (left, right), (tops, bottoms), facecolor=colours, edgecolor="white", linewidth=rule)
@@ -82,11 +89,11 @@ def _draw_level(ax: Axes, level: Level, colours: Floats, left: float, right: flo
         ax.add_artist(Caption(box, f"{full_noun(level)} {group}", members, ink_on(colours[group])))
 
 
-def _draw_make_up(ax: Axes, attribute: Categories, level: Level, left: float) -> None:
+def _draw_make_up(ax: Axes, attribute: Categories, level: Level, row: Integers, left: float) -> None:
     counts = attribute.counts(level.labels, level.count)
     widths = (1 - left) * counts / np.maximum(level.sizes, 1)[:, None]
     groups, classes = held = np.nonzero(counts)
     heights = _heights(level)
-    rights, bottoms = left + np.cumsum(widths, axis=1)[held], np.cumsum(heights)[groups]
+    rights, bottoms = left + np.cumsum(widths, axis=1)[held], _bottoms(level, row)[groups]
     spans = (rights - widths[held], rights), (bottoms - heights[groups], bottoms)
     boxes(ax, *spans, facecolor=attribute.colours[classes], linewidth=0, antialiased=False)

@@ -40,7 +40,7 @@ def grouped(beliefs: Beliefs, groups: Integers, cuts: list[Integers]) -> Beliefs
     The first takes the groups as given, and the second misses the doubt within a run. Both hold
     the doubt between runs about the node, so their product would count that twice.
     """
-    count, labels = int(groups[-1]) + 1, groups[beliefs.likeliest]
+    count, labels = int(groups.max()) + 1, groups[beliefs.likeliest]
     votes, blocks = np.column_stack(cuts), groups[beliefs._named_blocks]
     unnamed = np.zeros(len(labels)) if beliefs.leftover is None else beliefs.leftover
     by_runs = (votes == labels[:, None]).mean(axis=1)
@@ -55,11 +55,18 @@ def grouped(beliefs: Beliefs, groups: Integers, cuts: list[Integers]) -> Beliefs
         np.hstack([blocks, np.minimum(votes, count - 1)], dtype=np.int32),
         (shares * (votes >= count)).sum(axis=1),
         labels,
-        None if beliefs.sides is None else beliefs.sides[np.searchsorted(groups, np.arange(count))],
+        None if beliefs.sides is None else _least(beliefs.sides, groups),
     )
 
 
+def _least(sides: Integers, groups: Integers) -> Integers:
+    """Of each group, which is that of its occupied blocks."""
+    least = np.full(groups.max() + 1, sides.max())
+    np.minimum.at(least, groups, sides)
+    return least
+
+
 def mean_by_group(probabilities: Floats, sizes: Integers, groups: Integers) -> Floats:
-    shares = (groups == np.arange(groups[-1] + 1)[:, None]) * (sizes + 1e-9)
+    shares = (groups == np.arange(groups.max() + 1)[:, None]) * (sizes + 1e-9)
     shares /= shares.sum(axis=1, keepdims=True)
     return shares @ probabilities @ shares.T

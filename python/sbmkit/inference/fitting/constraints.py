@@ -35,7 +35,7 @@ def applied(
     counts, (least, most) = _counts(n_blocks, graph.n_nodes), np.sum(rooms, axis=0).tolist()
     if allowed := [count for count in counts if least <= count <= most]:
         return problem, allowed
-    if fixed:
+    if len(problem.held) and problem.held.max() >= 0:
         raise ValueError(
             f"fixed has {problem.held.max() + 1:,} groups, so n_blocks must be between {least:,} "
             f"and {most:,}"

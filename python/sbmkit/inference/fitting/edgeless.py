@@ -7,7 +7,6 @@ import numpy as np
 from sbmkit._arguments import Integers
 from sbmkit.inference.fitting.consensus import Groups
 from sbmkit.inference.fitting.problem import Problem
-from sbmkit.inference.fitting.tree import Tree
 from sbmkit.inference.result import Beliefs
 
 
@@ -18,10 +17,10 @@ def of(problem: Problem) -> Integers:
 
 
 def left_out(blocks: Groups, linked: Integers) -> Groups:
-    """Only the linked nodes, and only the blocks that have any."""
-    beliefs = blocks.beliefs
-    kept = np.unique(beliefs.likeliest[linked])
-    names = np.full(beliefs.n_blocks, -1)
+    """Only the linked nodes, and only the blocks that have any, unless their numbers were given."""
+    beliefs, count = blocks.beliefs, blocks.beliefs.n_blocks
+    kept = np.unique(beliefs.likeliest[linked]) if blocks.tree.row is None else np.arange(count)
+    names = np.full(count, -1)
     names[kept] = np.arange(len(kept))
     columns = names[beliefs._named_blocks[linked]]
     own = Beliefs.with_leftover(
@@ -57,7 +56,5 @@ def set_apart(groups: Groups, problem: Problem, linked: Integers) -> Groups:
         of_all(beliefs.likeliest, labels),
         np.concatenate([own_sides, 2 + sides]),
     )
-    # Their borders come first, so that no cut of the tree puts them into a group.
-    tree = Tree(np.concatenate([groups.tree.ranks + len(sides), np.arange(len(sides))]))
     runs = [of_all(run, run.max() + 1 + apart) for run in groups.runs]
-    return Groups(groups.resolution, whole, tree, runs)
+    return Groups(groups.resolution, whole, groups.tree.beside(len(sides)), runs)

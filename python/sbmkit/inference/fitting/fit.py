@@ -22,6 +22,9 @@ from sbmkit.inference.fitting import constraints, default, modes, verdict, weak_
 from sbmkit.inference.fitting.account import Source
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.beliefs import WeakBlocks
+from sbmkit.inference.fitting.given import Given
+from sbmkit.inference.fitting.numbering import with_given_numbers
+from sbmkit.inference.fitting.placing.chains import completed
 from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
@@ -33,9 +36,9 @@ from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.fitting.tree import along_tree
 from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
-from sbmkit.inference.result import Beliefs
+from sbmkit.inference.result import Beliefs, Result
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
-from sbmkit.partition import LabelsLike, block_indices
+from sbmkit.partition import LabelsLike
 
 OBJECTIVES = ("bayesian", "likelihood")
 _OPTIONS_OF = {
@@ -65,7 +68,7 @@ def fit(
     nonrespondents: Any = None,
     attributes: Any = None,
     weight_model: str = "auto",
-    init: LabelsLike | None = None,
+    init: LabelsLike | Result | None = None,
     fixed: Mapping[Any, Hashable] | None = None,
     runs: int | None = None,
     method: str = "auto",
@@ -101,8 +104,10 @@ def fit(
         weight_model: How strengths and blocks make a weight: as "counts", as a product
             ("lognormal"), as a sum ("normal"), or as a sum in the normal scores of the "ranks".
             "correlation" is for a matrix of those. "auto" chooses from the weights.
-        init: Labels of any type to start from, in node order or by node name.
-        fixed: A group for some nodes, by name. Each group stays together, in a block of its own.
+        init: A fit to start from, or labels of any type for some or all nodes, in node order or
+            by node name. Blocks keep the numbers that a fit or whole numbers give them.
+        fixed: A group for some nodes, by name. Each group stays together, in a block of its own,
+            which has the group's number if all groups are whole numbers.
         runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 12.
         method: "auto" searches for the posterior's modes, and then for blocks too weak for any one
             partition to show. The others are "greedy", "tabu", "allocation", "bp", "spectral" and
@@ -182,17 +187,22 @@ def fit(
     known = attributes_of(attributes, found.names, found.attributes) if given["attributes"] else ()
     if isinstance(found, Graph):
         problem = Problem(found, *settings, attributes=known)
+        start = None if init is None else Given.of(found, init, "init")
     else:
         sites = stack_arguments.sites_of(found, is_default and corrected, weight_model)
         known = stack_arguments.at_first_sites(sites, known)
         problem = StackProblem(sites.graph, *settings, attributes=known, sites=sites)
-        init, fixed = stack_arguments.by_site(sites, init, fixed)
+        start = None if init is None else stack_arguments.init_by_site(sites, init)
+        fixed = None if fixed is None else stack_arguments.fixed_by_site(sites, fixed)
     problem, counts = constraints.applied(problem, n_blocks, fixed)
+    held = None
+    if fixed is not None and len(groups := dict(fixed.items())):
+        held = Given.of(problem.graph, groups, "fixed")
     runner = Runner(
         0 if method == "greedy" else effort,
         None if sweeps is None else whole_number(sweeps, "sweeps", least=1, most=10**6),
         whole_number(runs, "runs", least=1, most=1000) if runs is not None else None,
-        NO_LABELS if init is None else block_indices(problem.graph, init),
+        NO_LABELS if start is None else completed(problem, start.labels),
         client,
     )
     if method == "auto" and objective == "bayesian":
@@ -203,6 +213,8 @@ def fit(
         result = _fit_one_partition(problem, counts, method, operator)
     else:
         result = _fit_one_mode(problem, runner, counts, method, objective)
+    most = counts[-1] if counts else sum(span[1] for span in problem.on_sides)
+    result = with_given_numbers(result, held, start, most)
     choices = constraints.in_words(problem, counts)
     choices += ["The search started from given labels."] * given["init"]
     choices += ["The search maximised the likelihood modularity instead."] * given["objective"]

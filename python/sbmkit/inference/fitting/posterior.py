@@ -72,6 +72,8 @@ class Posterior:
     """For the runs in turn, the groups of nodes into which the blocks of its samples are merged."""
     apart: Integers = field(default_factory=NO_LABELS.copy)
     """The nodes that keep their group in those, whatever their block."""
+    numbers: Integers = field(default_factory=NO_LABELS.copy)
+    """What samples call the pivot's blocks, and then the empty ones; none if they are as they are."""
 
     def pool(self, runner: Runner) -> Pooled:
         """Chains that have not mixed become the burn-in of longer ones, if that is likely to do."""
@@ -129,16 +131,27 @@ class Posterior:
         )
         drawn = _joined(zip(*(chain.samples for chain in chains), strict=True))[:count]
         if not self.cuts:
-            return drawn
+            return list(map(self.numbered, drawn))
         return list(map(self._merged, drawn, cycle(self.cuts)))
 
-    def _merged(self, labels: Sample, groups: Integers) -> Sample:
-        """Each block goes to the group that most of its nodes are in."""
+    def numbered(self, labels: Sample) -> Sample:
+        """Blocks that match none of the pivot's come after all `numbers`."""
+        if not len(self.numbers):
+            return labels
+        others = len(self.numbers) + np.arange(labels.max() + 1)
+        return np.append(self.numbers[: self.pivot.max() + 1], others).astype(np.int32)[labels]
+
+    def homes(self, labels: NDArray[np.integer], groups: Integers) -> Integers:
+        """For each block, the group that most of its nodes are in. Those `apart` have no say."""
         width, blocks = int(groups.max()) + 1, labels.astype(np.int64)
-        blocks[self.apart] = labels.max() + 1 + groups[self.apart]
-        cells, nodes = np.unique(blocks * width + groups, return_counts=True)
+        cells, nodes = np.unique_counts(np.delete(blocks * width + groups, self.apart))
         owners, homes = np.divmod(cells[np.lexsort((nodes, cells // width))], width)
-        return homes[np.searchsorted(owners, blocks, side="right") - 1].astype(np.int32)
+        return homes[np.searchsorted(owners, np.arange(blocks.max() + 1), side="right") - 1]
+
+    def _merged(self, labels: Sample, groups: Integers) -> Sample:
+        merged = self.homes(labels, groups)[labels]
+        merged[self.apart] = groups[self.apart]
+        return merged.astype(np.int32)
 
     def _settings(self) -> dict[str, Any]:
         """Without the problem, which a cluster gets only once."""

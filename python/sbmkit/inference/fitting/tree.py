@@ -11,16 +11,19 @@ from sbmkit.inference.fitting.problem import Problem
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Blocks are numbered along the tree, so that a cut of it is a few borders in their row."""
+    """The blocks stand in a row along the tree, so that a cut of it is a few borders."""
 
     ranks: Integers
     """Of the border after each block but the last: how many others are drawn before it."""
     counts: tuple[int, ...] = ()
     """The number of groups at each level above the blocks, finest first."""
+    row: Integers | None = None
+    """The block at each place; None if they are numbered along it, as groups always are."""
 
     def groups(self, count: int) -> Integers:
         """The group of each block, when there are so many."""
-        return np.concatenate([[0], np.cumsum(self.ranks < count - 1)])
+        along = np.concatenate([[0], np.cumsum(self.ranks < count - 1)])
+        return along if self.row is None else along[np.argsort(self.row)]
 
     def cut(self, count: int) -> Tree:
         """The tree over so many groups."""
@@ -29,8 +32,15 @@ class Tree:
 
     def among(self, blocks: Integers) -> Tree:
         """The tree over these blocks alone, in increasing order, without levels."""
-        ranks = np.minimum.reduceat(np.append(self.ranks, 0), blocks)[:-1]
-        return Tree(np.argsort(np.argsort(ranks)))
+        places = blocks if self.row is None else np.argsort(self.row)[blocks]
+        ranks = np.minimum.reduceat(np.append(self.ranks, 0), np.sort(places))[:-1]
+        row = None if self.row is None else np.argsort(places)
+        return Tree(np.argsort(np.argsort(ranks)), row=row)
+
+    def beside(self, count: int) -> Tree:
+        """With so many more blocks, which no cut puts into a group, and without levels."""
+        row = None if self.row is None else np.append(self.row, len(self.row) + np.arange(count))
+        return Tree(np.concatenate([self.ranks + count, np.arange(count)]), row=row)
 
     def widened(self, n_blocks: int) -> Tree:
         """With empty blocks at the end, which are the first to be joined."""

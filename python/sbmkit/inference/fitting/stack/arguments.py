@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from sbmkit.attributes import Attribute
+from sbmkit.inference.fitting.given import Given
 from sbmkit.inference.fitting.stack.sites import Sites
-from sbmkit.partition import LabelsLike, block_indices, label_array, named_labels, node_indices
+from sbmkit.inference.result import Result
+from sbmkit.partition import LabelsLike, label_array, named_labels, node_indices
 from sbmkit.stacks import Snapshots, Stack
 
 
@@ -32,27 +34,29 @@ def at_first_sites(sites: Sites, attributes: tuple[Attribute, ...]) -> tuple[Att
     return tuple(each.of_nodes(nodes) for each in attributes)
 
 
-def by_site(
-    sites: Sites, init: LabelsLike | None, fixed: Mapping[Any, Hashable] | None
-) -> tuple[LabelsLike | None, Mapping[Any, Hashable] | None]:
-    """In time, what is given for a node holds at all its times. `init` may also be by site."""
-    if not sites.in_time:
-        return init, fixed
-    names = sites.graph.names
-    if init is not None:
-        by_name = named_labels(init)
-        is_by_site = (
-            len(label_array(init)) == len(names) if by_name is None else names[0] in by_name
-        )
-        if not is_by_site:
-            init = block_indices(sites.flattened, init)[sites.nodes]
-    if fixed is not None and hasattr(fixed, "items"):
-        groups = dict(fixed.items())
-        nodes = node_indices(sites.flattened, list(groups), "fixed")
-        spans = (sites.nodes.searchsorted(nodes, side).tolist() for side in ("left", "right"))
-        fixed = {
-            names[site]: group
-            for first, last, group in zip(*spans, groups.values(), strict=True)
-            for site in range(first, last)
-        }
-    return init, fixed
+def init_by_site(sites: Sites, init: LabelsLike | Result) -> Given:
+    """In time, a label may be a node's, for all its times, or a site's."""
+    if sites.in_time and _is_by_site(sites, init):
+        return Given.of(sites.graph, init, "init")
+    return Given.of(sites.flattened, init, "init").at(sites.nodes)
+
+
+def _is_by_site(sites: Sites, init: LabelsLike | Result) -> bool:
+    by_name = init.to_dict() if isinstance(init, Result) else named_labels(init)
+    if by_name is None:
+        return len(label_array(init)) == len(sites.nodes)
+    return any(name in by_name for name in sites.graph.names)
+
+
+def fixed_by_site(sites: Sites, fixed: Mapping[Any, Hashable]) -> Mapping[Any, Hashable]:
+    """In time, a node's group holds at all its times."""
+    if not (sites.in_time and hasattr(fixed, "items")):
+        return fixed
+    groups = dict(fixed.items())
+    nodes = node_indices(sites.flattened, list(groups), "fixed")
+    spans = (sites.nodes.searchsorted(nodes, side).tolist() for side in ("left", "right"))
+    return {
+        sites.graph.names[site]: group
+        for first, last, group in zip(*spans, groups.values(), strict=True)
+        for site in range(first, last)
+    }
