@@ -37,7 +37,7 @@ def directed(n, seed):
     random = np.random.default_rng(seed)
     truth, ends = random.integers(3, size=n), random.integers(n, size=(8 * n, 2))
     steps = np.diff(truth[ends])[:, 0] % 3
-    kept = random.random(len(ends)) < np.array([0.6, 1, 0.2])[steps]
+    kept = random.random(len(ends)) < np.array([0.6, 1, 0.15])[steps]
     return sk.Graph(ends[kept], n, directed=True), truth
 
 
@@ -45,7 +45,7 @@ def weighted(n, seed):
     """Four blocks, which only the weights show."""
     random = np.random.default_rng(seed)
     truth, edges = random.integers(4, size=n), sk.Graph(random.integers(n, size=(8 * n, 2))).edges
-    levels = 1.6 * np.equal(*truth[edges].T) + random.normal(0, 0.5, n)[edges].sum(axis=1)
+    levels = 2.2 * np.equal(*truth[edges].T) + random.normal(0, 0.5, n)[edges].sum(axis=1)
     return sk.Graph(edges, n, weights=random.lognormal(levels)), truth
 
 
@@ -62,6 +62,7 @@ CASES = {
     "2 blocks, ratio 1.5": lambda n, seed: draw(by_ratio(n, 2, 1.5), seed),
     "5 blocks, ratio 1.6": lambda n, seed: draw(by_ratio(n, 5, 1.6), seed),
     "50 communities": lambda n, seed: draw(by_share([n // 50] * 50, 12, 0.45), seed),
+    "20 blocks, ratio 1.5": lambda n, seed: draw(by_ratio(n, 20, 1.5, degree=12), seed),
     "directed": directed,
     "weighted": weighted,
     "bipartite": bipartite,

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -64,13 +64,14 @@ def node_indices(graph: Graph, names: Sequence[Any], argument: str) -> Integers:
     return found
 
 
-def find_nodes(own: Sequence[Hashable], names: Sequence[Any]) -> Integers:
+def find_nodes(own: Sequence[Hashable], names: Sequence[Any] | NDArray[np.int64]) -> Integers:
     """The place of each name among `own`, or -1."""
-    if isinstance(own, range) and set(map(type, names)) <= {int}:
+    is_run = isinstance(own, range) and own.step == 1
+    if is_run and (isinstance(names, np.ndarray) or set(map(type, names)) <= {int}):
         with suppress(OverflowError):
-            numbers = np.fromiter(names, dtype=np.int64, count=len(names))
-            places, rest = np.divmod(numbers - own.start, own.step)
-            return np.where((rest == 0) & (places >= 0) & (places < len(own)), places, -1)
+            places = np.asarray(names, dtype=np.int64) - cast(range, own).start
+            return np.where((places >= 0) & (places < len(own)), places, -1)
+    names = names.tolist() if isinstance(names, np.ndarray) else names
     found = look_up(dict(zip(own, range(len(own)), strict=True)), names) if len(names) else []
     return np.array([-1 if place is None else place for place in found], dtype=np.int64)
 

@@ -13,12 +13,11 @@ namespace {
 
 // Nodes in doubt are redrawn up to so many edges away from a new one.
 constexpr int most_steps = 2;
-// A round is a sweep of all free nodes and some of the contested ones. Each chain has as many
-// rounds as make so many visits, within these bounds.
-constexpr Count visits = 20'000;
-constexpr Count fewest_rounds = 2;
-constexpr Count most_rounds = 60;
-constexpr int sweeps_of_a_round = 4;
+// A round is a sweep of the settled nodes and several of the contested ones. A chain has as many
+// rounds as make so many visits.
+constexpr Count visits = 15'000;
+constexpr Count most_rounds = 50;
+constexpr int sweeps_of_a_round = 8;
 // A node is contested if no block has this chance.
 constexpr double sure = 0.995;
 
@@ -113,8 +112,7 @@ class PlacingChain {
   }
 
   void run(const std::vector<Node>& free, Tally& tally) {
-    const Count rounds =
-        std::clamp(visits / static_cast<Count>(free.size()), fewest_rounds, most_rounds);
+    const Count rounds = std::clamp<Count>(visits / static_cast<Count>(free.size()), 1, most_rounds);
     // The first guess blurs the rates between blocks, so they are learnt again after a sweep.
     moves_.refresh();
     sweep(free, [](Node) {});
@@ -125,6 +123,7 @@ class PlacingChain {
     std::vector<Node> contested;
     std::vector<Node> settled;
     sweep(free, [&](Node node) { (is_contested() ? contested : settled).push_back(node); });
+    for (int turn = 0; turn < sweeps_of_a_round / 2; ++turn) sweep(contested, [](Node) {});
     const auto share = 1.0F / static_cast<float>(rounds * start_.namings.size());
     for (Count round = 0; round < rounds; ++round) {
       state_.control().report(static_cast<double>(round) / static_cast<double>(rounds));
@@ -141,7 +140,7 @@ class PlacingChain {
     for (std::size_t at = 0; at < nodes.size(); ++at) {
       if (at % 1024 == 0) state_.control().check();
       state_.graph().prefetch_rows(nodes, at);
-      moves_.sample(nodes[at], false, random_);
+      moves_.sample(nodes[at], state_.graph().degree(nodes[at]) > 0, random_);
       after(nodes[at]);
     }
   }

@@ -1,5 +1,6 @@
 """How a fit chose its number of blocks."""
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -14,7 +15,8 @@ def scores(result: Fit, *, ax: Axes | None = None) -> Axes:
         raise TypeError(f"expected a result of fit, not a {type(result).__name__}")
     ax = axes_or_new(ax)
     ax.plot(list(result.scores), list(result.scores.values()), "o-", color=BLUE, markersize=4)
-    ax.axvline(result.n_blocks, color=GREY, linestyle=":", label=f"chosen: {result.n_blocks}")
+    chosen = len(np.unique(result.mode))
+    ax.axvline(chosen, color=GREY, linestyle=":", label=f"chosen: {chosen}")
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))
     ax.set(xlabel="number of blocks $K$", ylabel="log probability of the best partition")
     ax.legend(frameon=False)

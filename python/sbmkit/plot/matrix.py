@@ -24,6 +24,7 @@ from sbmkit.model import SBM, pair_counts, require_sbm
 from sbmkit.partition import LabelsLike
 from sbmkit.plot import _style, _unobserved
 from sbmkit.plot._colours import ink_on
+from sbmkit.plot._groups import rows_of
 from sbmkit.plot._legend import Colouring, Key
 from sbmkit.plot._lettering import Inscription, RoomyTicks, text_at
 from sbmkit.plot._marks import boxes
@@ -79,7 +80,8 @@ def density_matrix(model: SBM | Result, *, ax: Axes | None = None) -> Axes:
         for (row, column), text in texts.items():
             ink = ink_on(picture.to_rgba(shown[row, column]))
             ax.add_artist(Inscription((column, row), text, room, color=ink))
-    for level in levels[1:]:
+    # Where blocks have given numbers, those of a group may lie apart.
+    for level in (each for each in levels[1:] if (np.diff(each.of_blocks) >= 0).all()):
         borders = level.first_blocks.astype(np.float64) - 0.5
         _draw_borders(ax, borders, borders, "white", "white", top=level is levels[-1])
     for axis in (ax.xaxis, ax.yaxis):
@@ -106,7 +108,8 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
     result = colouring.levels[0].result
     graph, levels, attribute = result.graph, colouring.levels, colouring.attribute
     ax = _style.axes_or_new(ax, (6.4, 5.8))
-    rows = columns = matrix_order(graph, *([attribute.codes] if attribute else []), result.labels)
+    orders, groups = rows_of(levels), [level.labels for level in levels[:2]]
+    rows = columns = matrix_order(graph, *([attribute.codes] if attribute else []), *groups)
     if two_sides := graph.sides is not None and bool(np.ptp(graph.sides)):
         rows, columns = (rows[np.asarray(graph.sides)[rows] == side] for side in (0, 1))
     height, width = len(rows), len(columns)
@@ -127,9 +130,9 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
     elif binned:
         _style.add_colour_bar(ax, picture, "share of pairs joined")
 
-    for level in levels:
-        outlines = "#444444" if attribute else 0.85 * colouring.colours[level.height][:, :3]
-        across, down = _borders(level, columns), _borders(level, rows)
+    for level, order in zip(levels, orders, strict=True):
+        outlines = "#444444" if attribute else 0.85 * colouring.colours[level.height][order, :3]
+        across, down = _borders(level, order, columns), _borders(level, order, rows)
         _draw_borders(ax, across, down, "#999999", outlines, top=level is levels[-1])
     bands = [(level.labels, colouring.colours[level.height], 1.0) for level in levels]
     if attribute:
@@ -140,7 +143,7 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
         if named:
             _name_nodes(axis, [shortened(graph.names[node]) for node in nodes])
         else:
-            _number_blocks(axis, _borders(levels[0], nodes))
+            _number_blocks(axis, _borders(levels[0], orders[0], nodes), orders[0])
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
     ax.spines[:].set(color="#999999", linewidth=0.6)
     sorting = f"by {levels[0].noun}"
@@ -158,8 +161,8 @@ def draw_matrix(colouring: Colouring, *, ax: Axes | None) -> Axes:
     return ax
 
 
-def _borders(level: Level, nodes: Integers) -> Integers:
-    return np.cumsum([0, *np.bincount(level.labels[nodes], minlength=level.count)])
+def _borders(level: Level, order: Integers, nodes: Integers) -> Integers:
+    return np.cumsum([0, *np.bincount(level.labels[nodes], minlength=level.count)[order]])
 
 
 def _draw_borders(
@@ -215,11 +218,11 @@ def _name_nodes(axis: Axis, names: list[str]) -> None:
     axis.set_tick_params(labelsize=5.5, labelrotation=90 * upright)
 
 
-def _number_blocks(axis: Axis, borders: Integers) -> None:
+def _number_blocks(axis: Axis, borders: Integers, order: Integers) -> None:
     sizes, ends = np.diff(borders), borders[1:]
     largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
     axis.set_major_locator(RoomyTicks((ends - sizes / 2)[largest], len(str(len(sizes) - 1))))
-    axis.set_major_formatter(partial(_block_at, ends))
+    axis.set_major_formatter(partial(_block_at, ends, order))
     axis.set_tick_params(labelsize="small")
 
 
@@ -285,5 +288,5 @@ def cell_means(
     return means, (observed == 0) & (possible > 0), possible == 0
 
 
-def _block_at(ends: Integers, place: float, _tick: int) -> str:
-    return str(np.searchsorted(ends, place))
+def _block_at(ends: Integers, order: Integers, place: float, _tick: int) -> str:
+    return str(order[np.searchsorted(ends[:-1], place)])

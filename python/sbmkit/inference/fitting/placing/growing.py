@@ -23,7 +23,7 @@ from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.stack.arguments import at_first_sites
 from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.stacks import Stack
-from sbmkit.unobserved import Unobserved, pair_keys, places
+from sbmkit.unobserved import Unobserved, places
 
 _ORIGIN = "the new edges"
 
@@ -100,14 +100,15 @@ def _settled(network: Network, like: Graph) -> Graph:
 def _joined(old: Graph, added: Graph, sides: Integers | None) -> Graph:
     """`added` has the old nodes first, and no edge between two of them."""
     n_nodes, directed = added.n_nodes, old.directed
-    edges, weights = np.concatenate([old.edges, added.edges]), None
-    # Both lists are sorted, and this sort merges them in one pass.
-    order = np.argsort(pair_keys(edges, n_nodes, True), kind="stable")
+    # A new edge goes after the old ones of its first node, so that none needs sorting again.
+    after = np.cumsum(np.bincount(old.edges[:, 0], minlength=n_nodes))[added.edges[:, 0]]
+    pairs, more = (np.ascontiguousarray(x.edges).view(np.int64).ravel() for x in (old, added))
+    edges, weights = np.insert(pairs, after, more).view(np.int32).reshape(-1, 2), None
     if old.weights is not None and kinds.has_weights(old):
-        weights = np.append(old.weights, [] if added.weights is None else added.weights)[order]
-    merged = _core.graphs.MergedEdges(n_nodes, edges.take(order, axis=0), weights, directed)
-    pairs = np.concatenate([old._unobserved.pairs, added.unobserved])
-    unobserved = Unobserved(n_nodes, directed, sides, pairs, old.nonrespondents)
+        weights = np.insert(old.weights, after, [] if added.weights is None else added.weights)
+    merged = _core.graphs.MergedEdges(n_nodes, edges, weights, directed)
+    unseen = np.concatenate([old._unobserved.pairs, added.unobserved])
+    unobserved = Unobserved(n_nodes, directed, sides, unseen, old.nonrespondents)
     arcs = merged.arcs() if directed else None
     return Graph._wrap(merged.graph, added._names, arcs, weights, sides, unobserved)
 

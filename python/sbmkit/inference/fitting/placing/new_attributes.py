@@ -57,11 +57,12 @@ def extended(
         raise ValueError("the fit used no attributes, so none can place a node; see fit(attributes=)")
     if not own:
         return ()
-    names: Sequence[Hashable] = new.given.names
+    names: Any = new.given.names
     if n_rows(source) != len(names) or not len(names):
         others = np.flatnonzero(find_nodes(new.new_names, named) < 0)
         names = [*new.new_names, *Subset(named, others)]
-    among_given = find_nodes(new.given.names, names)
+    names = names.tolist() if isinstance(names, np.ndarray) else names
+    among_given = find_nodes(new.given.names, names) if new.given.attributes else []
     carried = {
         title: objects([*values, None])[among_given].tolist()
         for title, values in new.given.attributes.items()

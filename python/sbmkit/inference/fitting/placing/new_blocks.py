@@ -7,8 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
+from sbmkit._core.fit import Ties
 from sbmkit.graph import Graph
 from sbmkit.inference.fitting import edgeless
+from sbmkit.inference.fitting.beliefs import propagate
+from sbmkit.inference.fitting.communities import may_be_many
+from sbmkit.inference.fitting.modes import in_order
+from sbmkit.inference.fitting.problem import Problem
+from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.fitting.placing import chains, growing, new_attributes
 from sbmkit.inference.fitting.placing.growing import Grown
 from sbmkit.inference.fitting.placing.new_edges import NewEdges
@@ -81,21 +87,46 @@ def _next_numbers(old: Graph | Stack, count: int) -> range:
 
 
 def _placed(fit: Fitted, grown: Grown) -> tuple[Integers, Floats]:
+    """By the method that gave the fit its certainties."""
+    problem, given = grown.problem, fit._posterior.problem.given_blocks
+    if given is not None:  # Strengths are fitted given blocks, so the new nodes need some first.
+        problem = problem.given(chains.completed(problem, grown.spread(given, -1)))
+    is_new = grown.spread(np.zeros(len(fit.mode), dtype=bool), True)
+    found = _by_propagation(fit, grown, problem) if fit._propagated else None
+    return _among_own_blocks(fit, grown, found or _by_chains(fit, grown, problem), is_new)
+
+
+def _by_chains(fit: Fitted, grown: Grown, problem: Problem) -> Beliefs:
     """Each of the fit's runs places the nodes among its own blocks, and then they vote."""
-    posterior, problem = fit._posterior, grown.problem
-    if posterior.problem.given_blocks is not None:
-        # Strengths are fitted given blocks, so the new nodes need some first.
-        given = grown.spread(posterior.problem.given_blocks, -1)
-        problem = problem.given(chains.completed(problem, given))
+    posterior, beliefs = fit._posterior, fit.beliefs
     starts, cuts = posterior.starts, posterior.cuts or [fit.mode]
     namings = [
         [posterior.homes(start, cut) for cut in cuts[run % len(cuts) :: len(starts)]]
         for run, start in enumerate(starts)
     ]
-    in_doubt = grown.spread(fit.beliefs.certainty < _SURE, False)
-    partial = [grown.spread(start, -1) for start in starts]
-    found = chains.beliefs_of_rest(problem, partial, namings, in_doubt)
-    return _among_own_blocks(fit, grown, found, partial[0] < 0)
+    is_own = beliefs._named_blocks == beliefs.likeliest[:, None]
+    in_doubt = grown.spread(np.einsum("ij,ij->i", beliefs.probabilities, is_own) < _SURE, False)
+    return chains.beliefs_of_rest(problem, [grown.spread(x, -1) for x in starts], namings, in_doubt)
+
+
+def _by_propagation(fit: Fitted, grown: Grown, problem: Problem) -> Beliefs | None:
+    """Weak blocks leave every node in doubt, which a short chain cannot average over. None if the
+    messages do not settle."""
+    posterior = fit._posterior
+    partial = grown.spread(posterior.pivot, -1)
+    labels = in_order(chains.completed(problem, partial))
+    problem = tree_like(problem, labels) or problem
+    found = propagate(problem, labels, -np.inf)
+    # Many weak communities may have been found only by sharing one contrast, as two blocks always do.
+    if found.n_blocks > 2 and may_be_many(problem, labels, found.log_odds):
+        tied = propagate(problem, labels, found.log_odds, Ties.contrast)
+        found = max(found, tied, key=lambda each: each.log_odds)
+    if found.log_odds == -np.inf:
+        return None
+    cuts = posterior.cuts or [fit.mode]
+    names = np.eye(max(cut.max() for cut in cuts) + 1)
+    shares = np.mean([names[posterior.homes(labels[grown.old_sites], x)] for x in cuts], axis=0)
+    return Beliefs(len(names), np.einsum("ij,jk->ik", found.marginals[partial < 0], shares))
 
 
 def _among_own_blocks(

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,10 +45,10 @@ class NewEdges:
         places = find_nodes(old.names, given.names)
         fresh = np.flatnonzero(places < 0)
         places[fresh] = old.n_nodes + np.arange(len(fresh))
-        new_names = list(Subset(given.names, fresh))
+        new_names = _some(given.names, fresh)
         unseen = (find_nodes(old.names, others) < 0) & (find_nodes(new_names, others) < 0)
-        new_names += Subset(others, np.flatnonzero(unseen))
-        n_nodes, ends = old.n_nodes + len(new_names), places.astype(np.int32)[given.ends]
+        new_names += _some(others, np.flatnonzero(unseen))
+        n_nodes, ends = old.n_nodes + len(new_names), places.astype(np.int32).take(given.ends)
         names = Subset([*old.names, *new_names], np.arange(n_nodes))
         network = replace(given, names=names, ends=ends, attributes={}, sides=None, unobserved=None)
         if given.unobserved:
@@ -64,6 +64,9 @@ class NewEdges:
         """`has_values` marks the new nodes that have attributes, and so need no edge to the fit."""
         ends, n_old = self.network.ends, self.n_old
         is_known = np.append(np.ones(n_old, dtype=bool), has_values)
+        is_among_new = np.minimum(*ends.T) >= n_old
+        is_known[np.maximum(*ends.T)[~is_among_new]] = True
+        ends = ends.compress(is_among_new, axis=0)
         is_cut_off = np.zeros_like(is_known)
         is_cut_off[ends] = True
         is_cut_off &= steps_from(is_known, ends) < 0
@@ -75,7 +78,7 @@ class NewEdges:
         if not self.given.is_table:
             return
         sources, targets = ends.T
-        is_known[sources] = is_known[targets[sources < n_old]] = True
+        is_known[sources] = True
         is_known[n_old:] |= self._go_on_counting()
         if not is_known[targets].all():
             is_unknown = np.isin(np.arange(len(is_known)), targets) & ~is_known
@@ -95,6 +98,10 @@ class NewEdges:
 
     def _listing(self, marks: NDArray[np.bool_]) -> str:
         return listing(Subset(self.network.names, np.flatnonzero(marks)), "node")
+
+
+def _some(names: Any, places: Integers) -> list[Hashable]:
+    return names[places].tolist() if isinstance(names, np.ndarray) else list(Subset(names, places))
 
 
 def steps_from(is_origin: NDArray[np.bool_], ends: NDArray[np.integer]) -> Integers:
@@ -149,16 +156,16 @@ def _of_numbers(edges: Any) -> Network | None:
         with suppress(TypeError, OverflowError):
             if set(map(len, edges)) <= {2}:
                 pairs = np.asarray(array("q", list(chain.from_iterable(edges)))).reshape(-1, 2)
-    elif isinstance(edges, np.ndarray):
+    elif type(edges) is np.ndarray and edges.dtype != bool:
         pairs = edges
     elif list(getattr(edges, "columns", ())) == ["source", "target"] and hasattr(edges, "iloc"):
         pairs = edges.to_numpy() if len(edges) else np.empty((0, 2), dtype=np.int64)
-    if pairs is None or pairs.dtype.kind not in "iu" or pairs.shape[1:] != (2,):
+    if pairs is None or pairs.shape[1:] != (2,) or not np.can_cast(pairs.dtype, np.int64):
         return None
     if pairs.size and 0 <= pairs.min() and pairs.max() < 8 * pairs.size:  # Quicker than sorting.
         is_used = np.zeros(int(pairs.max()) + 1, dtype=bool)
         is_used[pairs] = True
-        names, ends = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1)[pairs]
+        names, ends = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1).take(pairs)
     else:
         names, ends = np.unique(pairs, return_inverse=True)
-    return Network(names.tolist(), ends.reshape(-1, 2), is_table=True)
+    return Network(cast(Any, names), ends.reshape(-1, 2), is_table=True)
