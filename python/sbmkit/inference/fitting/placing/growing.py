@@ -45,12 +45,14 @@ def grown(problem: Problem, new: NewEdges, attributes: tuple[Attribute, ...]) ->
     """`attributes` are those of all nodes, old and new. No constraint or block is kept."""
     sides = _sides(problem, new)
     kept: dict[str, Any] = {"given_blocks": None, "attributes": attributes}
-    problem, weights = problem.unconstrained(), problem.weights
+    weights, is_full = problem.weights, problem.correlations is not None
+    problem = problem.unconstrained()
     if not isinstance(problem, StackProblem):
         # Counts are found again with their unit, and other weights keep the scale that they had.
         if weights and weights.name != "counts":
             kept["weight_model"] = weights.name
-        graph = _joined(problem.graph, _settled(new.network, problem.graph), sides)
+        added = _settled(new.network, problem.graph)
+        graph = _joined(problem.graph, _with_gaps(added, new.n_old) if is_full else added, sides)
         note(_ORIGIN, new.network.remarks)
         return Grown(replace(problem, graph=graph, **kept), slice(new.n_old))
     larger = problem.on(_grown_stack(problem.stack, new, sides))
@@ -89,11 +91,24 @@ def _across(known: Integers, ends: NDArray[np.integer], n_nodes: int) -> Integer
 
 
 def _settled(network: Network, like: Graph) -> Graph:
+    had_weights = network.weights is not None and not np.isnan(network.weights).all()
     added = settled_graph(network, Options(directed=like.directed, bipartite=False))
+    if had_weights:
+        added._set_weighted(True)
     if added.n_edges and added.weights is None and kinds.has_weights(like):
         raise ValueError(
             "the fit has weights, so the new edges need them too, as a third column or as 'weight'"
         )
+    return added
+
+
+def _with_gaps(added: Graph, n_old: int) -> Graph:
+    """A correlation of a new variable that is not given is unknown, and not 0."""
+    n_nodes = added.n_nodes
+    _core.graphs.require_memory(80.0 * n_nodes**2, "the correlation matrix")
+    is_gap = np.triu(np.ones((n_nodes, n_nodes), dtype=bool), 1)
+    is_gap[:, :n_old] = is_gap[*added.edges.T] = False
+    added._leave_unobserved(Unobserved(n_nodes, pairs=np.argwhere(is_gap)))
     return added
 
 
@@ -107,10 +122,20 @@ def _joined(old: Graph, added: Graph, sides: Integers | None) -> Graph:
     if old.weights is not None and kinds.has_weights(old):
         weights = np.insert(old.weights, after, [] if added.weights is None else added.weights)
     merged = _core.graphs.MergedEdges(n_nodes, edges, weights, directed)
-    unseen = np.concatenate([old._unobserved.pairs, added.unobserved])
-    unobserved = Unobserved(n_nodes, directed, sides, unseen, old.nonrespondents)
-    arcs = merged.arcs() if directed else None
+    arcs, unobserved = merged.arcs() if directed else None, _unobserved(old, added, sides)
     return Graph._wrap(merged.graph, added._names, arcs, weights, sides, unobserved)
+
+
+def _unobserved(old: Graph, added: Graph, sides: Integers | None) -> Unobserved:
+    """A fitted node stays a nonrespondent, or stays none."""
+    pairs, silent = added._unobserved.pairs, added.nonrespondents
+    silent = np.append(old.nonrespondents, silent[silent >= old.n_nodes])
+    # Without directions, two sets of nonrespondents together would hide more pairs than apart.
+    if not old.directed and not np.array_equal(silent, added.nonrespondents):
+        pairs, silent = added.unobserved, old.nonrespondents
+        pairs = pairs[pairs.max(axis=1) >= old.n_nodes]
+    pairs = np.concatenate([old._unobserved.pairs, pairs])
+    return Unobserved(added.n_nodes, old.directed, sides, pairs, silent)
 
 
 def _grown_stack(stack: Stack, new: NewEdges, sides: Integers | None) -> Stack:

@@ -51,11 +51,10 @@ class NewEdges:
         n_nodes, ends = old.n_nodes + len(new_names), places.astype(np.int32).take(given.ends)
         names = Subset([*old.names, *new_names], np.arange(n_nodes))
         network = replace(given, names=names, ends=ends, attributes={}, sides=None, unobserved=None)
-        if given.unobserved:
-            rows = places[given.unobserved.all_pairs()]
-            network.unobserved = Unobserved(
-                n_nodes, given.unobserved.directed, None, rows[rows.max(axis=1) >= old.n_nodes]
-            )
+        if unseen := given.unobserved:
+            pairs, silent = places[unseen.pairs], places[unseen.nonrespondents]
+            pairs = pairs[pairs.max(axis=1) >= old.n_nodes]
+            network.unobserved = Unobserved(n_nodes, unseen.directed, None, pairs, silent)
         if not (is_new := np.maximum(*ends.T) >= old.n_nodes).all():
             network._take(is_new)
         return cls(network, new_names, given, places)
