@@ -79,7 +79,9 @@ def accuracy_rows(_peers, cases=CASES, n_seeds=4):
             result = sk.fit(old, seed=seed, threads=1)
             placed = result.place(graph._with_only(_joined_to_old(graph, old.n_nodes)))
             refit = same_block(sk.fit(graph, seed=seed, threads=1).labels, truth)[placed.index]
-            outcomes.append([are_right(result.labels, truth, placed.block), refit, placed.certainty])
+            outcomes.append(
+                [are_right(result.labels, truth, placed.block), refit, placed.certainty]
+            )
         right, refit, certainty = np.hstack(outcomes)
         fifths = np.array_split(np.argsort(certainty), 5)
         gap = np.mean([abs(np.mean(certainty[each] - right[each])) for each in fifths])

@@ -10,6 +10,7 @@ from sklearn.base import clone, is_clusterer
 from sklearn.metrics import pairwise_distances
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
 import sbmkit as sk
 
@@ -55,3 +56,32 @@ def test_cliques_in_a_file_come_back_by_name(tmp_path):
     (tmp_path / "cliques").write_text("".join(f"{a} {b}\n" for a, b in pairs))
     result = sk.BlockModel(2, seed=1).fit(tmp_path / "cliques").result_
     assert sorted(result.members()) == [list("abcde"), list("vwxyz")]
+
+
+def test_it_predicts_the_blocks_of_new_rows():
+    matrix = MODEL.sample(seed=1).to_numpy()
+    old, new = np.arange(3, 37), [0, 39, 1, 38, 0]
+    names = [f"n{node}" for node in old]
+    fitted = sk.BlockModel(2, seed=1).fit(pd.DataFrame(matrix[np.ix_(old, old)], names, names))
+    rows = pd.DataFrame(matrix[np.ix_(new, old)], columns=names)
+    expected = fitted.labels_[[0, -1, 0, -1, 0]]
+    for form in rows, rows[names[::-1]], rows.to_numpy(), rows.assign(n3=np.nan):
+        assert np.array_equal(fitted.predict(form), expected)
+    assert fitted.predict(np.zeros((2, 34))).shape == (2,)
+
+
+NOT_FOR_A_GRAPH = {
+    "check_methods_subset_invariance": "new nodes are evidence about their shared neighbours",
+}
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_it_passes_the_checks_of_scikit_learn(monkeypatch):
+    # The checks fit some eighty full tables of weights, which would take a minute.
+    def without_weights(graph, **options):
+        return fit(sk.Graph(graph.edges, graph.n_nodes), method="greedy", **options)
+
+    fit = sk.fit
+    monkeypatch.setattr(sk, "fit", without_weights)
+    outcomes = check_estimator(sk.BlockModel(threads=1), expected_failed_checks=NOT_FOR_A_GRAPH)
+    assert sum(each["status"] == "passed" for each in outcomes) >= 40

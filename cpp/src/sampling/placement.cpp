@@ -112,7 +112,8 @@ class PlacingChain {
   }
 
   void run(const std::vector<Node>& free, Tally& tally) {
-    const Count rounds = std::clamp<Count>(visits / static_cast<Count>(free.size()), 1, most_rounds);
+    const Count rounds =
+        std::clamp<Count>(visits / static_cast<Count>(free.size()), 1, most_rounds);
     // The first guess blurs the rates between blocks, so they are learnt again after a sweep.
     moves_.refresh();
     sweep(free, [](Node) {});

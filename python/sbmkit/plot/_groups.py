@@ -54,7 +54,9 @@ def colours_of(levels: list[Level]) -> list[Floats]:
     """Of the groups of each level. Nodes without edges are grey."""
     if levels[1:]:
         row = rows_of(levels)[0]
-        along, *above = level_colours([np.arange(len(row)), *(x.of_blocks[row] for x in levels[1:])])
+        along, *above = level_colours(
+            [np.arange(len(row)), *(x.of_blocks[row] for x in levels[1:])]
+        )
         return [along[np.argsort(row)], *above]
     linked = np.delete(np.arange(levels[0].count), without_edges(levels[0]))
     # Groups are told by colour alone where they are laid over the blocks.

@@ -89,7 +89,9 @@ def _draw_level(
         ax.add_artist(Caption(box, f"{full_noun(level)} {group}", members, ink_on(colours[group])))
 
 
-def _draw_make_up(ax: Axes, attribute: Categories, level: Level, row: Integers, left: float) -> None:
+def _draw_make_up(
+    ax: Axes, attribute: Categories, level: Level, row: Integers, left: float
+) -> None:
     counts = attribute.counts(level.labels, level.count)
     widths = (1 - left) * counts / np.maximum(level.sizes, 1)[:, None]
     groups, classes = held = np.nonzero(counts)

@@ -48,7 +48,9 @@ class Given:
             labels[known] = number_labels(values[known]) if numbers is None else values[known]
             given = cls(labels, numbers)
         if given.labels.max() < 0:
-            raise ValueError(f"{argument} has a label for none of the {listing(graph.names, 'node')}")
+            raise ValueError(
+                f"{argument} has a label for none of the {listing(graph.names, 'node')}"
+            )
         return given
 
     def at(self, nodes: NDArray[np.integer]) -> Given:

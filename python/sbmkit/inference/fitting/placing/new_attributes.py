@@ -54,7 +54,9 @@ def extended(
 ) -> tuple[Attribute, ...]:
     """The fit's attributes, for its nodes and then the new ones. `named` is from `named_in`."""
     if source is not None and not own:
-        raise ValueError("the fit used no attributes, so none can place a node; see fit(attributes=)")
+        raise ValueError(
+            "the fit used no attributes, so none can place a node; see fit(attributes=)"
+        )
     if not own:
         return ()
     names: Any = new.given.names
@@ -92,7 +94,9 @@ def _is_matrix(attribute: Attribute) -> bool:
     )
 
 
-def _check_parts(own: Sequence[Attribute], parts: Sequence[Column | Matrix], n_matrices: int) -> None:
+def _check_parts(
+    own: Sequence[Attribute], parts: Sequence[Column | Matrix], n_matrices: int
+) -> None:
     used = [each.name for each in own]
     has = f"the fit used the {listing(used, 'attribute', most=20)}"
     if n_matrices and n_matrices != sum(map(_is_matrix, own)):

@@ -13,13 +13,13 @@ from sbmkit.inference.fitting import edgeless
 from sbmkit.inference.fitting.beliefs import propagate
 from sbmkit.inference.fitting.communities import may_be_many
 from sbmkit.inference.fitting.modes import in_order
-from sbmkit.inference.fitting.problem import Problem
-from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.fitting.placing import chains, growing, new_attributes
 from sbmkit.inference.fitting.placing.growing import Grown
 from sbmkit.inference.fitting.placing.new_edges import NewEdges
 from sbmkit.inference.fitting.posterior import Posterior
+from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.stack.problem import StackProblem
+from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.result import Beliefs
 from sbmkit.stacks import Stack
 

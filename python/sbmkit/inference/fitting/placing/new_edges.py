@@ -126,10 +126,7 @@ def _as_network(edges: Any, old: Graph | Stack) -> Network:
         found.attributes = dict(graphs.attributes)
     else:
         with errors_naming(_origin(edges)):
-            found = _of_numbers(edges) or _read(edges, Options())
-            if isinstance(old, Stack) and not found.split and _title(old) in found.edge_attributes:
-                options: dict[str, Any] = {_title(old): _title(old)}
-                found = _read(edges, Options(**options))
+            found = _of_numbers(edges) or _by_slice(edges, old) or _read(edges, Options())
         is_array = isinstance(edges, list | tuple | set | np.ndarray)
         found.is_table |= is_array and not found.is_matrix
     if isinstance(old, Graph) and found.split:
@@ -142,6 +139,15 @@ def _as_network(edges: Any, old: Graph | Stack) -> Network:
             )
         found.split = Split(list(old)[:1], np.zeros(len(found.ends), dtype=np.int32))
     return found
+
+
+def _by_slice(edges: Any, old: Graph | Stack) -> Network | None:
+    """None unless the fit is of a stack, and the edges have a column with its title."""
+    if isinstance(old, Stack):
+        options: dict[str, Any] = {_title(old): _title(old)}
+        with suppress(ValueError):
+            return _read(edges, Options(**options))
+    return None
 
 
 def _title(stack: Stack) -> str:
@@ -161,7 +167,7 @@ def _of_numbers(edges: Any) -> Network | None:
         pairs = edges.to_numpy() if len(edges) else np.empty((0, 2), dtype=np.int64)
     if pairs is None or pairs.shape[1:] != (2,) or not np.can_cast(pairs.dtype, np.int64):
         return None
-    if pairs.size and 0 <= pairs.min() and pairs.max() < 8 * pairs.size:  # Quicker than sorting.
+    if pairs.size and pairs.min() >= 0 and pairs.max() < 8 * pairs.size:  # Quicker than sorting.
         is_used = np.zeros(int(pairs.max()) + 1, dtype=bool)
         is_used[pairs] = True
         names, ends = np.flatnonzero(is_used), (np.cumsum(is_used, dtype=np.int32) - 1).take(pairs)
