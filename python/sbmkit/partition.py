@@ -47,9 +47,9 @@ def some_labels_in_order(graph: Graph, labels: LabelsLike) -> NDArray[Any]:
     """The same, with None or NaN for a node that has none."""
     if (by_name := named_labels(labels)) is None:
         return labels_in_order(graph, labels)
-    if _has_default_index(labels) and len(in_order := label_array(labels)) == graph.n_nodes:
-        if (find_nodes(range(graph.n_nodes), graph.names) < 0).any():
-            return in_order
+    may_be_in_order = _has_default_index(labels) and len(label_array(labels)) == graph.n_nodes
+    if may_be_in_order and (find_nodes(range(graph.n_nodes), graph.names) < 0).any():
+        return label_array(labels)
     return objects(look_up(by_name, graph.names))
 
 

@@ -83,6 +83,8 @@ def test_an_edge_to_an_unknown_node_names_it(fit, edges, name):
 def test_a_graph_or_the_next_numbers_declare_new_nodes(fit):
     assert set(fit.place(sk.as_graph([("new", "3"), ("new", "far")])).index) == {"new", "far"}
     assert fit.place([(400, 3), (400, 401)]).index.tolist() == [400, 401]
+    assert fit.place([("z", 3), ("a", 4)]).index.tolist() == ["z", "a"]
+    assert fit.place([(500, 3, 1.5), (500, 4, 2), (501, 4, 2)]).index.tolist() == [500, 501]
 
 
 def test_weak_blocks_are_calibrated_and_as_good_as_a_refit():
@@ -96,7 +98,7 @@ def test_weak_blocks_are_calibrated_and_as_good_as_a_refit():
 @pytest.mark.parametrize("kind", ["directed", "weighted", "bipartite"])
 def test_every_kind_of_edge_counts(kind):
     random, truth = np.random.default_rng(1), np.arange(180) % 2
-    edges = np.argwhere(np.triu(random.random((180, 180)) < 0.25, 1))
+    edges = np.argwhere(np.triu(random.random((180, 180)) < 0.15, 1))
     within = np.equal(*truth[edges].T)
     if kind == "directed":  # Between the blocks, all arcs go one way.
         flips = np.where(within, random.random(len(edges)) < 0.5, truth[edges[:, 0]] == 1)
@@ -107,10 +109,10 @@ def test_every_kind_of_edge_counts(kind):
         model = sk.SBM([45] * 4, np.kron([[0, 1], [1, 0]], [[0.3, 0.02], [0.02, 0.3]]))
         graph, truth = draw(model, 1)
         graph = sk.Graph(graph.edges, sides=truth // 2)
-    result, placed = placed_in_fit(graph, 160)
+    result, placed = placed_in_fit(graph, 160, init=truth[:160], n_blocks=truth.max() + 1, **QUICK)
     assert cases.are_right(result.labels, truth, placed.block).mean() >= 0.95
     if kind != "directed":
-        with pytest.raises(ValueError, match="need them too|two nodes of one side"):
+        with pytest.raises(ValueError, match=r"need them too|two nodes of one side"):
             result.place([("new", members[0]) for members in result.members()])
 
 

@@ -73,7 +73,7 @@ class Posterior:
     apart: Integers = field(default_factory=NO_LABELS.copy)
     """The nodes that keep their group in those, whatever their block."""
     numbers: Integers = field(default_factory=NO_LABELS.copy)
-    """What samples call the pivot's blocks, and then the empty ones; none if they are as they are."""
+    """What samples call the pivot's blocks, and then the empty ones; empty for 0, 1, ..."""
 
     def pool(self, runner: Runner) -> Pooled:
         """Chains that have not mixed become the burn-in of longer ones, if that is likely to do."""

@@ -69,6 +69,7 @@ def _sides(problem: Problem, new: NewEdges) -> Integers | None:
     if not kinds.has_sides(graph):
         return None
     declared = np.full(len(new.network.names), -1)
+    new.given.settle_sides(None)
     if new.given.sides is not None:
         declared[new.places] = new.given.sides
     sides = _across(kinds.sides_of(graph), new.network.ends, len(declared))

@@ -87,37 +87,41 @@ def _next_numbers(old: Graph | Stack, count: int) -> range:
 
 
 def _placed(fit: Fitted, grown: Grown) -> tuple[Integers, Floats]:
-    """By the method that gave the fit its certainties."""
+    """Of all nodes or sites that the fit lacks."""
     problem, given = grown.problem, fit._posterior.problem.given_blocks
     if given is not None:  # Strengths are fitted given blocks, so the new nodes need some first.
         problem = problem.given(chains.completed(problem, grown.spread(given, -1)))
     is_new = grown.spread(np.zeros(len(fit.mode), dtype=bool), True)
-    found = _by_propagation(fit, grown, problem) if fit._propagated else None
-    return _among_own_blocks(fit, grown, found or _by_chains(fit, grown, problem), is_new)
+    beliefs = fit.beliefs
+    is_own = beliefs._named_blocks == beliefs.likeliest[:, None]
+    in_doubt = np.einsum("ij,ij->i", beliefs.probabilities, is_own) < _SURE
+    are_weak = fit._propagated and in_doubt.mean() > 1 / 2
+    found = _by_propagation(fit, grown, problem) if are_weak else None
+    found = found or _by_chains(fit, grown, problem, in_doubt)
+    return _among_own_blocks(fit, grown, found, is_new)
 
 
-def _by_chains(fit: Fitted, grown: Grown, problem: Problem) -> Beliefs:
+def _by_chains(fit: Fitted, grown: Grown, problem: Problem, in_doubt: NDArray[np.bool_]) -> Beliefs:
     """Each of the fit's runs places the nodes among its own blocks, and then they vote."""
-    posterior, beliefs = fit._posterior, fit.beliefs
+    posterior = fit._posterior
     starts, cuts = posterior.starts, posterior.cuts or [fit.mode]
     namings = [
         [posterior.homes(start, cut) for cut in cuts[run % len(cuts) :: len(starts)]]
         for run, start in enumerate(starts)
     ]
-    is_own = beliefs._named_blocks == beliefs.likeliest[:, None]
-    in_doubt = grown.spread(np.einsum("ij,ij->i", beliefs.probabilities, is_own) < _SURE, False)
-    return chains.beliefs_of_rest(problem, [grown.spread(x, -1) for x in starts], namings, in_doubt)
+    partial = [grown.spread(start, -1) for start in starts]
+    return chains.beliefs_of_rest(problem, partial, namings, grown.spread(in_doubt, False))
 
 
 def _by_propagation(fit: Fitted, grown: Grown, problem: Problem) -> Beliefs | None:
-    """Weak blocks leave every node in doubt, which a short chain cannot average over. None if the
+    """Weak blocks leave most nodes in doubt, which a short chain cannot average over. None if the
     messages do not settle."""
     posterior = fit._posterior
     partial = grown.spread(posterior.pivot, -1)
     labels = in_order(chains.completed(problem, partial))
     problem = tree_like(problem, labels) or problem
     found = propagate(problem, labels, -np.inf)
-    # Many weak communities may have been found only by sharing one contrast, as two blocks always do.
+    # Many weak communities may show only if they share one contrast, as two always do.
     if found.n_blocks > 2 and may_be_many(problem, labels, found.log_odds):
         tied = propagate(problem, labels, found.log_odds, Ties.contrast)
         found = max(found, tied, key=lambda each: each.log_odds)

@@ -1,7 +1,7 @@
 """What `place` takes as edges: which names in them are new nodes, and which are mistakes."""
 
 from array import array
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Sized
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -44,10 +44,14 @@ class NewEdges:
         given = _as_network(edges, old)
         places = find_nodes(old.names, given.names)
         fresh = np.flatnonzero(places < 0)
-        places[fresh] = old.n_nodes + np.arange(len(fresh))
         new_names = _some(given.names, fresh)
-        unseen = (find_nodes(old.names, others) < 0) & (find_nodes(new_names, others) < 0)
-        new_names += _some(others, np.flatnonzero(unseen))
+        if given.is_table and not _are_whole(new_names):  # Numbers stay sorted.
+            mentions = np.unique(np.append(given.ends, fresh), return_index=True)
+            fresh = fresh[np.argsort(mentions[1][mentions[0].searchsorted(fresh)])]
+            new_names = _some(given.names, fresh)
+        places[fresh] = old.n_nodes + np.arange(len(fresh))
+        is_fresh = (find_nodes(old.names, others) < 0) & (find_nodes(new_names, others) < 0)
+        new_names += _some(others, np.flatnonzero(is_fresh))
         n_nodes, ends = old.n_nodes + len(new_names), places.astype(np.int32).take(given.ends)
         names = Subset([*old.names, *new_names], np.arange(n_nodes))
         network = replace(given, names=names, ends=ends, attributes={}, sides=None, unobserved=None)
@@ -89,7 +93,7 @@ class NewEdges:
 
     def _go_on_counting(self) -> NDArray[np.bool_]:
         """Which new names are among the next numbers, where nodes are counted and not named."""
-        if set(map(type, self.new_names)) != {int}:
+        if not _are_whole(self.new_names):
             return np.zeros(len(self.new_names), dtype=bool)
         last = self.n_old + 2 * len(self.new_names)
         numbers = np.array(self.new_names)
@@ -99,12 +103,16 @@ class NewEdges:
         return listing(Subset(self.network.names, np.flatnonzero(marks)), "node")
 
 
+def _are_whole(names: Sequence[Hashable]) -> bool:
+    return set(map(type, names)) == {int}
+
+
 def _some(names: Any, places: Integers) -> list[Hashable]:
     return names[places].tolist() if isinstance(names, np.ndarray) else list(Subset(names, places))
 
 
 def steps_from(is_origin: NDArray[np.bool_], ends: NDArray[np.integer]) -> Integers:
-    """The number of edges between each node and the nearest origin, or -1 if no path leads there."""
+    """The number of edges from the nearest origin to each node, or -1 if no path leads there."""
     steps = is_origin.astype(np.int64) - 1
     first, second = ends.T
     while True:
@@ -126,18 +134,28 @@ def _as_network(edges: Any, old: Graph | Stack) -> Network:
         found.attributes = dict(graphs.attributes)
     else:
         with errors_naming(_origin(edges)):
-            found = _of_numbers(edges) or _by_slice(edges, old) or _read(edges, Options())
-        is_array = isinstance(edges, list | tuple | set | np.ndarray)
-        found.is_table |= is_array and not found.is_matrix
+            found = _of_numbers(edges) or _by_slice(edges, old) or _of_any(edges)
+        # New nodes on the left and fitted ones on the right are no sign of two sides.
+        found.remarks = [remark for remark in found.remarks if "--bipartite" not in remark]
     if isinstance(old, Graph) and found.split:
         raise ValueError("the fit is of one graph, and the new edges have layers or times")
     if isinstance(old, Stack) and not found.split:
         if len(old) > 1 and len(found.ends):
             raise ValueError(
                 f"the fit has {listing(list(old), old.noun)}, so the new edges need a column "
-                f"{_title(old)!r}; for another title, pass sbmkit.as_graph(edges, {_title(old)}=...)"
+                f"{_title(old)!r}; for another title, pass them through sbmkit.as_graph"
             )
         found.split = Split(list(old)[:1], np.zeros(len(found.ends), dtype=np.int32))
+    return found
+
+
+def _of_any(edges: Any) -> Network:
+    """Rows of two or three values are edges, even where they could be a matrix."""
+    is_array = isinstance(edges, list | tuple | set | np.ndarray)
+    first = next(iter(edges), ()) if is_array and np.iterable(edges) else ()
+    is_list = isinstance(first, Sized) and len(first) in (2, 3)
+    found = _read(edges, Options(format="edgelist" if is_list else None))
+    found.is_table |= is_list
     return found
 
 
@@ -161,11 +179,12 @@ def _of_numbers(edges: Any) -> Network | None:
         with suppress(TypeError, OverflowError):
             if set(map(len, edges)) <= {2}:
                 pairs = np.asarray(array("q", list(chain.from_iterable(edges)))).reshape(-1, 2)
-    elif type(edges) is np.ndarray and edges.dtype != bool:
-        pairs = edges
+    elif type(edges) is np.ndarray and edges.shape[1:] == (2,):
+        is_whole = edges.dtype.kind == "f" and (abs(edges) < 2**53).all() and not (edges % 1).any()
+        pairs = edges.astype(np.int64) if is_whole else edges
     elif list(getattr(edges, "columns", ())) == ["source", "target"] and hasattr(edges, "iloc"):
         pairs = edges.to_numpy() if len(edges) else np.empty((0, 2), dtype=np.int64)
-    if pairs is None or pairs.shape[1:] != (2,) or not np.can_cast(pairs.dtype, np.int64):
+    if pairs is None or not np.can_cast(pairs.dtype, np.int64):
         return None
     if pairs.size and pairs.min() >= 0 and pairs.max() < 8 * pairs.size:  # Quicker than sorting.
         is_used = np.zeros(int(pairs.max()) + 1, dtype=bool)
