@@ -7,7 +7,7 @@ import numpy as np
 from sbmkit._text import counted
 from sbmkit.inference.outline import Level
 from sbmkit.inference.result import Result
-from sbmkit.inference.summary import Summary
+from sbmkit.inference.summary import EXPLAINED, MARKS_TITLE, Summary
 from sbmkit.plot._groups import full_noun, group_titles
 from sbmkit.report.markup import Markup, joined, swatch, table, tag
 from sbmkit.report.palette import Palette
@@ -20,14 +20,17 @@ def for_notebook(result: Result) -> str:
     first = palette.leading[0]
     finer = _bars(palette.levels, palette) if palette.groups else []
     more = tag("summary", "Doubts, model and seed", style="cursor:pointer;display:list-item")
+    hidden = dict(summary.facts)
+    explained = hidden.pop(EXPLAINED, "")
     return tag(
         "div",
         tag("p", tag("b", summary.headline)),
         tag("p", summary.verdict),
         *_bars(palette.leading, palette),
         top_table(summary, palette.colours[first]),
+        facts({EXPLAINED: explained}) if explained else "",
         *finer,
-        tag("details", more, facts(summary)),
+        tag("details", more, facts(hidden)),
         style="max-width:60em",
     )
 
@@ -37,18 +40,26 @@ def top_table(
 ) -> Markup:
     if not summary.rows:
         return Markup()
+
+    def named(group: int) -> Markup:
+        return joined([swatch(colours[group]), link(group) if link else str(group)])
+
     rows = []
     cells = zip(*summary.columns.values(), strict=True)
-    for group, (number, *rest), names in zip(summary.rows, cells, summary.members, strict=True):
-        first = joined([swatch(colours[group]), link(group) if link else number])
-        rows.append([first, *rest, _literal(", ".join(names))])
+    for group, (_, *rest), names in zip(summary.rows, cells, summary.members, strict=True):
+        rows.append([named(group), *rest, _literal(", ".join(names))])
+    marked = [[named(group), _literal(", ".join(marks))] for group, marks in summary.marks.items()]
     return joined(
-        [table([*summary.columns, summary.members_title], rows), tag("p", summary.omitted)]
+        [
+            table([*summary.columns, summary.members_title], rows),
+            tag("p", summary.omitted),
+            table([summary.attributes.noun, MARKS_TITLE], marked) if marked else "",
+        ]
     )
 
 
-def facts(summary: Summary) -> Markup:
-    return table([], ([tag("b", label), _literal(text)] for label, text in summary.facts.items()))
+def facts(texts: dict[str, str]) -> Markup:
+    return table([], ([tag("b", label), _literal(text)] for label, text in texts.items()))
 
 
 def _literal(text: str) -> Markup:
