@@ -100,7 +100,8 @@ TIMED = {
     "10 communities, degree 10": lambda n, seed: draw(by_share([n // 10] * 10, 10, 0.7), seed),
     "10 communities, degree 20": lambda n, seed: draw(by_share([n // 10] * 10, 20, 0.8), seed),
     "100 communities": lambda n, seed: draw(by_share([n // 100] * 100, 20, 0.7), seed),
-} | {name: CASES[name] for name in ("2 blocks, ratio 1.5", "directed", "weighted", "bipartite")}
+    "2 blocks, ratio 2": lambda n, seed: draw(by_ratio(n, 2, 2), seed),
+} | {name: CASES[name] for name in ("directed", "weighted", "bipartite")}
 
 
 def time_rows(_peers, cases=TIMED):
@@ -113,7 +114,7 @@ def time_rows(_peers, cases=TIMED):
         middle = time.process_time()
         result.place(table)
         fitting, placing = middle - start, time.process_time() - middle
-        yield name, f"{fitting:.2f}", f"{placing:.3f}", f"{placing / fitting:.3f}"
+        yield name, result.n_blocks, f"{fitting:.2f}", f"{placing:.3f}", f"{placing / fitting:.3f}"
 
 
 TABLES = {
@@ -121,5 +122,5 @@ TABLES = {
         "500 nodes in 5,000 | Accuracy | Of a full refit | Mean certainty | Calibration gap",
         accuracy_rows,
     ),
-    "placing-time": ("Network | Fit of 10^5, s | Placing 10^4, s | Ratio", time_rows),
+    "placing-time": ("Network | Blocks | Fit of 10^5, s | Placing 10^4, s | Ratio", time_rows),
 }

@@ -97,11 +97,12 @@ def test_weak_blocks_are_calibrated_and_as_good_as_a_refit():
 
 @pytest.mark.parametrize("kind", ["directed", "weighted", "bipartite"])
 def test_every_kind_of_edge_counts(kind):
-    random, truth = np.random.default_rng(1), np.arange(180) % 2
-    edges = np.argwhere(np.triu(random.random((180, 180)) < 0.15, 1))
+    random, truth = np.random.default_rng(1), np.arange(180) % 3
+    edges = np.argwhere(np.triu(random.random((180, 180)) < 0.2, 1))
     within = np.equal(*truth[edges].T)
-    if kind == "directed":  # Between the blocks, all arcs go one way.
-        flips = np.where(within, random.random(len(edges)) < 0.5, truth[edges[:, 0]] == 1)
+    if kind == "directed":  # Between the blocks, all arcs go round a cycle.
+        steps = np.diff(truth[edges])[:, 0] % 3
+        flips = np.where(within, random.random(len(edges)) < 0.5, steps == 2)
         graph = sk.Graph(np.where(flips[:, None], edges[:, ::-1], edges), directed=True)
     elif kind == "weighted":
         graph = sk.Graph(edges, weights=random.lognormal(2.0 * within, 0.3))
@@ -109,7 +110,7 @@ def test_every_kind_of_edge_counts(kind):
         model = sk.SBM([45] * 4, np.kron([[0, 1], [1, 0]], [[0.3, 0.02], [0.02, 0.3]]))
         graph, truth = draw(model, 1)
         graph = sk.Graph(graph.edges, sides=truth // 2)
-    result, placed = placed_in_fit(graph, 160, init=truth[:160], n_blocks=truth.max() + 1, **QUICK)
+    result, placed = placed_in_fit(graph, 160, **QUICK)
     assert cases.are_right(result.labels, truth, placed.block).mean() >= 0.95
     if kind != "directed":
         with pytest.raises(ValueError, match=r"need them too|two nodes of one side"):

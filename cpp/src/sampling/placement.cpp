@@ -11,7 +11,7 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// Nodes in doubt are redrawn up to so many edges away from a new one.
+// Nodes in doubt are redrawn up to so many edges away from a new one, or fewer if they are many.
 constexpr int most_steps = 2;
 // A round is a sweep of the settled nodes and several of the contested ones. A chain has as many
 // rounds as make so many visits.
@@ -33,6 +33,7 @@ std::vector<Node> free_nodes(const Network& network, const std::vector<Node>& no
         if (in_doubt[other] != 0 && std::exchange(is_free[other], 1) == 0) shell.push_back(other);
       }
     }
+    if (static_cast<Count>(shell.size()) > visits) break;
   }
   std::vector<Node> found;
   for (Node node = 0, first = 0; node < network.graph->n_nodes(); ++node) {
@@ -57,7 +58,7 @@ Node labelled_neighbour(const Adjacency& graph, const Partition& labels, Node no
 
 // Outwards from the labelled nodes, each takes the block of a node two edges away. Such nodes tend
 // to share a block whether blocks are communities or not, and they always share a side.
-Partition first_guess(const Network& network, Partition labels, std::vector<Node> waiting,
+Partition first_guess(const Network& network, Partition labels, const std::vector<Node>& waiting,
                       Random& random) {
   const Adjacency& graph = *network.graph;
   std::array<std::vector<BlockId>, 2> of_sides;

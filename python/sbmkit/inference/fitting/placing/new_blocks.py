@@ -105,6 +105,8 @@ def _by_chains(fit: Fitted, grown: Grown, problem: Problem, in_doubt: NDArray[np
     """Each of the fit's runs places the nodes among its own blocks, and then they vote."""
     posterior = fit._posterior
     starts, cuts = posterior.starts, posterior.cuts or [fit.mode]
+    if all(np.array_equal(start, starts[0]) for start in starts[1:]):
+        starts = starts[:1]
     namings = [
         [posterior.homes(start, cut) for cut in cuts[run % len(cuts) :: len(starts)]]
         for run, start in enumerate(starts)
