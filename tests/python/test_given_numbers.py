@@ -64,7 +64,8 @@ def test_a_cut_may_drop_only_an_empty_block(pair):
 
 def test_summary_and_report_show_the_same_levels(pair):
     plain, kept, _ = pair
-    assert kept.summary().splitlines()[0] == plain.summary().splitlines()[0]
+    assert kept.summary().startswith("9 blocks in a network")
+    assert "The 9 blocks nest" in kept.summary()
     assert "not the number shown" not in " ".join(kept.summary().split())
 
     def levels(result):

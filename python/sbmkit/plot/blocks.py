@@ -66,7 +66,7 @@ def draw_blocks(
     reach = 1.1 * radii if shown is top else room + 0.3 * room.mean()
     if shown is not top:
         halos = paler(colouring.colours[-1][groupings[-1]], 0.5 if colouring.attribute else 0.16)
-        _marks.discs(ax, centres, reach, facecolor=halos, linewidth=0, zorder=0)
+        _marks.discs(ax, centres, reach * (radii > 0), facecolor=halos, linewidth=0, zorder=0)
     scale = f"up to {shown.sizes.max():,}" if shown.sides is None else "as a share of its side"
     notes = [f"Area: nodes in each {full_noun(shown)}, {scale}."]
     notes += _draw_links(ax, shown, centres, radii, colours)

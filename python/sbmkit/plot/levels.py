@@ -45,7 +45,8 @@ def draw_levels(colouring: Colouring, *, ax: Axes | None) -> Axes:
     for left, right, level in zip(lefts, lefts[1:], levels, strict=False):
         colours = colouring.colours[level.height]
         _draw_level(ax, level, rows[level.height], colours, left, right - _GUTTER)
-    titles = [counted(level.count, full_noun(level)).replace(" ", "\n", 1) for level in levels]
+    counts = [counted(int(np.sum(level.sizes > 0)), full_noun(level)) for level in levels]
+    titles = [count.replace(" ", "\n", 1) for count in counts]
     if attribute:
         _draw_make_up(ax, attribute, levels[-1], rows[0], lefts[-2])
         titles.append(attribute.title)

@@ -81,7 +81,7 @@ def _fill(figure: Figure, result: Result, first: Colouring, rest: Colouring) -> 
     if isinstance(groups := first.levels[0], Groups) and rest.attribute:
         titles = (
             counted(groups.count - len(without_edges(groups)), "group"),
-            f"{counted(result.n_blocks, 'block')}, with a band for each node's "
+            f"{counted(len(set(result.labels)), 'block')}, with a band for each node's "
             + rest.attribute.title,
         )
         for ax, title in zip(axes, titles, strict=False):

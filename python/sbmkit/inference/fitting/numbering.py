@@ -20,6 +20,8 @@ def with_given_numbers(fit: Fit, fixed: Given | None, init: Given | None, most: 
     sources = [each for each in (fixed, init) if each and each.numbers is not None]
     if not sources:
         return fit
+    if fit._source == "search":  # A reader is then shown these blocks first, and no consensus.
+        fit = replace(fit, _source="constrained")
     numbers = np.full(fit.n_blocks, -1)
     for given in sources:
         is_open = (given.labels >= 0) & (numbers[fit.labels] < 0) & ~np.isin(given.labels, numbers)
