@@ -149,8 +149,9 @@ def _grown_stack(stack: Stack, new: NewEdges, sides: Integers | None) -> Stack:
             added[own] = nodes, _settled(part, stack[own])
             whole.remarks += part.remarks
     note(_ORIGIN, totals(whole.remarks))
-    n_nodes, graphs, members = len(whole.names), {}, {}
-    waiting = np.arange(new.n_old, n_nodes)
+    graphs: dict[Any, Graph] = {}
+    n_nodes, members = len(whole.names), {}
+    waiting: NDArray[Any] = np.arange(new.n_old, n_nodes)
     for key, graph in stack.items():
         nodes, more = added.get(key, (waiting[:0], graph._with_only(slice(0))))
         waiting = np.setdiff1d(waiting, nodes)

@@ -64,7 +64,7 @@ def extended(
         others = np.flatnonzero(find_nodes(new.new_names, named) < 0)
         names = [*new.new_names, *Subset(named, others)]
     names = names.tolist() if isinstance(names, np.ndarray) else names
-    among_given = find_nodes(new.given.names, names) if new.given.attributes else []
+    among_given = find_nodes(new.given.names, names if new.given.attributes else [])
     carried = {
         title: objects([*values, None])[among_given].tolist()
         for title, values in new.given.attributes.items()

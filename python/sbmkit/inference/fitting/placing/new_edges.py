@@ -186,6 +186,7 @@ def _of_numbers(edges: Any) -> Network | None:
         pairs = edges.to_numpy() if len(edges) else np.empty((0, 2), dtype=np.int64)
     if pairs is None or not np.can_cast(pairs.dtype, np.int64):
         return None
+    ends: NDArray[np.integer]
     if pairs.size and pairs.min() >= 0 and pairs.max() < 8 * pairs.size:  # Quicker than sorting.
         is_used = np.zeros(int(pairs.max()) + 1, dtype=bool)
         is_used[pairs] = True
