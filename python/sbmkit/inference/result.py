@@ -219,12 +219,16 @@ class Result:
         return tables.crosstab(self.graph, self.labels, self.n_blocks, groups)
 
     def explain(self, attributes: Any = None) -> pandas.DataFrame:
-        """A row for each node attribute: how far it bears on the blocks, and which values mark them.
+        """A row for each node attribute: how far it bears on the blocks, and what marks them.
 
         `attributes` is as for `fit`; None takes all that the network came with. The p-values allow
         for the number of attributes, and one that the fit used has none.
         """
         return explaining.table(self, attributes)
+
+    def marks(self, attributes: Any = None) -> pandas.DataFrame:
+        """A row for each value that marks a block, with its share or median inside and overall."""
+        return explaining.marks(self, attributes)
 
     def save(self, path: PathLike, *, marginals: bool = False) -> None:
         """Write each node's block and certainty, and the marginals if asked, atomically.
@@ -286,8 +290,13 @@ class Result:
 
     @property
     def _used_attributes(self) -> tuple[Attribute, ...]:
-        """Those that helped to form the blocks."""
+        """Those that were offered as evidence for the blocks."""
         return ()
+
+    @property
+    def _idle_attributes(self) -> set[str]:
+        """The names of those that turned out to be worth nothing."""
+        return set()
 
     @property
     def _noun(self) -> str:
