@@ -51,7 +51,8 @@ def draw_blocks(
         level = next((x.height for x in levels if x.count <= _MOST_BLOCKS_BY_DEFAULT), -1)
     level = whole_number(level, "level", least=-len(levels), most=len(levels) - 1)
     shown, colours, top = levels[level], colouring.colours[level], levels[-1]
-    groupings = [above.of_blocks[shown.first_blocks[:-1]] for above in levels[shown.height :]]
+    members = np.unique(shown.of_blocks, return_index=True)[1]
+    groupings = [above.of_blocks[members] for above in levels[shown.height :]]
     radii = np.sqrt(shown.shares / shown.shares.mean())
     # Few discs stand well apart, so that the lines between them show.
     room = radii + 0.3 + 2 / np.sqrt(shown.count)
@@ -65,7 +66,7 @@ def draw_blocks(
     reach = 1.1 * radii if shown is top else room + 0.3 * room.mean()
     if shown is not top:
         halos = paler(colouring.colours[-1][groupings[-1]], 0.5 if colouring.attribute else 0.16)
-        _marks.discs(ax, centres, reach, facecolor=halos, linewidth=0, zorder=0)
+        _marks.discs(ax, centres, reach * (radii > 0), facecolor=halos, linewidth=0, zorder=0)
     scale = f"up to {shown.sizes.max():,}" if shown.sides is None else "as a share of its side"
     notes = [f"Area: nodes in each {full_noun(shown)}, {scale}."]
     notes += _draw_links(ax, shown, centres, radii, colours)
