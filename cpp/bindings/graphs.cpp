@@ -69,6 +69,11 @@ py::tuple view_adjacency(const py::object& self) {
                         read_only_view(rows->neighbours.data(), {2 * graph.n_edges()}, self));
 }
 
+Graph extended(const Graph& graph, const Graph& more) {
+  return run_released(1, py::none(),
+                      [&](Control& control) { return graph.extended(more, control); });
+}
+
 py::array_t<Count> block_edges(const Graph& graph, const Array<Count>& blocks, int n_blocks) {
   const Labels labels = to_labels(blocks);
   auto counts = run_released(1, py::none(), [&](Control& control) {
@@ -96,6 +101,7 @@ void bind_graphs(py::module_& module) {
       .def_property_readonly("n_edges", &Graph::n_edges)
       .def("edges", &view_edges)
       .def("adjacency", &view_adjacency)
+      .def("extended", &extended)
       .def("block_edges", &block_edges);
 
   py::class_<MergedGraph>(module, "MergedEdges")

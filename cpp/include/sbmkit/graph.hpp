@@ -57,6 +57,10 @@ class Graph {
   /// Takes edges that are already as `edges()` describes, without checking.
   static Graph from_sorted(Node n_nodes, Buffer<Edge> edges);
 
+  /// With the nodes and edges of a graph that has these nodes first. Throws std::invalid_argument
+  /// if that joins two of them. It copies whole rows, which is quicker than building them.
+  Graph extended(const Graph& more, Control& control) const;
+
   Node n_nodes() const { return n_nodes_; }
   Count n_edges() const { return static_cast<Count>(edges_.size()); }
   /// Distinct, with low < high, in lexicographic order.

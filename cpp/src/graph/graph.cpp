@@ -183,6 +183,34 @@ Graph Graph::from_sorted(Node n_nodes, Buffer<Edge> edges) {
   return graph;
 }
 
+Graph Graph::extended(const Graph& more, Control& control) const {
+  const auto is_old = [&](Edge edge) { return edge.high < n_nodes_; };
+  if (more.n_nodes_ < n_nodes_ || std::any_of(more.edges_.begin(), more.edges_.end(), is_old)) {
+    throw std::invalid_argument("each added edge must have a new node");
+  }
+  const auto n_edges = static_cast<double>(edges_.size() + more.edges_.size());
+  require_memory(16.0 * more.n_nodes_ + 16 * n_edges, "this graph");
+  const auto before = [](Edge a, Edge b) { return a.low < b.low; };
+  Buffer<Edge> edges(edges_.size() + more.edges_.size());
+  std::merge(edges_.begin(), edges_.end(), more.edges_.begin(), more.edges_.end(), edges.begin(),
+             before);
+
+  const Adjacency& old = adjacency(control);
+  const Adjacency& added = more.adjacency(control);
+  Adjacency rows;
+  rows.offsets.assign(Count{more.n_nodes_} + 1, 0);
+  rows.neighbours.resize(2 * edges.size());
+  Node* end = rows.neighbours.data();
+  for (Node node = 0; node < more.n_nodes_; ++node) {
+    if (node < n_nodes_) end = std::copy(old.row(node).begin(), old.row(node).end(), end);
+    end = std::copy(added.row(node).begin(), added.row(node).end(), end);
+    rows.offsets[node + 1] = end - rows.neighbours.data();
+  }
+  Graph graph = from_sorted(more.n_nodes_, std::move(edges));
+  graph.adjacency_ = std::make_shared<const Adjacency>(std::move(rows));
+  return graph;
+}
+
 const Adjacency& Graph::adjacency(Control& control) const {
   // No lock is held while building, since a fork at that moment would leave it held for good.
   auto kept = std::atomic_load(&adjacency_);

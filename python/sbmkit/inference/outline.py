@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
+from sbmkit._text import shortened
 from sbmkit.attributes import Attribute
 from sbmkit.graph import Graph
 from sbmkit.inference.tables import block_sides
@@ -65,7 +66,7 @@ class Level:
     result: Blocks
     height: int
     of_blocks: Integers
-    """The group of each block, which never decreases."""
+    """The group of each block. It never decreases, unless the blocks' numbers were given."""
 
     @property
     def noun(self) -> str:
@@ -73,7 +74,7 @@ class Level:
 
     @property
     def count(self) -> int:
-        return int(self.of_blocks[-1]) + 1
+        return int(self.of_blocks.max()) + 1
 
     @cached_property
     def labels(self) -> Integers:
@@ -109,8 +110,10 @@ class Level:
         return Links.between(self.result.graph, self.labels)
 
     def block_range(self, group: int) -> str:
-        first, last = self.first_blocks[group], self.first_blocks[group + 1] - 1
-        return f"{first}-{last}" if first < last else str(first)
+        blocks = np.flatnonzero(self.of_blocks == group)
+        runs = np.split(blocks, np.flatnonzero(np.diff(blocks) > 1) + 1)
+        texts = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+        return shortened(", ".join(texts))
 
     def leaders(self, most: int) -> list[list[int]]:
         """For each group, the best-connected or most telling of the nodes that surely belong."""
@@ -172,10 +175,9 @@ def levels_of(result: Blocks) -> list[Level]:
     """Finest first. A result without a hierarchy has its blocks alone."""
     levels = [Level(result, 0, np.arange(result.n_blocks))]
     for height, labels in enumerate(getattr(result, "hierarchy", [])[1:], start=1):
-        groups = np.zeros(result.n_blocks, dtype=np.int64)
+        groups = np.full(result.n_blocks, labels.max())  # An empty block goes with the last.
         groups[result.labels] = labels
-        # An empty block goes with the one before it.
-        levels.append(Level(result, height, np.maximum.accumulate(groups)))
+        levels.append(Level(result, height, groups))
     return levels
 
 

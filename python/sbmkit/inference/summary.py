@@ -113,7 +113,9 @@ def summarise(result: Run, verdict: str, leading: dict[str, str], last: dict[str
     if result.graph._unobserved:
         facts["Unobserved"] = _unobserved(result.graph) + _SCALED * bool(rows)
     if levels[1:]:
-        facts["Levels"] = nesting(result.n_blocks, [level.count for level in levels[1:]])
+        facts["Levels"] = nesting(
+            len(np.unique(result.labels)), [level.count for level in levels[1:]]
+        )
     omitted = ""
     if result.n_blocks > 1:
         facts["Least certain"] = _least_certain(shown.result, given=has_certainties(result))
@@ -154,8 +156,8 @@ def headline(levels: list[Level]) -> str:
         return "{:,} + {:,} {}s".format(*np.bincount(sides, minlength=2), noun)
 
     def found(level: Level) -> str:
-        count = level.count - len(level.result._groups_without_edges)
-        return tally(count, None if level.sides is None else level.sides[:count], level.noun)
+        held = np.setdiff1d(level.labels, level.result._groups_without_edges)
+        return tally(len(held), None if level.sides is None else level.sides[held], level.noun)
 
     leading = levels_of(result._leading)[0]
     blocks = found(leading)

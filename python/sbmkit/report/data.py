@@ -61,7 +61,7 @@ def parts(palette: Palette, known: str | LabelsLike | None, bytes_taken: int) ->
     result: Any = palette.levels[0].result
     graph = result.graph
     times: list[Any] = [result._problem.sites.snapshots] if isinstance(result, DynamicFit) else []
-    order = matrix_order(graph, *times, result.labels)
+    order = matrix_order(graph, *times, *(level.labels for level in palette.levels[:2]))
     if graph.sides is not None:
         order = order[np.argsort(graph.sides[order], kind="stable")]
     places = np.argsort(order)

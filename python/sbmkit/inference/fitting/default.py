@@ -61,6 +61,10 @@ def find_constrained_blocks(
         found = runner.search(problem, span, first=[best])
     best = modes.best_of(found)
     weak = None if problem.is_constrained else weak_blocks.find(problem, best, runner, counts)
+    # A search from given labels may drift off weak blocks, which the free fit has found.
+    if free.weak and not (weak or problem.is_constrained):
+        is_allowed = counts is None or free.weak.n_blocks in counts
+        weak = free.weak if is_allowed and free.log_odds > problem.gain(best.labels) else None
     if problem.sources:
         if not (weak or guided) and (gain := problem.gain(best.labels)) < 0:
             weak = weak_blocks.faint(problem, best.n_blocks, gain)

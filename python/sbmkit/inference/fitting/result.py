@@ -257,7 +257,7 @@ class Fit(Result):
 
     def _certainty_within(self, groups: Integers) -> Floats:
         """Each node's probability of being in its block's group."""
-        cuts = coarsening.cuts_of_runs(self._posterior, groups[self.mode], int(groups[-1]) + 1)
+        cuts = coarsening.cuts_of_runs(self._posterior, groups[self.mode], int(groups.max()) + 1)
         return coarsening.grouped(self.beliefs, groups, cuts).certainty
 
     def _with_own_blocks(self, sample: NDArray[np.int32]) -> Integers:
@@ -409,7 +409,7 @@ class Fit(Result):
             choices=self._choices,
             method=self.method,
             source=self._source,
-            n_blocks=self.n_blocks - len(self._groups_without_edges),
+            n_blocks=len(np.unique(self.mode)) - len(self._groups_without_edges),
             levels=self._tree.counts,
             merged_from=self.merged_from,
             description_length=self.description_length,

@@ -115,16 +115,19 @@ def _with_gaps(added: Graph, n_old: int) -> Graph:
 
 def _joined(old: Graph, added: Graph, sides: Integers | None) -> Graph:
     """`added` has the old nodes first, and no edge between two of them."""
-    n_nodes, directed = added.n_nodes, old.directed
-    # A new edge goes after the old ones of its first node, so that none needs sorting again.
-    after = np.cumsum(np.bincount(old.edges[:, 0], minlength=n_nodes))[added.edges[:, 0]]
-    pairs, more = (np.ascontiguousarray(x.edges).view(np.int64).ravel() for x in (old, added))
-    edges, weights = np.insert(pairs, after, more).view(np.int32).reshape(-1, 2), None
+
+    def merged(own: NDArray[Any], more: Any) -> NDArray[Any]:
+        # In sorted order, a new edge comes after the old ones of its first node.
+        ends = np.cumsum(np.bincount(old.edges[:, 0], minlength=added.n_nodes))
+        whole = np.insert(own, ends[added.edges[:, 0]], more, axis=0)
+        whole.setflags(write=False)
+        return whole
+
+    arcs, weights = merged(old.edges, added.edges) if old.directed else None, None
     if old.weights is not None and kinds.has_weights(old):
-        weights = np.insert(old.weights, after, [] if added.weights is None else added.weights)
-    merged = _core.graphs.MergedEdges(n_nodes, edges, weights, directed)
-    arcs, unobserved = merged.arcs() if directed else None, _unobserved(old, added, sides)
-    return Graph._wrap(merged.graph, added._names, arcs, weights, sides, unobserved)
+        weights = merged(old.weights, [] if added.weights is None else added.weights)
+    core = old._core.extended(added._core)
+    return Graph._wrap(core, added._names, arcs, weights, sides, _unobserved(old, added, sides))
 
 
 def _unobserved(old: Graph, added: Graph, sides: Integers | None) -> Unobserved:
