@@ -10,6 +10,7 @@ import quality_kinds
 import quality_levels
 import quality_links
 import quality_model
+import quality_placement
 import quality_stack_models
 import quality_stacks
 import quality_unobserved
@@ -21,7 +22,7 @@ TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
 TABLES |= quality_consensus.TABLES | quality_links.TABLES | quality_correlations.TABLES
 TABLES |= quality_unobserved.TABLES
 TABLES |= quality_stacks.TABLES | quality_stack_models.TABLES
-TABLES |= quality_attributes.TABLES | quality_explain.TABLES
+TABLES |= quality_attributes.TABLES | quality_explain.TABLES | quality_placement.TABLES
 
 
 def main():

@@ -14,6 +14,8 @@ from sbmkit.convert import GraphLike, one_graph
 from sbmkit.graph import Graph
 from sbmkit.partition import find_nodes
 
+_SURE = 0.999
+
 
 class BlockModel:
     """Clusters the nodes of a network. The parameters are those of `sbmkit.fit`.
@@ -62,13 +64,19 @@ class BlockModel:
 
         As for a precomputed kernel, `X` has a row for each new node and a column for each fitted
         one. In a directed network it holds the arcs out of the new nodes, and none leads in.
-        The rows are placed together, so others can tip one that is in doubt; their order cannot.
+        Rows placed together inform each other, so each one that is in doubt is placed again on its
+        own. For many rows of a large network, `result_.place` is much quicker.
         """
         if not hasattr(self, "result_"):
             raise _not_fitted("this BlockModel has no blocks yet: call fit before predict")
         graph = self.result_.graph
         rows, places = _distinct(_rows(X, graph))
-        return np.array(self.result_.place(_with_new_rows(graph, rows))["block"])[places]
+        placed = self.result_.place(_with_new_rows(graph, rows.tocoo()))
+        blocks = np.array(placed["block"])
+        for row in np.flatnonzero(placed["certainty"] < _SURE) if len(blocks) > 1 else ():
+            alone = self.result_.place(_with_new_rows(graph, rows[[row]].tocoo()))
+            blocks[row] = alone["block"].iloc[0]
+        return blocks[places]
 
     @property
     def marginals_(self) -> Floats:
@@ -151,7 +159,7 @@ def _distinct(rows: Any) -> tuple[Any, Integers]:
     spans = (slice(*ends) for ends in pairwise(rows.indptr.tolist()))
     keys = objects([rows.indices[at].tobytes() + rows.data[at].tobytes() for at in spans])
     _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    return rows[firsts].tocoo(), places
+    return rows[firsts], places
 
 
 def _with_new_rows(graph: Graph, rows: Any) -> Graph:

@@ -70,11 +70,6 @@ def test_it_predicts_the_blocks_of_new_rows():
     assert fitted.predict(np.zeros((2, 34))).shape == (2,)
 
 
-NOT_FOR_A_GRAPH = {
-    "check_methods_subset_invariance": "new nodes are evidence about their shared neighbours",
-}
-
-
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_it_passes_the_checks_of_scikit_learn(monkeypatch):
     # The checks fit some eighty full tables of weights, which would take a minute.
@@ -83,5 +78,5 @@ def test_it_passes_the_checks_of_scikit_learn(monkeypatch):
 
     fit = sk.fit
     monkeypatch.setattr(sk, "fit", without_weights)
-    outcomes = check_estimator(sk.BlockModel(threads=1), expected_failed_checks=NOT_FOR_A_GRAPH)
+    outcomes = check_estimator(sk.BlockModel(threads=1))
     assert sum(each["status"] == "passed" for each in outcomes) >= 40

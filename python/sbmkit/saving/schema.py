@@ -148,11 +148,12 @@ RECORDS = {
         "with_empty_blocks",
         "cuts",
         "apart",
+        "numbers",
     ),
     "beliefs": Record(
         Beliefs, "n_blocks", "probabilities", "blocks", "leftover", "chosen", "sides"
     ),
-    "tree": Record(Tree, "ranks", "counts"),
+    "tree": Record(Tree, "ranks", "counts", "row"),
     "evidence": Record(
         Evidence, "basis", "n_blocks", "log_odds", "given_degrees", "p_value", "n_copies"
     ),

@@ -54,10 +54,10 @@ class Source:
         if isinstance(attribute, Words):
             starts, words = attribute.starts, attribute.words.astype(np.int64)
         else:
-            is_given = isinstance(attribute, Categories)
-            codes = (
-                attribute.codes if is_given else _quantiles(self.scores(attributes, sides)[:, 0])
-            )
+            if isinstance(attribute, Categories):
+                codes = attribute.codes
+            else:
+                codes = _quantiles(self.scores(attributes, sides)[:, 0])
             starts, words = np.append(0, np.cumsum(codes >= 0)), codes[codes >= 0]
         is_shared = np.bincount(words) > 1
         kept = is_shared[words]
