@@ -127,10 +127,9 @@ def _of_frame(frame: Any, names: Sequence[Hashable]) -> Iterator[Column | Matrix
         yield Matrix(frame.to_numpy(float, na_value=np.nan), list(frame))
         return
     for title, column in frame.items():
-        values = column.to_numpy(object, na_value=None)
-        yield Column(
-            title, np.where(values == "", None, values).tolist(), column.dtype == "category"
-        )
+        values = column.to_numpy(object, copy=True, na_value=None)
+        values[values == ""] = None
+        yield Column(title, values.tolist(), column.dtype == "category")
 
 
 def _may_have_names_first(frame: Any) -> bool:

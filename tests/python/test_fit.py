@@ -161,7 +161,7 @@ def test_degenerate_graphs(graph, structured, method):
         ({"fixed": {1: "a", 99: "b"}}, "fixed names node 99"),
         ({"fixed": {1: "a", 2: "b", 3: "c"}, "n_blocks": 2}, "fixed has 3 groups"),
         ({"fixed": [1, 2]}, "fixed must map"),
-        ({"init": {1: "a"}}, "no label for nodes 2"),
+        ({"init": {"far": "a"}}, "init has a label for none"),
         ({"n_blocks": "3"}, "whole number"),
         ({"method": "leiden"}, "method must be one of"),
         ({"objective": "likelihood"}, "give n_blocks"),

@@ -84,7 +84,7 @@ def _pull(
 ) -> _Product:
     """A source's part of the Hessian, negated, where its p columns have mu^2 p / n = strength."""
     columns, own = _unit_columns(source, attributes, sides)
-    aspect = max(1, columns.shape[1]) / max(1, np.count_nonzero(own))
+    aspect = max(1, int(columns.shape[1])) / max(1, int(np.count_nonzero(own)))
     mu = np.sqrt(strength / aspect)
     echo = (own + mu * aspect * (own > 0))[:, None]
 
