@@ -1,15 +1,18 @@
 """What `attributes=` takes: titles, tables, matrices and files, put in the order of the nodes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
 from sbmkit import attributes
 from sbmkit._columns import names_nodes
+from sbmkit._notes import note
 from sbmkit._objects import as_frame
 from sbmkit._options import Options
 from sbmkit._text import counted, listing, quoted
@@ -23,6 +26,8 @@ from sbmkit.partition import look_up, named_labels
 
 # A table with more columns, all of numbers, is one matrix and not so many attributes.
 _MOST_COLUMNS = 100
+_NUMBER = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?\s*")
+_NUMBERS_A_STRAY = 12
 _ROW = "row of the table"
 
 
@@ -53,6 +58,12 @@ def attributes_of(
     found, seen = [], Counter[str]()
     for part in parts_of(source, names, own):
         attribute = part.typed()
+        if (
+            isinstance(part, Column)
+            and isinstance(attribute, Categories)
+            and not part.is_categorical
+        ):
+            _check_for_slips(attribute)
         seen[attribute.name] += 1
         if (count := seen[attribute.name]) > 1:
             if isinstance(part, Column):
@@ -60,6 +71,23 @@ def attributes_of(
             attribute = replace(attribute, name=f"{attribute.name} {count}")
         found.append(attribute)
     return tuple(found)
+
+
+def _check_for_slips(categories: Categories) -> None:
+    """One stray text would make a category of each number, and a capital splits a category."""
+    name, values = quoted(categories.name), categories.values
+    texts = [value for value in values if isinstance(value, str)]
+    strays = [text for text in texts if not _NUMBER.fullmatch(text)]
+    if strays and len(values) > _NUMBERS_A_STRAY * len(strays):
+        raise ValueError(
+            f"the attribute {name} has {quoted(strays[0])} among numbers; mend that, or pass it "
+            "in a DataFrame as a category"
+        )
+    firsts: dict[str, str] = {}
+    for text in texts:
+        if (first := firsts.setdefault(normalize("NFKC", text).casefold(), text)) != text:
+            note(name, [f"took {quoted(first)} and {quoted(text)} as two values"])
+            return
 
 
 def parts_of(

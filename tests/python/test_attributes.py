@@ -262,3 +262,10 @@ def test_a_normal_score_is_the_mean_over_its_ranks():
 def test_bad_attributes_are_named(options, error, message):
     with pytest.raises(error, match=message):
         sk.fit(sk.Graph([(0, 1), (2, 3)]), **options)
+
+
+def test_slips_in_a_column_are_named():
+    with pytest.raises(ValueError, match="'age' has 'about 50' among numbers"):
+        read({"age": [*map(str, range(20, 39)), "about 50"]}, range(20))
+    with pytest.warns(sk.DataWarning, match="'Boston' and 'boston' as two values"):
+        read({"office": ["Boston", "boston", "Hartford", None]})
