@@ -19,17 +19,53 @@ SBMKIT_INLINE void times_steps(double unit, std::int32_t start, std::int32_t cou
   product.times(factor);
 }
 
-// A word's first use in a block has the factor 1, so only the words that are repeated count.
-void append_repeats(const WordFamily::Sums& sums, std::vector<Cell>& repeats) {
-  std::size_t filled = repeats.size();
-  const std::size_t first = filled;
-  sums.counts.append_to(repeats);
-  for (std::size_t at = first; at < repeats.size(); ++at) {
-    repeats[filled] = repeats[at];
-    filled += static_cast<std::size_t>(repeats[filled].edges > 1);
+// The likelihood ratio of some blocks, made ready to be evaluated at many concentrations.
+class RatioOfBlocks {
+ public:
+  explicit RatioOfBlocks(const WordFamily& family) : family_(family) {}
+
+  // A word's first use in a block has the factor 1, and each later one 1 + slope / a.
+  void add(const WordFamily::Sums& sums) {
+    totals.push_back(static_cast<double>(sums.total));
+    cells_.clear();
+    sums.counts.append_to(cells_);
+    std::size_t filled = slopes_.size();
+    slopes_.resize(filled + most_listed * (cells_.size() + 1));
+    for (const Cell cell : cells_) {
+      const double rarity = family_.rarity(cell.block);
+      for (int use = 0; use < most_listed; ++use) slopes_[filled + use] = (use + 1) * rarity;
+      if (cell.edges > most_listed + 1) frequent_.push_back(cell);
+      filled += cell.edges > most_listed + 1 ? 0 : cell.edges - 1;
+    }
+    slopes_.resize(filled);
   }
-  repeats.resize(filled);
-}
+
+  double log_at(double unit) const {
+    LogProduct product;
+    std::size_t at = 0;
+    for (; at + 4 <= slopes_.size(); at += 4) {
+      const double* next = &slopes_[at];
+      product.times(((1 + unit * next[0]) * (1 + unit * next[1])) *
+                    ((1 + unit * next[2]) * (1 + unit * next[3])));
+    }
+    for (; at < slopes_.size(); ++at) product.times(1 + unit * slopes_[at]);
+    for (const auto [word, uses] : frequent_)
+      product.add_log(log_steps(unit * family_.rarity(word), 0, uses));
+    for (const double total : totals)
+      product.add_log(-log_steps(unit, 0, static_cast<Count>(total)));
+    return product.log();
+  }
+
+  std::vector<double> totals;
+
+ private:
+  static constexpr int most_listed = 12;
+
+  const WordFamily& family_;
+  std::vector<Cell> cells_;
+  std::vector<double> slopes_;
+  std::vector<Cell> frequent_;
+};
 
 }  // namespace
 
@@ -78,15 +114,6 @@ void WordFamily::join(Sums& sums, const Sums& other, int sign) {
   sums.total += sign * other.total;
 }
 
-double WordFamily::log_ratio(const std::vector<Cell>& repeats, const std::vector<double>& totals,
-                             double unit) const {
-  LogProduct product;
-  for (const Cell cell : repeats)
-    times_steps(unit * rarities_[cell.block], 1, cell.edges - 1, product);
-  for (const double total : totals) product.add_log(-log_steps(unit, 0, static_cast<Count>(total)));
-  return product.log();
-}
-
 double WordFamily::log_ratio_of_all(double unit) const {
   double total = -log_steps(unit, 0, all_.total);
   for (const auto [uses, words] : words_by_uses_) {
@@ -96,13 +123,9 @@ double WordFamily::log_ratio_of_all(double unit) const {
 }
 
 WordFamily::Prior WordFamily::learn(const std::vector<Sums>& blocks) const {
-  std::vector<Cell> repeats;
-  std::vector<double> totals;
-  for (const Sums& block : blocks) {
-    append_repeats(block, repeats);
-    totals.push_back(static_cast<double>(block.total));
-  }
-  return learn(totals, [&](double unit) { return log_ratio(repeats, totals, unit); });
+  RatioOfBlocks ratio(*this);
+  for (const Sums& block : blocks) ratio.add(block);
+  return learn(ratio.totals, [&](double unit) { return ratio.log_at(unit); });
 }
 
 // The shares were counted in the same network, so the blocks cannot all differ from them in one
@@ -124,9 +147,9 @@ WordFamily::Prior WordFamily::learn(const std::vector<double>& totals,
 }
 
 double WordFamily::value(const Sums& sums, const Prior& prior) const {
-  std::vector<Cell> repeats;
-  append_repeats(sums, repeats);
-  return worth_ * log_ratio(repeats, {static_cast<double>(sums.total)}, prior.unit);
+  RatioOfBlocks ratio(*this);
+  ratio.add(sums);
+  return worth_ * ratio.log_at(prior.unit);
 }
 
 // Only the words that both have do not cancel.
@@ -154,9 +177,16 @@ double WordFamily::predictive(const Sums& sums, Node node, bool counted, const P
   const int own = counted ? 1 : 0;
   double crowding = 1 + prior.unit * static_cast<double>(sums.total - own * length(node));
   LogProduct product;
-  for (const std::int32_t word : words_of(node)) {
-    product.times((1 + (sums.counts[word] - own) * prior.unit * rarities_[word]) / crowding);
-    crowding += prior.unit;
+  // A factor is below 1e12, so eight fit one product.
+  for (auto [word, end] = words_of(node); word != end;) {
+    double above = 1;
+    double below = 1;
+    for (const auto* last = word + std::min<Count>(8, end - word); word != last; ++word) {
+      above *= 1 + (sums.counts[*word] - own) * (prior.unit * rarities_[*word]);
+      below *= crowding;
+      crowding += prior.unit;
+    }
+    product.times(above / below);
   }
   return worth_ * product.log();
 }

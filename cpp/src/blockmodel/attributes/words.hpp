@@ -62,8 +62,6 @@ class WordFamily {
  private:
   void check() const;
   double log_ratio_of_all(double unit) const;
-  double log_ratio(const std::vector<Cell>& repeats, const std::vector<double>& totals,
-                   double unit) const;
 
   std::vector<Count> starts_;
   std::vector<std::int32_t> words_;

@@ -10,6 +10,7 @@ import numpy as np
 
 from sbmkit._arguments import Integers
 from sbmkit._core.fit import Ties
+from sbmkit.graph import Graph
 from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.stack.problem import StackProblem
@@ -32,6 +33,11 @@ def may_be_many(problem: Problem, labels: Integers, log_odds: float) -> bool:
         return False
     if log_odds > min(graph.n_nodes, (count + 1) ** 2 * math.log(graph.n_nodes / count)):
         return False
+    return are_assortative(graph, labels)
+
+
+def are_assortative(graph: Graph, labels: Integers) -> bool:
+    """Whether more edges stay inside these blocks than chance would have it."""
     shares = np.bincount(labels, graph.degrees) / (2 * graph.n_edges)
     inside = np.mean(np.equal(*labels[graph.edges].T))
     return bool(inside > shares @ shares)

@@ -81,7 +81,9 @@ def faint(problem: Problem, count: int, to_beat: float) -> WeakBlocks | None:
     start = modes.in_order(clusters(problem, count))
     if not _large(problem, start).all() or (thinned := tree_like(problem, start)) is None:
         return None
-    ties = [Ties.none] + [Ties.contrast_and_sizes] * (problem.fewest_blocks == 1)
+    ties = [Ties.none] + [Ties.contrast_and_sizes] * communities.are_assortative(
+        problem.graph, start
+    )
     tried = (propagate(thinned, start, to_beat, each) for each in ties)
     found = max(tried, key=lambda blocks: blocks.log_odds)
     has_all = len(np.unique(found.labels)) == count
