@@ -27,8 +27,9 @@ def run(peers):
         graph, words, truth = with_words(peers.data, name)
         seconds = seconds_of(graph, words)
         theirs, found = graph_tool(peers, "nested", with_words_as_nodes(graph, words))
+        target = 20 if name == "cora" else 2
         note = f"their NMI {sk.metrics.nmi(found[0][: len(truth)], truth):.2f}" if found else ""
-        yield Row(name, "Python", seconds, "graph-tool, words as nodes", theirs, 20, note=note)
+        yield Row(name, "Python", seconds, "graph-tool, words as nodes", theirs, target, note=note)
         yield Row(name, "Python", seconds, "edges alone", seconds_of(graph))
     random = np.random.default_rng(FIRST_SEED)
     for n_nodes in 10**4, 10**5:

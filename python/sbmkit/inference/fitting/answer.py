@@ -40,6 +40,11 @@ class Answer:
         return self.weak.log_odds if self.weak else self.problem.gain(self.mode.labels)
 
     @property
+    def is_disputed(self) -> bool:
+        """Whether it rests on several searches, so that more might change it."""
+        return len(self.found) > 1
+
+    @property
     def rests_on_mode(self) -> bool:
         return self.evidence.structured and self.evidence.basis == "partition" and not self.weak
 

@@ -6,14 +6,20 @@ from dataclasses import replace
 from sbmkit.inference.fitting import modes, refitting, verdict, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.attributes import joint
+from sbmkit.inference.fitting.attributes.sources import candidates
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem
 from sbmkit.inference.fitting.runs import Runner
 
 
 def find_blocks(problem: Problem, runner: Runner) -> Answer:
     """With any number of blocks. The verdict is about the edges, so they are fitted alone first."""
-    alone = _by_edges(problem, runner)
-    return joint.with_attributes(alone, runner) if problem.attributes else alone
+    if not problem.attributes:
+        return _by_edges(problem, runner)
+    # No more runs are made on the edges than can go on with the attributes, if those count.
+    budget = joint.budget(problem, candidates(problem.attributes, problem.one_block))
+    alone = _by_edges(problem, replace(runner, budget=budget))
+    answer = joint.with_attributes(alone, runner)
+    return _by_edges(problem, runner) if answer is alone and alone.is_disputed else answer
 
 
 def _by_edges(problem: Problem, runner: Runner) -> Answer:

@@ -142,12 +142,6 @@ class Problem:
         parts = self.graph, self.one_block, self.attributes, self.sources
         return directions.find(*parts, self.stream("directions"))
 
-    @property
-    def share_of_edges(self) -> float:
-        """Of all that a sweep of the nodes reads."""
-        own = self.graph.n_nodes + 2 * self.graph.n_edges
-        return own / (own + sum(source.size(self.attributes) for source in self.sources))
-
     def with_sources(self, sources: Sequence[Source]) -> Self:
         other = self.changed(sources=tuple(sources))
         for name in "network", "directions", "_unaware":

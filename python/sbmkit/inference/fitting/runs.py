@@ -27,6 +27,8 @@ _SETTLED = 0.99
 # not found another mode. It has failed, and has no say.
 _LAG_NATS = 30
 _LAG_SHARE = 0.02
+# The only one of `Plan.hints` that proposes other cuts than an earlier search has tried.
+_AROUND_A_NODE = 0b1000
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,8 @@ class Runner:
     runs: int | None = None
     start: Integers = field(default_factory=NO_LABELS.copy)
     client: Any = None
+    budget: float = 1
+    """The share of the usual number of runs that it may make."""
     starts: Sequence[Integers] = ()
     """Where earlier, independent searches ended. The runs go on from these in turn."""
 
@@ -79,8 +83,7 @@ class Runner:
         found = list(first) or self.first_searches(problem, span)
         fewest = _fewest_runs(problem.graph, found[0])
         totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
-        # The budget is one of work, of which long attributes take their part.
-        totals = tuple(max(_FEWEST_IN_BUDGET, round(x * problem.share_of_edges)) for x in totals)
+        totals = tuple(max(_FEWEST_IN_BUDGET, round(x * self.budget)) for x in totals)
         for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
             if all(mode.n_blocks == problem.fewest_blocks for mode in found):
                 break
@@ -111,7 +114,7 @@ class Runner:
 
     def _search(self, problem: Problem, span: Span, runs: range) -> list[Mode]:
         work = partial(
-            _search_runs, span=span, effort=self.effort, starts=self.starts or [self.start]
+            _search_runs, span=span, effort=self.effort, start=self.start, starts=self.starts
         )
         return self.spread(work, problem, runs)
 
@@ -142,7 +145,10 @@ def _fewest_runs(graph: Graph, first: Mode) -> int:
 
 
 def _search_runs(
-    problem: Problem, runs: range, *, span: Span, effort: float, starts: Sequence[Integers]
+    problem: Problem, runs: range, *, span: Span, starts: Sequence[Integers], **options: Any
 ) -> list[Mode]:
-    own = [starts[run % len(starts)] for run in runs]
-    return modes.search(problem, span, runs=runs, effort=effort, start=own)
+    if starts:
+        options["start"] = [starts[run % len(starts)] for run in runs]
+        options["plan"] = _core.fit.Plan()
+        options["plan"].hints = _AROUND_A_NODE
+    return modes.search(problem, span, runs=runs, **options)

@@ -14,8 +14,15 @@ from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem, Span
 from sbmkit.inference.fitting.runs import Runner
 
-# Clear blocks may hide weak ones. In a larger network, looking for those would be most of the work.
-_MOST_EDGES_PROBED = 50_000
+# Clear blocks may hide weak ones. Past this many edges times blocks squared, looking for those
+# would be most of the work.
+_MOST_COST_OF_PROBE = 200_000
+
+
+def budget(problem: Problem, sources: Sequence[Source]) -> float:
+    """Runs are paid for in work: this is the edges' share of what a sweep reads."""
+    own = problem.graph.n_nodes + 2 * problem.graph.n_edges
+    return own / (own + sum(source.size(problem.attributes) for source in sources))
 
 
 def with_attributes(alone: Answer, runner: Runner) -> Answer:
@@ -55,13 +62,16 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     if not sources:
         return alone
     problem, span = alone.problem.with_sources(sources), alone.span
+    runner = replace(runner, budget=budget(problem, sources))
     if alone.evidence.structured:
         runner = replace(runner, starts=[_spread_out(problem, x.labels) for x in alone.found])
     else:
         span = modes.any_count(problem)
     found = runner.first_searches(problem, span)
     stays_clear = alone.mode.clear and modes.best_of(found).n_blocks == alone.mode.n_blocks
-    is_settled = stays_clear and problem.graph.n_edges > _MOST_EDGES_PROBED
+    is_settled = (
+        stays_clear and problem.graph.n_edges * alone.mode.n_blocks**2 > _MOST_COST_OF_PROBE
+    )
     weak = None if is_settled else weak_blocks.find(problem, modes.best_of(found), runner)
     if weak is None:
         found = runner.search(problem, span, first=found)
