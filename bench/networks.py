@@ -19,7 +19,7 @@ from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.node_data import resolve_truth
 
 # No test, and no fault that was mended, has used a seed from here on.
-FIRST_SEED = 27000
+FIRST_SEED = 28000
 REAL = {
     "dolphins": "soc-dolphins.mtx",
     "train": "out.moreno_train_train",

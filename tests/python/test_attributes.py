@@ -269,3 +269,12 @@ def test_slips_in_a_column_are_named():
         read({"age": [*map(str, range(20, 39)), "about 50"]}, range(20))
     with pytest.warns(sk.DataWarning, match="'Boston' and 'boston' as two values"):
         read({"office": ["Boston", "boston", "Hartford", None]})
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_blocks_that_the_edges_barely_show_are_kept_and_sharpened(seed):
+    labels = np.arange(2000) % 2
+    graph = planted(labels, 5, 0.56, seed)
+    result = sk.fit(graph, attributes=numbers(labels, 100, 0.055, seed), **QUICK)
+    assert result.n_blocks == 2
+    assert accuracy(result.labels, labels) > 0.8

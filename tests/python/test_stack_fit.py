@@ -346,3 +346,19 @@ def test_a_layer_keeps_its_sides_in_a_simulation_where_another_has_none():
     drawn = sk.fit(stack, seed=1, threads=1).simulate(seed=1)[0]
     assert np.not_equal(*sides[drawn.edges].T).all()
     assert np.array_equal(drawn.degrees, stack[0].degrees)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_blocks_whose_only_pairs_are_unobserved_have_a_score(seed):
+    labels = np.arange(12) // 2
+    graph = drawn(labels, 0, 0.5, seed)
+    masked = sk.Graph(graph.edges, 12, unobserved=np.arange(12).reshape(6, 2))
+    result = sk.fit(
+        sk.layers([masked, graph]),
+        fixed=dict(enumerate(labels)),
+        seed=1,
+        threads=1,
+        runs=1,
+        sweeps=1,
+    )
+    assert np.isfinite(result.log_joint)

@@ -10,6 +10,7 @@ from sbmkit.inference.fitting import modes, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.attributes import profiles, worth
 from sbmkit.inference.fitting.attributes.sources import Source, candidates
+from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem, Span
 from sbmkit.inference.fitting.runs import Runner
@@ -46,6 +47,8 @@ def _that_help(
     if not others:
         return []
     tried = _searched(alone, trusted + others, runner)
+    if tried is alone:
+        return []
     gains = _profiles(tried).gains[len(trusted) :]
     active = [source for source, own in zip(others, gains, strict=True) if own.sum() > 0]
     if not active:
@@ -61,28 +64,35 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
     """Each run goes on from where one on the edges ended."""
     if not sources:
         return alone
-    problem, span = alone.problem.with_sources(sources), alone.span
-    runner = replace(runner, budget=budget(problem, sources))
-    if alone.evidence.structured:
-        runner = replace(runner, starts=[_spread_out(problem, x.labels) for x in alone.found])
-    else:
-        span = modes.any_count(problem)
+    problem, is_structured = alone.problem.with_sources(sources), alone.evidence.structured
+    span = alone.span if is_structured and not alone.weak else modes.any_count(problem)
+    starts = [_spread_out(problem, mode.labels) for mode in alone.found if is_structured]
+    runner = replace(runner, budget=budget(problem, sources), starts=starts)
     found = runner.first_searches(problem, span)
-    stays_clear = alone.mode.clear and modes.best_of(found).n_blocks == alone.mode.n_blocks
-    is_settled = (
-        stays_clear and problem.graph.n_edges * alone.mode.n_blocks**2 > _MOST_COST_OF_PROBE
-    )
-    weak = None if is_settled else weak_blocks.find(problem, modes.best_of(found), runner)
-    if weak is None:
+    if (weak := _weak_blocks(problem, alone, modes.best_of(found), runner)) is None:
         found = runner.search(problem, span, first=found)
         found = [_with_all_placed(problem, mode, span, runner) for mode in found]
     answer = Answer(problem, found, span, alone.evidence).with_beliefs(weak)
-    if alone.evidence.structured or answer.log_odds > STRONG_EVIDENCE:
+    if is_structured:
+        # An attribute costs nothing where it is idle, so lower odds mean that blocks were lost.
+        return alone if alone.weak and answer.log_odds < alone.log_odds else answer
+    if answer.log_odds > STRONG_EVIDENCE:
         return answer
     # These blocks are no verdict, so they need only be likelier than none.
     if weak := weak_blocks.faint(problem, 2 * problem.fewest_blocks, 0):
         return answer.with_beliefs(weak)
     return Answer.without_blocks(problem, answer.mode, alone.evidence)
+
+
+def _weak_blocks(problem: Problem, alone: Answer, best: Mode, runner: Runner) -> WeakBlocks | None:
+    """A search drifts off weak blocks, so it gives the start only if it beats the edges alone."""
+    count = alone.mode.n_blocks
+    is_costly = problem.graph.n_edges * count**2 > _MOST_COST_OF_PROBE
+    if alone.mode.clear and best.n_blocks == count and is_costly:
+        return None
+    if not alone.rests_on_mode and problem.gain(best.labels) <= alone.log_odds:
+        best = modes.scored(problem, alone.mode.labels)
+    return weak_blocks.find(problem, best, runner)
 
 
 def _with_all_placed(problem: Problem, mode: Mode, span: Span, runner: Runner) -> Mode:
