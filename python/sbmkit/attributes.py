@@ -108,6 +108,13 @@ class Words:
         places = np.arange(starts[-1]) + np.repeat(self.starts[nodes] - starts[:-1], lengths)
         return replace(self, starts=starts, words=self.words[places])
 
+    def with_only(self, is_kept: NDArray[np.bool_]) -> Self:
+        """`is_kept` has a mark for each word of the vocabulary."""
+        kept = is_kept[self.words]
+        return replace(
+            self, starts=np.append(0, np.cumsum(kept))[self.starts], words=self.words[kept]
+        )
+
 
 type Attribute = Categories | Numbers | Words
 

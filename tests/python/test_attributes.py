@@ -278,3 +278,11 @@ def test_blocks_that_the_edges_barely_show_are_kept_and_sharpened(seed):
     result = sk.fit(graph, attributes=numbers(labels, 100, 0.055, seed), **QUICK)
     assert result.n_blocks == 2
     assert accuracy(result.labels, labels) > 0.8
+
+
+def test_words_that_repeat_each_other_count_once_where_the_edges_cannot_judge():
+    graph, once = planted(BLOCKS, 6, 0), words(BLOCKS, n_words=600)
+    fits = [sk.fit(graph, attributes=x, **QUICK) for x in (once, sparse.hstack([once] * 4))]
+    assert [fit.n_blocks for fit in fits] == [3, 3]
+    worths = [fit.contributions().loc["words", "worth"] for fit in fits]
+    assert worths == pytest.approx([1, 1 / 4], rel=0.3)

@@ -9,6 +9,7 @@ from sbmkit._arguments import Integers
 from sbmkit.inference.fitting import modes, weak_blocks
 from sbmkit.inference.fitting.answer import Answer
 from sbmkit.inference.fitting.attributes import profiles, worth
+from sbmkit.inference.fitting.attributes.overlap import design_effect
 from sbmkit.inference.fitting.attributes.sources import Source, candidates
 from sbmkit.inference.fitting.beliefs import WeakBlocks
 from sbmkit.inference.fitting.modes import Mode
@@ -18,6 +19,9 @@ from sbmkit.inference.fitting.runs import Runner
 # Clear blocks may hide weak ones. Past this many edges times blocks squared, looking for those
 # would be most of the work.
 _MOST_COST_OF_PROBE = 200_000
+# Worths are fitted again while one is too high by this factor.
+_SETTLED = 1.25
+_MOST_ROUNDS = 3
 
 
 def budget(problem: Problem, sources: Sequence[Source]) -> float:
@@ -29,11 +33,24 @@ def budget(problem: Problem, sources: Sequence[Source]) -> float:
 def with_attributes(alone: Answer, runner: Runner) -> Answer:
     """The verdict stays. Where no attribute is worth anything, so does all the rest."""
     problem = alone.problem
-    sources = candidates(problem.attributes, problem.one_block)
+    trusted: list[Source] = []
+    others = candidates(problem.attributes, problem.one_block)
     if alone.evidence.structured:
-        sources, others = worth.sorted_out(problem, sources, alone.mode.labels)
-        sources += _that_help(alone, sources, others, replace(runner, runs=1))
-    return _searched(alone, sources, runner)
+        trusted, others = worth.sorted_out(problem, others, alone.mode.labels)
+        others = _that_help(alone, trusted, others, replace(runner, runs=1))
+    answer = _searched(alone, trusted + others, runner)
+    # The edges' blocks cannot judge the others, whose worths are fitted in turn with the blocks.
+    for _ in range(_MOST_ROUNDS):
+        # The errors in the labels of weak blocks would pass for overlap.
+        if answer.weak or answer.mode.n_blocks == problem.fewest_blocks:
+            break
+        effects = [design_effect(answer.problem, each, answer.mode.labels) for each in others]
+        pairs = list(zip(others, effects, strict=True))
+        if all(source.worth * effect < _SETTLED for source, effect in pairs):
+            break
+        others = [replace(source, worth=float(f"{1 / effect:.2g}")) for source, effect in pairs]
+        answer = _searched(alone, trusted + others, runner)
+    return answer
 
 
 def _that_help(
