@@ -31,16 +31,17 @@ Network with_attributes(const Network& network, const std::vector<HeldAttribute>
 // A network's attributes, as they are spread over the blocks of one partition.
 class Profiles {
  public:
-  Profiles(const Network& network, const Array<BlockId>& labels, BlockId n_blocks)
-      : counts_(run_released(1, py::none(), [&, partition = to_vector(labels)](Control& control) {
-          BlockCounts counts(network, partition, n_blocks, control);
-          for (const auto& attribute : network.attributes()) {
-            terms_.push_back(attribute->term());
-            terms_.back()->recount(counts, control);
-            terms_.back()->learn(counts);
-          }
-          return counts;
-        })) {}
+  Profiles(const Network& network, const Array<BlockId>& labels, BlockId n_blocks) {
+    Partition partition = to_vector(labels);
+    run_released(1, py::none(), [&](Control& control) {
+      counts_ = std::make_unique<BlockCounts>(network, std::move(partition), n_blocks, control);
+      for (const auto& attribute : network.attributes()) {
+        terms_.push_back(attribute->term());
+        terms_.back()->recount(*counts_, control);
+        terms_.back()->learn(*counts_);
+      }
+    });
+  }
 
   std::vector<double> gains() const {
     std::vector<double> all;
@@ -53,7 +54,7 @@ class Profiles {
   // For each attribute, each node and each block: the log likelihood, by the other nodes.
   py::array_t<double> fields(const Array<Node>& chosen) const {
     const std::vector<Node> nodes = to_vector(chosen);
-    Partition blocks(counts_.n_blocks());
+    Partition blocks(counts_->n_blocks());
     std::iota(blocks.begin(), blocks.end(), 0);
     std::vector<double> table(terms_.size() * nodes.size() * blocks.size(), 0);
     run_released(1, py::none(), [&](Control& control) {
@@ -62,19 +63,19 @@ class Profiles {
       for (const auto& term : terms_) {
         for (const Node node : nodes) {
           control.check();
-          const BlockId own = counts_.partition().at(node);
-          term->weigh({counts_, unused, node, own, blocks.data(), counts_.n_blocks()}, row);
+          const BlockId own = counts_->partition().at(node);
+          term->weigh({*counts_, unused, node, own, blocks.data(), counts_->n_blocks()}, row);
           row += blocks.size();
         }
       }
     });
     return to_array(std::move(table),
-                    {static_cast<py::ssize_t>(terms_.size()), chosen.size(), counts_.n_blocks()});
+                    {static_cast<py::ssize_t>(terms_.size()), chosen.size(), counts_->n_blocks()});
   }
 
  private:
   std::vector<std::unique_ptr<AttributeTerm>> terms_;
-  BlockCounts counts_;
+  std::unique_ptr<BlockCounts> counts_;
 };
 
 // The gains and the sum of the fields, for blocks that are in doubt.

@@ -122,6 +122,7 @@ class Problem {
                 BlockId most, double effort, const std::vector<Blocks>& starts, bool glance,
                 const Plan& plan, const py::object& progress) const {
     std::vector<SearchOptions> options;
+    options.reserve(seeds.size());
     for (std::size_t run = 0; run < seeds.size(); ++run) {
       options.push_back(
           {range(least, most), effort, seeds[run], to_vector(starts.at(run)), held_, glance, plan});

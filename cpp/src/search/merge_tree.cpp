@@ -27,9 +27,8 @@ Tree merge_tree(const Network& network, Score score, Partition partition, Random
   score.nested = false;
   State state(network, score, control);
   state.assign(std::move(partition));
-  std::vector<Tree> groups;
-  for (BlockId block = 0; block < state.counts().n_blocks(); ++block)
-    groups.push_back({{block}, {}});
+  std::vector<Tree> groups(state.counts().n_blocks());
+  for (BlockId block = 0; block < state.counts().n_blocks(); ++block) groups[block].row = {block};
   LinearScore linear;
   for (BlockId count = state.counts().n_blocks(); count > 1;) {
     const BlockId most = std::max(1, count / groups_a_merge);

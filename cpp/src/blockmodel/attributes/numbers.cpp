@@ -105,8 +105,8 @@ void NumberFamily::join(Sums& sums, const Sums& other, int sign) {
 // that would pay for being named may have their own instead.
 NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
                                         const std::vector<Direction>& directions) const {
-  const Prior idle{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
-                   std::vector<double>(n_columns_, 0)};
+  Prior idle{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
+             std::vector<double>(n_columns_, 0)};
   if (blocks.size() < 2) return idle;
   const auto fit = [&](std::size_t column, double ratio) {
     return fit_column(blocks, directions, column, all_.counts[column], ratio);

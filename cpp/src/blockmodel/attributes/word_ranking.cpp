@@ -12,10 +12,10 @@ constexpr std::size_t most_cells_a_use = 32;
 
 // Within a third of a step: the bits of a float are nearly its logarithm.
 SBMKIT_INLINE std::uint8_t steps_of_log(float factor) {
-  std::int32_t bits = 0;
+  std::uint32_t bits = 0;
   std::memcpy(&bits, &factor, sizeof(bits));
   const float twos = static_cast<float>(bits) * 0x1p-23F - 127;
-  const float rest = static_cast<float>(bits & 0x007FFFFF) * 0x1p-23F;
+  const float rest = static_cast<float>(bits & 0x007FFFFFU) * 0x1p-23F;
   const float nats = 0.6931472F * (twos + 0.346F * rest * (1 - rest));
   return static_cast<std::uint8_t>(std::min(steps_a_nat * nats + 0.5F, 255.0F));
 }

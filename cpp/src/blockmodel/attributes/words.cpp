@@ -52,7 +52,7 @@ class RatioOfBlocks {
     for (const auto [word, uses] : frequent_)
       product.add_log(log_steps(unit * family_.rarity(word), 0, uses));
     for (const double total : totals)
-      product.add_log(-log_steps(unit, 0, static_cast<Count>(total)));
+      product.add_log(-log_steps(unit, 0.0, static_cast<Count>(total)));
     return product.log();
   }
 

@@ -104,8 +104,9 @@ def _unit_columns(
     columns: Any
     if source.family == "normal":
         scores = source.scores(attributes, sides)
-        counts = np.count_nonzero(~np.isnan(scores), axis=0)
-        columns = np.nan_to_num(scores) / np.sqrt(np.maximum(counts, 1), dtype=np.float32)
+        counts: Integers = np.count_nonzero(~np.isnan(scores), axis=0)
+        columns = np.nan_to_num(scores)
+        columns /= np.sqrt(counts.clip(1))
     else:
         starts, words = source.words(attributes, sides)
         lengths, uses = np.diff(starts), np.bincount(words, minlength=1)

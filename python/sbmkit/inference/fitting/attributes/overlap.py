@@ -7,7 +7,6 @@ of their log likelihoods, over that of their difference, is a design effect (Kis
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.attributes import Words
@@ -21,7 +20,7 @@ _HALVINGS = 4
 
 def design_effect(problem: Problem, source: Source, labels: Integers) -> float:
     """At least 1, which is that of a source with one value for each node."""
-    if len(source.variables) == 1 and not isinstance(_attribute(problem, source), Words):
+    if len(source.variables) == 1 and not isinstance(source.first(problem.attributes), Words):
         return 1
     random = np.random.default_rng(problem.stream("halves"))
     nodes = random.permutation(len(labels))[:_MOST_NODES]
@@ -40,16 +39,12 @@ def design_effect(problem: Problem, source: Source, labels: Integers) -> float:
     return max(1, of_sum / of_difference)
 
 
-def _attribute(problem: Problem, source: Source) -> object:
-    return problem.attributes[source.variables[0, 0]]
-
-
 def _in_halves(
     problem: Problem, source: Source, random: np.random.Generator
-) -> tuple[Problem, list[NDArray[np.integer]]]:
+) -> tuple[Problem, list[Integers]]:
     """With a source for each half, and how many values each node has in it."""
     source, on_side = replace(source, worth=1), problem.one_block == source.side
-    if isinstance(words := _attribute(problem, source), Words):
+    if isinstance(words := source.first(problem.attributes), Words):
         is_first = random.random(len(words.vocabulary)) < 0.5
         parts = words.with_only(is_first), words.with_only(~is_first)
         halves = [replace(source, variables=np.array([[place, 0]])) for place in (0, 1)]
@@ -61,9 +56,7 @@ def _in_halves(
     return problem.with_sources(halves), [np.sum(~np.isnan(each), axis=1) for each in scores]
 
 
-def _errors(
-    fields: Floats, lengths: NDArray[np.integer], labels: Integers, shares: Floats
-) -> Floats:
+def _errors(fields: Floats, lengths: Integers, labels: Integers, shares: Floats) -> Floats:
     """What is left of each node's log likelihoods, beside those of so many values in its block."""
     fields = fields - np.einsum("nb,b->n", fields, shares)[:, None]
     sums = np.zeros((len(shares), len(shares)))

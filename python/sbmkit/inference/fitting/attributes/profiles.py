@@ -37,12 +37,13 @@ class Profiles:
         from its `known` block in another partition."""
         from scipy.special import logsumexp
 
-        shares = np.full((known.max() + 1, len(self._sizes)), 1e-300)
+        shares = np.zeros((known.max() + 1, len(self._sizes)))
         np.add.at(shares, (known, self.labels), 1 / np.bincount(known)[known])
         cells, total = len(known) * len(self._sizes) * len(self.gains), 0.0
         for nodes in np.array_split(np.arange(len(known)), 1 + cells // _CELLS_AT_ONCE):
             fields = self.fields(nodes).sum(axis=0)
-            mixed = logsumexp(np.log(shares[known[nodes]]) + fields, axis=1)
+            blocks: Integers = known[nodes]
+            mixed = logsumexp(fields, b=shares[blocks], axis=1)
             total += self._own(fields, nodes) - mixed.sum()
         return total
 

@@ -31,9 +31,13 @@ class Source:
             return _core.attributes.numbers(self.scores(attributes, sides), self.worth)
         return _core.attributes.words(*self.words(attributes, sides), self.worth)
 
+    def first(self, attributes: Sequence[Attribute]) -> Attribute:
+        """The attribute of its first variable."""
+        return attributes[self.variables[0, 0]]
+
     def size(self, attributes: Sequence[Attribute]) -> int:
         """About how many values it has."""
-        first = attributes[self.variables[0, 0]]
+        first = self.first(attributes)
         if isinstance(first, Words):
             return len(first.words)
         return len(self.variables) * int(first.known.sum())
@@ -50,7 +54,7 @@ class Source:
 
     def words(self, attributes: Sequence[Attribute], sides: Integers) -> tuple[Integers, Integers]:
         """As `starts` and `words` of `Words`, without those that only one node has."""
-        attribute = self._on_side(attributes[self.variables[0, 0]], sides)
+        attribute = self._on_side(self.first(attributes), sides)
         if isinstance(attribute, Words):
             starts, words = attribute.starts, attribute.words.astype(np.int64)
         else:
