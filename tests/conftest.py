@@ -27,5 +27,5 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(items):
-    """The C++ build takes longest, and would otherwise run alone after the other workers end."""
-    items.sort(key=lambda item: item.path.name != "test_cpp.py")
+    """These take longest, and would otherwise run alone after the other workers end."""
+    items.sort(key=lambda item: item.path.name not in ("test_cpp.py", "test_docs.py"))

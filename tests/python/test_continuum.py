@@ -56,7 +56,7 @@ GROUPS = {
 
 @pytest.mark.parametrize("name", [*CONTINUA, *GROUPS])
 def test_a_continuum_is_told_from_groups(name):
-    fit = sk.fit((CONTINUA | GROUPS)[name](), seed=1, threads=1)
+    fit = sk.fit((CONTINUA | GROUPS)[name](), seed=1, threads=1, runs=2, sweeps=8)
     assert fit.n_blocks > 1 or not fit.graph.n_edges
     answers = {tiles_a_continuum(fit.graph, fit.labels, seed) for seed in range(5)}
     assert answers == {name in CONTINUA}

@@ -11,6 +11,9 @@ from distributed import Client
 from scipy.optimize import linear_sum_assignment
 
 import sbmkit as sk
+from sbmkit.inference.fitting.problem import Score
+from sbmkit.inference.fitting.stack.problem import StackProblem
+from sbmkit.inference.fitting.stack.sites import Sites
 
 NETWORKS = Path(__file__).parent / "networks"
 HALVES = np.arange(120) // 60
@@ -353,12 +356,5 @@ def test_blocks_whose_only_pairs_are_unobserved_have_a_score(seed):
     labels = np.arange(12) // 2
     graph = drawn(labels, 0, 0.5, seed)
     masked = sk.Graph(graph.edges, 12, unobserved=np.arange(12).reshape(6, 2))
-    result = sk.fit(
-        sk.layers([masked, graph]),
-        fixed=dict(enumerate(labels)),
-        seed=1,
-        threads=1,
-        runs=1,
-        sweeps=1,
-    )
-    assert np.isfinite(result.log_joint)
+    sites = Sites(sk.layers([masked, graph]))
+    assert np.isfinite(StackProblem(sites.graph, Score("learnt"), sites=sites).log_joint(labels))
