@@ -170,11 +170,12 @@ def _may_have_names_first(frame: Any) -> bool:
 
 
 def _of_table(table: dict[str, list[Any]]) -> Iterator[Column | Matrix]:
-    cells = np.array(list(table.values()) * (len(table) > _MOST_COLUMNS), dtype=object)
-    if cells.size and (numbers := as_numbers(cells.ravel())) is not None:
-        yield Matrix(numbers.reshape(cells.shape).T, list(table))
-    else:
-        yield from (Column(title, values) for title, values in table.items())
+    if len(table) > _MOST_COLUMNS:
+        cells = np.array(list(table.values()), dtype=object)
+        if (numbers := as_numbers(cells.ravel())) is not None:
+            yield Matrix(numbers.reshape(cells.shape).T, list(table))
+            return
+    yield from (Column(title, values) for title, values in table.items())
 
 
 def _column(title: str, values: Any, names: Sequence[Hashable]) -> Column:
