@@ -191,6 +191,15 @@ def test_each_kind_of_network_takes_attributes(kind):
     assert "Sources" in result.summary()
 
 
+def test_attributes_stay_with_their_nodes_where_a_snapshot_is_empty():
+    names = [f"n{node}" for node in range(30)]
+    empty = sk.Graph([], names=["gone", *names[::-1]])
+    stack = sk.Snapshots({0: empty, 1: sk.Graph(planted(BLOCKS[:30], 6, 1).edges, names=names)})
+    result = sk.fit(stack, attributes={"name": list(stack.names)}, **QUICK)
+    (used,) = result._used_attributes
+    assert [used.values[code] for code in used.codes] == list(result.stack.names)
+
+
 def test_one_seed_gives_one_fit_on_any_threads():
     graph, attributes = weak()[0], [TELLING["category"], TELLING["words"]]
     first, second = (sk.fit(graph, attributes=attributes, seed=3, threads=t) for t in (1, 2))

@@ -39,7 +39,7 @@ from sbmkit.inference.fitting.triangles import tree_like
 from sbmkit.inference.fitting.weights.choice import WEIGHT_MODELS
 from sbmkit.inference.result import Beliefs, Result
 from sbmkit.inference.spectral import OPERATORS, spectral_labels
-from sbmkit.partition import LabelsLike
+from sbmkit.partition import LabelsLike, find_nodes
 
 OBJECTIVES = ("bayesian", "likelihood")
 _OPTIONS_OF = {
@@ -191,6 +191,9 @@ def fit(
         start = None if init is None else Given.of(found, init, "init")
     else:
         sites = stack_arguments.sites_of(found, is_default and corrected, weight_model)
+        if known and sites.stack is not found:  # Snapshots without edges were left out.
+            kept = find_nodes(found.names, sites.stack.names)
+            known = tuple(each.of_nodes(kept) for each in known)
         known = stack_arguments.at_first_sites(sites, known)
         problem = StackProblem(sites.graph, *settings, attributes=known, sites=sites)
         start = None if init is None else stack_arguments.init_by_site(sites, init)
