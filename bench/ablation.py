@@ -23,6 +23,7 @@ WITHOUT = {
     "cuts along degree": {"hints": 0b1011},
     "cuts around a node": {"hints": 0b0111},
     "splits at a loss": {"split_slack": 0},
+    "merges at a loss": {"merge_slack": 0},
     "dissolving": {"misfit_ratio": 0},
     "reheating": {"temperature": 0},
     "kicks": {"kick_budget": 0},

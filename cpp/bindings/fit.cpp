@@ -28,7 +28,8 @@ py::array_t<Count> widened(const Partition& partition) {
 }
 
 py::tuple to_tuple(const Found& found) {
-  return py::make_tuple(widened(found.partition), found.scores, found.clear, found.active_share);
+  return py::make_tuple(widened(found.partition), found.scores, found.clear, found.active_share,
+                        found.lead_of_communities);
 }
 
 py::tuple to_tuple(Tally tally) {
@@ -145,14 +146,21 @@ class Problem {
 
   py::list chains(const std::vector<Blocks>& starts, const std::vector<std::uint64_t>& seeds,
                   const Blocks& pivot, BlockId least, BlockId most, bool with_empty_blocks,
-                  Count sweeps, int n_chains, int n_samples, const py::object& progress) const {
+                  Count sweeps, int n_chains, double effort, int n_samples,
+                  const py::object& progress) const {
     const Partition names = to_vector(pivot);
     std::vector<Partition> firsts(starts.size());
     std::transform(starts.begin(), starts.end(), firsts.begin(), to_vector<BlockId>);
     std::vector<Sampled> sampled(firsts.size(), {{0, 1}});
     for_each_run(firsts.size(), progress, [&](Count run, Control& control) {
-      const ChainOptions options{
-          range(least, most), with_empty_blocks, sweeps, n_samples, seeds.at(run), held_, n_chains};
+      const ChainOptions options{range(least, most),
+                                 with_empty_blocks,
+                                 sweeps,
+                                 n_samples,
+                                 seeds.at(run),
+                                 held_,
+                                 n_chains,
+                                 effort};
       sampled[run] = sample(network_, score_, firsts[run], names, options, control);
     });
     py::list results;
@@ -360,6 +368,7 @@ void bind_fit(py::module_& module) {
   // The numbers that switch a stage off, for the ablation.
   py::class_<Plan>(module, "Plan")
       .def(py::init<>())
+      .def_static("brief", &Plan::brief)
       .def_readwrite("most_clusters", &Plan::most_clusters)
       .def_readwrite("community_sweeps", &Plan::community_sweeps)
       .def_readwrite("annealing_sweeps", &Plan::annealing_sweeps)
@@ -367,6 +376,7 @@ void bind_fit(py::module_& module) {
       .def_readwrite("hurried_merges", &Plan::hurried_merges)
       .def_readwrite("hints", &Plan::hints)
       .def_readwrite("split_slack", &Plan::split_slack)
+      .def_readwrite("merge_slack", &Plan::merge_slack)
       .def_readwrite("misfit_ratio", &Plan::misfit_ratio)
       .def_readwrite("temperature", &Plan::temperature)
       .def_readwrite("kick_budget", &Plan::kick_budget);

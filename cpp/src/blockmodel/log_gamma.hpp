@@ -6,6 +6,7 @@
 #include <cmath>
 #include <vector>
 
+#include "quick_log.hpp"
 #include "sbmkit/support/simd.hpp"
 #include "sbmkit/support/types.hpp"
 
@@ -26,8 +27,8 @@ inline double log_gamma(double x) {
   constexpr double half_log_two_pi = 0.91893853320467274178;
   double product = 1;
   while (x < stirling_from) product *= x++;
-  const double value = (x - 0.5) * std::log(x) - x + half_log_two_pi + stirling_remainder(x);
-  return product == 1 ? value : value - std::log(product);
+  const double value = (x - 0.5) * quick_log(x) - x + half_log_two_pi + stirling_remainder(x);
+  return product == 1 ? value : value - quick_log(product);
 }
 
 /// log Gamma(x + step) - log Gamma(x), which keeps its digits when x is far larger than the step.
@@ -35,8 +36,8 @@ inline double log_rising(double x, double step) {
   if (step == 0) return 0;
   if (x < stirling_from) return log_gamma(x + step) - log_gamma(x);
   // The logarithm of a ratio is quicker than log1p, and loses x * 1e-16.
-  const double growth = x < 1e5 ? std::log((x + step) / x) : std::log1p(step / x);
-  return (x - 0.5) * growth + step * (std::log(x + step) - 1) +
+  const double growth = x < 1e5 ? quick_log((x + step) / x) : std::log1p(step / x);
+  return (x - 0.5) * growth + step * (quick_log(x + step) - 1) +
          (stirling_remainder(x + step) - stirling_remainder(x));
 }
 
@@ -69,7 +70,7 @@ class RisingProduct {
     product_ *= first[std::min<Count>(count, 2)];
     for (x += 2; count > 2; --count) product_ *= x++;
     if (product_ > 1e150 || product_ < 1e-150) {
-      logs_ += std::log(product_);
+      logs_ += quick_log(product_);
       product_ = 1;
     }
   }
@@ -79,9 +80,9 @@ class RisingProduct {
     if (static_cast<double>(whole) == count) return times(x, whole);
     logs_ += log_rising(x, count);
   }
-  SBMKIT_INLINE double log() const { return logs_ + std::log(product_); }
+  SBMKIT_INLINE double log() const { return logs_ + quick_log(product_); }
   SBMKIT_INLINE double log_over(const RisingProduct& other) const {
-    return logs_ - other.logs_ + std::log(product_ / other.product_);
+    return logs_ - other.logs_ + quick_log(product_ / other.product_);
   }
 
  private:
@@ -96,7 +97,7 @@ class LogRising {
       : shift_(shift), table_(std::min<Count>(largest + 1, most_tabulated), 0) {
     double sum = 0;
     for (std::size_t count = 1; count < table_.size(); ++count) {
-      sum += std::log(shift + static_cast<double>(count - 1));
+      sum += quick_log(shift + static_cast<double>(count - 1));
       table_[count] = sum;
     }
   }

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "blockmodel/quick_log.hpp"
+
 namespace sbmkit::blockmodel {
 
 Halves parts_around_mean(const std::vector<float>& coordinates) {
@@ -212,15 +214,15 @@ double Cut::log_odds_of_flip(std::size_t member, std::array<std::int32_t, 2> nei
   for (const BlockId cell : graph_.outer[member]) {
     add_edge((outer_[cell][other] + other_prior) * balance, outer_[cell][own] - 1 + own_prior);
   }
-  logs += std::log(above / below);
+  logs += quick_log(above / below);
   for (int part = 0; part < 2; ++part) {
     if (neighbours[part] == 0) continue;
     const auto without_member = [&](int from) {
       return static_cast<double>(inner_ends_[from][part] - (from == own ? neighbours[part] : 0) -
                                  (part == own ? neighbours[from] : 0));
     };
-    logs += neighbours[part] * std::log((without_member(other) + other_prior) * balance /
-                                        (without_member(own) + own_prior));
+    logs += neighbours[part] * quick_log((without_member(other) + other_prior) * balance /
+                                         (without_member(own) + own_prior));
   }
   return logs;
 }

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
+#include <unordered_map>
 
 namespace sbmkit::blockmodel {
 namespace {
 
 // A block whose first partner loses this many nats will not gain with a later one.
-constexpr double hopeless_loss = 40;
+constexpr double hopeless_loss = 15;
 // One whose best merge loses this many is passed over until its size changes.
 constexpr double settled_loss = 3;
 
@@ -43,14 +44,47 @@ bool gains_more(const Merge& a, const Merge& b) {
   return a.gain > b.gain;
 }
 
+// Two blocks often choose each other, so what a pair gains is kept.
+class Gains {
+ public:
+  explicit Gains(const State& state) : state_(state) {}
+
+  double quick(BlockId from, BlockId into) { return known(from, into).quick; }
+  double refined(BlockId from, BlockId into) {
+    Known& pair = known(from, into);
+    if (!pair.refined) pair.refined = pair.quick - state_.refinement(describe(from, into));
+    return *pair.refined;
+  }
+
+ private:
+  struct Known {
+    double quick;
+    std::optional<double> refined;
+  };
+
+  Known& known(BlockId from, BlockId into) {
+    const auto [entry, is_new] = known_.try_emplace(
+        Count{std::min(from, into)} * state_.counts().n_blocks() + std::max(from, into));
+    if (is_new) entry->second.quick = -state_.separation(describe(from, into));
+    return entry->second;
+  }
+  const Division& describe(BlockId from, BlockId into) {
+    describe_merge(state_.counts(), std::min(from, into), std::max(from, into), division_);
+    return division_;
+  }
+
+  const State& state_;
+  Division division_;
+  std::unordered_map<Count, Known> known_;
+};
+
 // Of the first `most` by their quick gains. A gain is refined only where its sign is in doubt.
-Merge best_refined(const State& state, std::vector<Merge>& tried, int most, Division& division) {
+Merge best_refined(const State& state, std::vector<Merge>& tried, int most, Gains& gains) {
   std::stable_sort(tried.begin(), tried.end(), gains_more);
   tried.resize(std::min<std::size_t>(tried.size(), most));
   for (Merge& merge : tried) {
     if (std::abs(merge.gain) > leeway(state, merge)) continue;
-    describe_merge(state.counts(), merge.from, merge.into, division);
-    merge.gain -= state.refinement(division);
+    merge.gain += gains.refined(merge.from, merge.into) - gains.quick(merge.from, merge.into);
     if (merge.gain > 0) return merge;
   }
   return *std::min_element(tried.begin(), tried.end(), gains_more);
@@ -96,18 +130,20 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
     if (state.holds(node)) held[counts.partition()[node]] = true;
   }
   const bool ranked = n_blocks > 3 * partners;
+  const bool may_pass_over = quota.forced == 0 && quota.slack <= settled_loss;
   const std::uint64_t seed = random.bits();
-  const Count piece = n_blocks < 64 ? n_blocks : blocks_per_piece(n_blocks);
+  // Gains are kept within a piece, so a small graph has just one.
+  const Count piece = std::max<Count>(512, blocks_per_piece(n_blocks));
   state.control().for_ranges(n_blocks, piece, [&](Count begin, Count end) {
     Neighbourhood neighbours(n_blocks);
     LinearScore::Scratch scratch;
-    Division division;
+    Gains gains(state);
     std::vector<Merge> tried;
     for (auto block = static_cast<BlockId>(begin); block < end; ++block) {
       merges[block] = {block, block, -std::numeric_limits<double>::infinity()};
       if (quota.most_on[counts.side(block)] <= 0) continue;
       const Count change = std::abs(counts.size(block) - settled_sizes[block]);
-      if (quota.forced == 0 && 8 * change < settled_sizes[block]) continue;
+      if (may_pass_over && 8 * change < settled_sizes[block]) continue;
       Random stream(seed, block);
       tried.clear();
       double top = -std::numeric_limits<double>::infinity();
@@ -115,14 +151,13 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
            likely_partners(counts, linear, block, partners, neighbours, scratch, stream)) {
         if (partner == block || (held[block] && held[partner])) continue;
         if (counts.side(partner) != counts.side(block)) continue;
-        describe_merge(counts, block, partner, division);
         // Without the noise, equal gains would go the same way in every run.
-        tried.push_back({block, partner, -state.separation(division) - 1e-6 * stream.uniform()});
+        tried.push_back({block, partner, gains.quick(block, partner) - 1e-6 * stream.uniform()});
         top = std::max(top, tried.back().gain + leeway(state, tried.back()));
         if (ranked && quota.forced == 0 && top < -hopeless_loss) break;
       }
       if (tried.empty()) continue;
-      merges[block] = best_refined(state, tried, ranked ? 1 : partners, division);
+      merges[block] = best_refined(state, tried, ranked ? 1 : partners, gains);
       if (ranked && merges[block].gain < -settled_loss) settled_sizes[block] = counts.size(block);
     }
   });
@@ -138,7 +173,7 @@ std::optional<std::vector<BlockId>> find_merges(const State& state, const Linear
   };
   BlockId made = 0;
   for (auto [from, into, gain] : merges) {
-    if (made >= quota.most || (gain <= 0 && made >= quota.forced)) break;
+    if (made >= quota.most || (gain <= -quota.slack && made >= quota.forced)) break;
     if (bulk(from) > bulk(into)) std::swap(from, into);
     const bool free = names[from] == from && names[into] == into && taken_in[from] == 0 &&
                       from != into && quota.most_on[counts.side(from)] > 0 &&

@@ -16,6 +16,8 @@ struct MergeQuota {
   BlockId forced;  ///< this many are made even at a loss
   BlockId most;
   std::array<BlockId, 2> most_on{most, most};  ///< each side
+  /// The nats that a merge which is not forced may lose.
+  double slack = 0;
 };
 
 /// One round of merges, the best first, as each block's new name; none if there is none to make.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "blockmodel/quick_log.hpp"
 #include "support/heat_bath.hpp"
 
 namespace sbmkit::blockmodel {
@@ -76,7 +77,7 @@ double NodeMoves::improve(Node node, double temperature, Random& random) {
   double chosen = 0;
   for (std::size_t index = 0; index < candidates_.size(); ++index) {
     // Gumbel noise makes the largest weight a draw from the heat bath. Ties stay where they are.
-    const double noise = temperature > 0             ? -temperature * std::log(random.exponential())
+    const double noise = temperature > 0 ? -temperature * quick_log(random.exponential())
                          : candidates_[index] == own ? 1e-9
                                                      : 0;
     if (weights_[index] + noise <= top) continue;
@@ -133,14 +134,14 @@ void NodeMoves::to_chances(BlockId n_outside) {
       if (weight < bend) weight = bend - std::log1p(bend - weight) / 2;
     }
   }
-  if (n_outside > 1) weights_.back() += std::log(n_outside);
+  if (n_outside > 1) weights_.back() += quick_log(n_outside);
   normalise_log_weights(weights_.data(), static_cast<int>(weights_.size()));
 }
 
 double NodeMoves::log_chance(BlockId block, BlockId n_outside) const {
   const auto place = std::find(candidates_.begin(), candidates_.end(), block) - candidates_.begin();
   const bool outsider = n_outside > 1 && block == candidates_.back();
-  return std::log(weights_[place] / (outsider ? n_outside : 1));
+  return quick_log(weights_[place] / (outsider ? n_outside : 1));
 }
 
 void NodeMoves::begin_proposal(bool broad) {

@@ -50,7 +50,7 @@ class Chain {
     const Count sweeps = wanted / period * period;
     Halfway halfway{{0, n_names_}};
     const auto share = static_cast<float>(1.0 / static_cast<double>(sweeps));
-    for (Count sweep = 0; sweep < 2 + sweeps / 4; ++sweep) {
+    for (Count sweep = 0; sweep < 1 + sweeps / 4; ++sweep) {
       if (sweep % period == 0) begin_epoch(merge_split);
       redraw(active_nodes_, 0, 0);
     }
@@ -133,9 +133,11 @@ class Chain {
     return static_cast<double>(active_nodes_.size()) / static_cast<double>(all_.size());
   }
   Count usual_sweeps() const {
-    const double affordable = visits_ / static_cast<double>(active_nodes_.size() + 1);
+    const double degree = 2.0 * state_.graph().n_edges() / state_.graph().n_nodes();
+    const double cost = std::max(1.0, degree / plan_.degree_of_a_visit);
+    const double affordable = visits_ / cost / static_cast<double>(active_nodes_.size() + 1);
     const double sweeps = std::clamp(affordable, plan_.fewest_sweeps, plan_.most_sweeps);
-    return static_cast<Count>(std::ceil(sweeps / options_.n_chains));
+    return static_cast<Count>(std::ceil(options_.effort * sweeps / options_.n_chains));
   }
   // Where nearly all nodes are frozen, so are their neighbours, and a second look tells little.
   // Blocks may still merge or split, so there are more epochs where those are cheap.

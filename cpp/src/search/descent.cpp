@@ -7,6 +7,11 @@
 #include "alignment.hpp"
 
 namespace sbmkit::blockmodel {
+namespace {
+
+constexpr std::size_t least_nodes_for_threads = 4096;
+
+}  // namespace
 
 void Descent::assign(Partition partition) {
   state_.assign(std::move(partition));
@@ -15,8 +20,10 @@ void Descent::assign(Partition partition) {
 }
 
 double Descent::active_share() const {
-  return static_cast<double>(std::count(due_.begin(), due_.end(), 1)) /
-         static_cast<double>(due_.size());
+  Count active = 0;
+  for (std::size_t node = 0; node < due_.size(); ++node)
+    active += static_cast<Count>(due_[node] != 0 || leads_[node] < plan_.active_within);
+  return static_cast<double>(active) / static_cast<double>(due_.size());
 }
 
 // Returns how many nodes moved.
@@ -29,18 +36,30 @@ Count Descent::sweep(double temperature) {
     if (due_[node] != 0) nodes_.push_back(node);
   }
   Count moved = 0;
+  const double least_lead = plan_.due_within + plan_.active_within * temperature;
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
     if (at % 1024 == 0) state_.control().check();
     graph.prefetch_rows(nodes_, at);
     const Node node = nodes_[at];
     const BlockId before = partition[node];
     const double lead = moves_.improve(node, temperature, random_);
-    due_[node] = static_cast<char>(lead < plan_.active_within * (1 + temperature));
+    leads_[node] = static_cast<float>(std::min<double>(lead, plan_.longest_lead));
+    due_[node] = static_cast<char>(lead < least_lead);
     if (partition[node] == before) continue;
     ++moved;
-    for (const Node neighbour : graph.row(node)) due_[neighbour] = 1;
+    unsettle_neighbours(node, before, least_lead);
   }
   return moved;
+}
+
+void Descent::unsettle_neighbours(Node node, BlockId from, double least_lead) {
+  const Partition& partition = state_.counts().partition();
+  for (const Node neighbour : state_.graph().row(node)) {
+    const BlockId block = partition[neighbour];
+    if (block == partition[node]) continue;
+    leads_[neighbour] -= block == from ? plan_.loss_of_a_mate : plan_.loss_by_a_move;
+    if (leads_[neighbour] < least_lead) due_[neighbour] = 1;
+  }
 }
 
 // A track is due if any of its sites is.
@@ -77,7 +96,11 @@ Count Descent::sweep_tracks(double temperature) {
 void Descent::settle(int cooling_sweeps, double temperature) {
   if (state_.counts().n_blocks() == 1) return;
   moves_.refresh();
-  moves_.keep_contested(due_);
+  for (std::size_t node = 0; node < due_.size(); ++node) {
+    if (due_[node] != 0) leads_[node] = plan_.longest_lead;
+  }
+  // A sweep would find the frozen nodes too, but only this spreads over threads.
+  if (due_.size() > least_nodes_for_threads) moves_.keep_contested(due_);
   Count in_all = 0;
   Count since_refresh = 0;
   for (int left = cooling_sweeps; left > -plan_.settling_sweeps; --left) {
@@ -153,7 +176,8 @@ bool Descent::split(unsigned hints, BlockId forced, double slack, int side) {
   BlockId next = state_.counts().n_blocks();
   for (const Split& split : find_splits(state_, hints, plan_.split_sweeps, random_)) {
     if (side >= 0 && state_.counts().network().side(split.leaving[0]) != side) continue;
-    if (forced-- <= 0 && split.gain <= -slack) break;
+    const bool has_room = next < (1 + plan_.split_share) * state_.counts().n_blocks();
+    if (forced-- <= 0 && split.gain <= (has_room ? -slack : 0)) break;
     for (const Node node : split.leaving) partition[node] = next;
     ++next;
   }

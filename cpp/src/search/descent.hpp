@@ -18,6 +18,7 @@ class Descent {
         blocks_(blocks),
         random_(random),
         moves_(state, plan.shortlist, plan.margin),
+        leads_(state.graph().n_nodes(), plan.longest_lead),
         due_(state.graph().n_nodes(), 0) {}
 
   void assign(Partition partition);
@@ -37,6 +38,7 @@ class Descent {
 
  private:
   Count sweep(double temperature);
+  void unsettle_neighbours(Node node, BlockId from, double least_lead);
   Count sweep_tracks(double temperature);
 
   State& state_;
@@ -44,6 +46,9 @@ class Descent {
   const BlockRange& blocks_;
   Random& random_;
   NodeMoves moves_;
+  /// The nats by which each node's block led the next at its last visit, less what the moves of its
+  /// neighbours may have taken since.
+  std::vector<float> leads_;
   std::vector<char> due_;
   std::vector<Count> settled_sizes_;
   std::vector<Node> nodes_;

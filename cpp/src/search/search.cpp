@@ -44,6 +44,8 @@ class Search {
         if (embedding != nullptr && !found_.clear && !options_.glance) cool_clusters(*embedding);
       } else {
         descent_.assign(options_.start);
+        state_.nest();
+        nested_at_ = n_blocks();
         record();
         descend(0);
       }
@@ -61,7 +63,9 @@ class Search {
     return std::min(plan_.worthwhile_an_edge * size_, plan_.worthwhile_a_block * n_blocks()) /
            std::max(1.0, options_.effort);
   }
-  bool is_small() const { return size_ <= plan_.small_size; }
+  bool is_small() const {
+    return size_ <= plan_.small_size || state_.graph().n_nodes() <= plan_.most_nodes_of_small;
+  }
 
   void record() {
     if (!blocks_.allows(state_.counts())) return;
@@ -103,11 +107,12 @@ class Search {
     if (embedded && !has_spare_clusters()) {
       // There may be many more blocks, and communities then save refining these.
       record();
-      if (options_.glance) return;
       const double to_beat = state_.score() + plan_.hopeless_lag * size_;
       Partition clusters = state_.counts().partition();
       descend_from_communities(true);
-      if (found_.score > to_beat) return;
+      found_.lead_of_communities = found_.score - to_beat;
+      if (found_.score > to_beat) return check_clarity();
+      if (options_.glance) return;
       descent_.assign(std::move(clusters));
       return descend(0);
     }
@@ -116,7 +121,7 @@ class Search {
     if (embedded && accounts_for(*embedding)) {
       dissolve_misfits();
       descent_.settle();
-      const bool frozen = descent_.active_share() < plan_.clear_share;
+      const bool frozen = is_frozen();
       if (options_.glance && !frozen) return;
       record();
       nest();
@@ -128,7 +133,22 @@ class Search {
     }
     const bool crowded =
         (directions == Embedding::width && state_.transitions() == nullptr) || is_small();
-    if (!options_.glance && (crowded || directions > 0)) descend_from_communities(crowded);
+    const bool may_be_clear = is_small() && is_frozen() && n_blocks() > 1;
+    if ((options_.glance && !may_be_clear) || !(crowded || directions > 0)) return;
+    const double of_clusters = found_.score;
+    found_.lead_of_communities = descend_from_communities(crowded) - of_clusters;
+    // The embedding of a small graph is too noisy to vouch for its blocks, but a second start can.
+    if (may_be_clear && std::abs(found_.lead_of_communities) < least_improvement) check_clarity();
+  }
+
+  bool is_frozen() const { return descent_.active_share() < plan_.clear_share; }
+
+  // Blocks are clear if nearly every node is frozen, and no merge or split is near.
+  void check_clarity() {
+    if (!is_frozen()) return;
+    nest();
+    found_.clear = !merge_at_most(plan_.trial_share, 0, plan_.clear_margin) &&
+                   !descent_.split(plan_.hints, 0, plan_.clear_margin);
   }
 
   void assign_clusters(const Embedding& embedding, int count) {
@@ -171,8 +191,9 @@ class Search {
     descend(plan_.cooling_sweeps);
   }
 
-  void descend_from_communities(bool crowded) {
-    if (plan_.community_sweeps == 0) return;
+  // Returns the score at which the descent ends, or at which it is given up.
+  double descend_from_communities(bool crowded) {
+    if (plan_.community_sweeps == 0) return -std::numeric_limits<double>::infinity();
     const Stack* stack = state_.counts().network().stack();
     const bool in_time = stack != nullptr && stack->in_time();
     Communities communities(in_time ? *stack->across_time() : state_.graph(), random_,
@@ -181,11 +202,20 @@ class Search {
       return in_time ? stack->by_site(communities.partition()) : communities.partition();
     };
     communities.settle(plan_.community_resolution, plan_.community_sweeps);
+    const bool was_frozen = n_blocks() > 1 && is_frozen();
     Partition best = partition();
     double top = assign_if_useful(best);
     // Merges would pour the pieces of weak communities into one block, which no split undoes. So
     // nodes first settle at falling resolutions, while that raises the score.
-    const bool anneals = annealing_sweeps_ > 0 && is_weak(std::max(top, found_.score));
+    const bool anneals =
+        annealing_sweeps_ > 0 && !was_frozen && is_weak(std::max(top, found_.score));
+    if (options_.glance && !was_frozen) {
+      // Most real networks have no clear blocks, and that shows after the first sweeps.
+      if (anneals || std::isinf(top)) return top;
+      descent_.settle();
+      if (descent_.active_share() > plan_.promising_share) return top;
+      top = state_.score();
+    }
     double resolution = plan_.annealing_resolution;
     while (anneals && resolution > plan_.last_resolution) {
       communities.anneal(resolution, plan_.annealing_temperature, annealing_sweeps_);
@@ -195,9 +225,11 @@ class Search {
       best = partition();
       resolution /= plan_.resolution_step;
     }
-    if (std::isinf(top) || (!crowded && top < found_.score - plan_.hopeless_lag * size_)) return;
+    if (std::isinf(top) || (!crowded && top < found_.score - plan_.hopeless_lag * size_))
+      return top;
     if (state_.score() != top) descent_.assign(std::move(best));
     descend(0);
+    return state_.score();
   }
 
   // Returns the partition's score, or minus infinity if it has too many blocks to be scored.
@@ -266,12 +298,13 @@ class Search {
     found_.active_share = descent_.active_share();
   }
 
-  // Rounds of splits, reheating and merges.
+  // Rounds of splits and then of merges, each with reheating. Both are also tried at a loss, since
+  // their gains hold the priors that were learnt from the present blocks.
   void refine() {
     int cooling =
         options_.effort == 0
             ? 0
-            : static_cast<int>(plan_.cooling_sweeps * std::sqrt(std::max(1.0, options_.effort)));
+            : static_cast<int>(plan_.reheating_sweeps * std::sqrt(std::max(1.0, options_.effort)));
     // A long track nearly always has a site in doubt, so its sweeps share the annealing's budget.
     if (state_.transitions() != nullptr) cooling = std::min(cooling, annealing_sweeps_);
     for (int round = 0; round < plan_.most_rounds * std::max(1.0, options_.effort); ++round) {
@@ -279,6 +312,10 @@ class Search {
       const double before = found_.score;
       descent_.split(plan_.hints, 0, cooling > 0 ? plan_.split_slack : 0);
       descend(cooling);
+      if (cooling > 0) {
+        restore();
+        if (merge_at_most(plan_.trial_share, 0, plan_.merge_slack)) descend(cooling);
+      }
       if (found_.score - before <= worthwhile()) return;
     }
   }
@@ -364,11 +401,13 @@ class Search {
     throw std::invalid_argument("no partition has that many blocks on each side");
   }
 
-  bool merge(BlockId forced) {
-    const auto most = static_cast<BlockId>(std::ceil(plan_.merged_share * n_blocks()));
+  bool merge(BlockId forced) { return merge_at_most(plan_.merged_share, forced, 0); }
+
+  bool merge_at_most(double share, BlockId forced, double slack) {
+    const auto most = static_cast<BlockId>(std::ceil(share * n_blocks()));
     const auto spare = [&](int side) { return -blocks_.lacking_on(side, state_.counts()); };
     return descent_.merge(
-        {forced, std::min(most, n_blocks() - blocks_.least), {spare(0), spare(1)}});
+        {forced, std::min(most, n_blocks() - blocks_.least), {spare(0), spare(1)}, slack});
   }
 
   State state_;

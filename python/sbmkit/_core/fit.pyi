@@ -9,7 +9,7 @@ from .network import Network
 
 type _Labels = NDArray[np.int64]
 type _Given = NDArray[np.integer]
-type _Found = tuple[_Labels, dict[int, float], bool, float]
+type _Found = tuple[_Labels, dict[int, float], bool, float, float]
 type _Table = tuple[NDArray[np.float32], NDArray[np.int32] | None]
 type _Sample = NDArray[np.int32]
 type _Counts = dict[int, float]
@@ -43,9 +43,12 @@ class Plan:
     hurried_merges: int
     hints: int
     split_slack: float
+    merge_slack: float
     misfit_ratio: float
     temperature: float
     kick_budget: float
+    @staticmethod
+    def brief() -> Plan: ...
 
 class Ties(Enum):
     none = 0
@@ -94,6 +97,7 @@ class Problem:
         with_empty_blocks: bool,
         sweeps: int,
         n_chains: int,
+        effort: float,
         n_samples: int,
         progress: _Progress,
         /,

@@ -21,8 +21,9 @@ struct ChainOptions {
   /// How many partitions to keep, evenly spaced. The chain is made at least so long.
   int n_samples = 0;
   std::uint64_t seed = 0;
-  Partition held;    ///< as for State::hold
-  int n_chains = 1;  ///< that share the work, where `sweeps` is 0
+  Partition held;     ///< as for State::hold
+  int n_chains = 1;   ///< that share the work, where `sweeps` is 0
+  double effort = 1;  ///< scales that work
 };
 
 /// Blocks are named as those of the pivot that they match best, and after those if they match none.

@@ -5,6 +5,16 @@
 namespace sbmkit::blockmodel {
 
 struct Plan {
+  /// For one of several independent searches, whose best are then crossed and searched in full.
+  static Plan brief() {
+    Plan plan;
+    plan.reheating_sweeps = 3;
+    plan.most_rounds = 3;
+    plan.kick_budget = 2e3;
+    plan.patience = 4;
+    return plan;
+  }
+
   // Starts.
   /// k-means on the embedding finds blocks of any kind, but only a few dozen; 0 skips this start.
   /// It makes two clusters a direction: merging undoes one too many, and a split may not.
@@ -20,6 +30,10 @@ struct Plan {
   double hopeless_pace = 0.75;
   /// With under this share of active nodes and no split that gains, the first start is the last.
   double clear_share = 0.02;
+  /// Where the embedding cannot vouch for the blocks, no merge or split may lose under these nats.
+  double clear_margin = 3;
+  /// Communities that begin with over this share of active nodes do not end clear.
+  double promising_share = 0.25;
   /// But not while the blocks leave a direction of this growth unexplained.
   double strong_growth = 1.15;
   /// Neither noise nor hubs give a direction this growth, so the joined pairs then have blocks.
@@ -45,9 +59,16 @@ struct Plan {
   double margin = 5;
   /// Greedy sweeps between merges.
   int settling_sweeps = 2;
-  /// A node is active while its second block is within this many nats, times one more than the
-  /// temperature, or a neighbour has moved.
+  /// A node is active while its second block is within this many nats.
   double active_within = 1.5;
+  /// A sweep visits it if its lead is under this, plus `active_within` times the temperature.
+  double due_within = 0.5;
+  /// The nats that a lead is taken to lose when a neighbour leaves the node's block, or moves
+  /// between two others. Without these, each move in a dense graph would call up dozens of nodes.
+  float loss_of_a_mate = 2;
+  float loss_by_a_move = 0.5;
+  /// A longer lead counts as this, since the shortlist does not measure it.
+  float longest_lead = 8;
 
   // Merges and splits.
   /// Partners that get an exact gain, of those that the linear score ranks first.
@@ -63,14 +84,20 @@ struct Plan {
 
   // Rounds of splitting, reheating and merging.
   /// A split may lose only because nodes, or the learnt priors, have yet to follow it. So a round
-  /// also tries those that lose up to these nats.
-  double split_slack = 5;
+  /// also tries those that lose up to these nats, in up to this share of the blocks.
+  double split_slack = 15;
+  double split_share = 0.67;
+  /// The same for merges.
+  double merge_slack = 6;
+  double trial_share = 0.25;
   /// Nodes that fit no block well can hold together as one. A block is dissolved on trial if its
   /// members are active this many times as often as others are; 0 tries none.
   double misfit_ratio = 3;
   /// Cooling starts a little above the posterior's own temperature, which is 1.
   double temperature = 1.5;
+  /// Sweeps that cool a start or a kick, and those that cool the blocks in each round.
   int cooling_sweeps = 10;
+  int reheating_sweeps = 10;
   /// Rounds go on while one gains either of these nats. Less changes no conclusion.
   double worthwhile_an_edge = 4e-3;
   double worthwhile_a_block = 3;
@@ -79,11 +106,12 @@ struct Plan {
 
   // Random kicks, which only a small graph can afford.
   /// Their number times the graph's nodes and edges.
-  double kick_budget = 2e4;
+  double kick_budget = 1e4;
   /// They stop after this many in a row gain nothing.
   int patience = 8;
-  /// Up to this many nodes and edges every start is tried.
+  /// Up to this many nodes and edges, or this many nodes, every start is tried.
   double small_size = 2500;
+  int most_nodes_of_small = 300;
 };
 
 struct LevelPlan {
@@ -124,6 +152,8 @@ struct ChainPlan {
   double visits = 30'000;
   double fewest_sweeps = 48;
   double most_sweeps = 600;
+  /// A visit counts as several where the mean degree is above this.
+  double degree_of_a_visit = 6;
   /// A small graph with under half of its nodes in doubt needs fewer visits, down to this share.
   double least_share_of_visits = 0.15;
   /// Samples this far apart are nearly independent, given the mode.

@@ -59,6 +59,8 @@ struct Found {
   /// Nearly every node is frozen and no merge or split is near, so another search would agree.
   bool clear = false;
   double active_share = 0;  ///< of the nodes, those that are near to moving
+  /// The nats by which the start from communities beat that from the embedding; 0 if not compared.
+  double lead_of_communities = 0;
 };
 
 /// The embedding of the graph, with the directions in which its columns stand out from noise.

@@ -35,7 +35,8 @@ class DegreeCode {
   double of_block(const Group& group, double shape) const {
     const auto ends = static_cast<double>(group.degree_sum);
     if (shape == 0 || group.size == 0) return -log_factorial_of(group.degree_sum);
-    return std::log(heavy_tailed(ends, group.size * mean())) - log_rising(shape * group.size, ends);
+    return quick_log(heavy_tailed(ends, group.size * mean())) -
+           log_rising(shape * group.size, ends);
   }
 
   /// Gamma means of this shape add a thousandth to the variance of a Poisson degree.
@@ -49,7 +50,7 @@ class DegreeCode {
   template <class LogProbability>
   double mean_shape(LogProbability of) const {
     constexpr int points = 48;
-    const double step = std::log(poisson_shape() / least_shape()) / (points - 1);
+    const double step = quick_log(poisson_shape() / least_shape()) / (points - 1);
     double log_total = of(least_shape());
     double mean_point = 0;
     for (int point = 1; point < points; ++point) {

@@ -274,11 +274,11 @@ SBMKIT_INLINE double EdgeOdds::value_of_cell(Cell& cell) {
   const double repeats = (cell.edges - half * cell_variance) / 2;
   blocks_[cell.r].repeats += repeats;
   if (both) blocks_[cell.s].repeats += repeats;
-  const double log_excess = std::log(half * cell.rate / cell.edges);
+  const double log_excess = quick_log(half * cell.rate / cell.edges);
   const double value = cell.edges * (log_excess + 1) - half * log_norm - sum_of(of_held) +
                        log_miss_ratio(half * cell_variance, cell.edges);
   cell.log_excess = eased(log_excess, half * cell_variance);
-  cell.rate *= std::exp(cell.log_excess - log_excess);
+  if (cell.log_excess != log_excess) cell.rate *= std::exp(cell.log_excess - log_excess);
   cell.crowding = std::max(0.0, log_norm + (cell.log_excess - log_excess - 1) * cell.edges / half) /
                   (rows.ends * columns.ends);
   return value;
@@ -305,8 +305,8 @@ double EdgeOdds::value_of_block(Block& block) {
       const double net = degree - mean + up - down;
       const double spread = std::sqrt(net * net + 4 * up * down);
       const double tilt = net > 0 ? (net + spread) / (2 * up) : 2 * down / (spread - net);
-      total += nodes * (net * std::log(tilt) - spread + up + down +
-                        degree * std::log(shares_[at] * block.ends / degree) +
+      total += nodes * (net * quick_log(tilt) - spread + up + down +
+                        degree * quick_log(shares_[at] * block.ends / degree) +
                         log_miss_ratio(spread, degree));
       block_variance += nodes * spread;
       const double share = shares_[at] * std::min(tilt, degree / mean_degrees_[at] * class_ratio);
@@ -390,7 +390,7 @@ EdgeOdds::NodeFit EdgeOdds::fit_node(BlockId block, double degree, Node own_degr
       const double factor = std::min(odds_factor(mean + gap, mean, variance), 1 / share);
       if (std::abs(factor - 1) < small_step || step == most_steps) {
         // What the last step would gain, to second order.
-        const double of_edges = degree * (std::log(share * home.ends / degree) + 1) -
+        const double of_edges = degree * (quick_log(share * home.ends / degree) + 1) -
                                 sum_of(log_norm) - sparse + gap * (factor - 1) / (factor + 1);
         return NodeFit{
             share * factor,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../quick_log.hpp"
 #include "sbmkit/support/simd.hpp"
 #include "sbmkit/support/types.hpp"
 
@@ -25,7 +26,7 @@ SBMKIT_INLINE double miss(double variance) {
 
 /// What that chance costs with this variance, beyond a Poisson count of this mean.
 SBMKIT_INLINE double log_miss_ratio(double variance, double mean) {
-  return std::log(miss(variance) / miss(mean)) / 2;
+  return quick_log(miss(variance) / miss(mean)) / 2;
 }
 
 /// A block's degree sum follows from its cells, so it was counted twice. And two degrees in one
@@ -39,7 +40,8 @@ inline double with_dependent_degrees(double value, double variance, double inner
 
 /// A full cell would refit its rate to its first gap. So moves see it with half a gap already.
 inline double eased(double log_excess, double variance) {
-  const double easing = std::log(std::clamp(2 * variance, near_target, 1.0));
+  if (2 * variance >= 1) return log_excess;
+  const double easing = quick_log(std::max(2 * variance, near_target));
   return std::max(log_excess + easing, std::min(log_excess, 0.0));
 }
 

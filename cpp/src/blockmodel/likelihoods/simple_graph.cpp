@@ -233,8 +233,8 @@ class SimpleGraph final : public Term {
     const Node degree = counts.graph().degree(node);
     const EdgeOdds::NodeFit fit = fit_node(block, degree, drift_.home(node) == block);
     if (drift_.home(node) == block || rate_to_home == 0 || degree == 0) return fit.value;
-    return fit.value +
-           std::log(1 + fit.share * rate_to_home * fit_node(drift_.home(node), degree, true).share);
+    return fit.value + quick_log(1 + fit.share * rate_to_home *
+                                         fit_node(drift_.home(node), degree, true).share);
   }
 
   // Many nodes ask for the same block and degree, so the answers are kept in a small cache.

@@ -65,7 +65,7 @@ class InnerEdges final : public Term {
       return ShareLaw{std::round(median * steps(width)) / steps(width), width};
     };
     const Learnt width = learn_on_grid(3e-3, 0.5, counts.occupied(), [&](double tried) {
-      return log_probability(counts, law(tried)) - std::log(steps(tried) + 1);
+      return log_probability(counts, law(tried)) - quick_log(steps(tried) + 1);
     });
     const double uniform = log_probability(counts, law_);
     if (width.log_probability > uniform) law_ = law(width.value);
@@ -76,15 +76,15 @@ class InnerEdges final : public Term {
   void weigh(const Placement& placement, double* weights) const override {
     const double share = freedom(placement.counts.occupied());
     cache_.weigh(placement, weights, [&](const Group& group) SBMKIT_LAMBDA {
-      return orders(group) + share * std::log(law_.probability(group));
+      return orders(group) + share * quick_log(law_.probability(group));
     });
   }
 
   double separation(const BlockCounts& counts, const Division& division) const override {
     const BlockId n_blocks = division.occupied_apart(counts);
     const double apart =
-        std::log(law_.probability(division.first) * law_.probability(division.second));
-    const double together = std::log(law_.probability(division.whole()));
+        quick_log(law_.probability(division.first) * law_.probability(division.second));
+    const double together = quick_log(law_.probability(division.whole()));
     const double others =
         n_blocks > 3 ? 0 : log_probability(counts, law_) - (division.is_split() ? together : apart);
     return orders(division.first) + orders(division.second) - orders(division.whole()) +
@@ -92,7 +92,7 @@ class InnerEdges final : public Term {
   }
 
   void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const override {
-    terms.lifts.back() += static_cast<float>(std::log(rate(counts, block, block)));
+    terms.lifts.back() += static_cast<float>(quick_log(rate(counts, block, block)));
   }
 
   // The posterior mean under a uniform prior, counted at both ends.

@@ -45,13 +45,13 @@ class LabelPrior : public Term {
  private:
   // Each side pays half for saying how many of the blocks are its own.
   static double of_counts(const BlockCounts& counts, BlockId in_all) {
-    return counts.bipartite() ? -std::log(in_all - 1) / 2 : 0;
+    return counts.bipartite() ? -quick_log(in_all - 1) / 2 : 0;
   }
   double of(const Group& group) const {
     return log_rising(alpha_, static_cast<double>(group.size));
   }
   double joining(const Group& group) const {
-    return std::log(alpha_ + static_cast<double>(group.size));
+    return quick_log(alpha_ + static_cast<double>(group.size));
   }
 };
 

@@ -59,7 +59,7 @@ Nesting::Nesting(std::vector<Level> levels)
       log_probability_(log_probability_of(levels_)),
       pulls_(width_, 0) {
   for (const double rate : rates_at(levels_, 0)) {
-    log_rates_.push_back(static_cast<float>(std::log(rate)));
+    log_rates_.push_back(static_cast<float>(quick_log(rate)));
   }
   const Level& level = levels_[0];
   level.matrix.for_each([&](BlockId g, BlockId h, std::int32_t edges) {
@@ -75,7 +75,7 @@ double Nesting::separation(const Parts& parts) const {
   const double one_more = parts.is_split ? 1 : 0;
   const double share =
       (level.sizes[g] + one_more) / (static_cast<double>(level.groups.size()) + one_more);
-  const double gain = std::log(share) - parts.reach_apart * pulls_[g];
+  const double gain = quick_log(share) - parts.reach_apart * pulls_[g];
   if (level.matrix.bipartite) return gain;
   const auto enclosed = static_cast<double>(level.matrix.enclosed_edges[g]);
   const double others = std::max(0.0, enclosed - (parts.is_split ? 0 : parts.between));
@@ -86,8 +86,8 @@ double Nesting::separation(const Parts& parts) const {
   const double together = std::max(floor, level.start(g, g) - (parts.is_split ? 0 : growth));
   const double apart = std::max(together + growth, level.scale_inside * parts.pair);
   return gain + log_rising(level.inner_weight + others, parts.between) +
-         parts.between * std::log(level.inside_rate()) - log_rising(apart, others + parts.between) +
-         log_rising(together, others);
+         parts.between * quick_log(level.inside_rate()) -
+         log_rising(apart, others + parts.between) + log_rising(together, others);
 }
 
 std::vector<Level> inherit_levels(const BlockMatrix& matrix, const OuterUrn& urn, Levels groups) {

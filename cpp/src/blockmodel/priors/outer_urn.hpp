@@ -47,7 +47,7 @@ struct OuterUrn {
   /// Reaches are rounded to so many grades for each factor of e, so that cells can be tallied.
   static constexpr double resolution = 12;
   static int grade_of(Count outer_ends) {
-    return static_cast<int>(std::lround(resolution * std::log(outer_ends + 1)));
+    return static_cast<int>(std::lround(resolution * quick_log(outer_ends + 1)));
   }
   /// Also the product of two reaches, by the sum of their grades.
   static double reach_at(std::size_t grade);

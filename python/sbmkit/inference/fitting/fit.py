@@ -29,7 +29,7 @@ from sbmkit.inference.fitting.placing.chains import completed
 from sbmkit.inference.fitting.posterior import Pooled, Posterior
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Score
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.fitting.runs import Agreement, Runner
+from sbmkit.inference.fitting.runs import Agreement, Runner, chain_effort
 from sbmkit.inference.fitting.stack import arguments as stack_arguments
 from sbmkit.inference.fitting.stack.dynamic import DynamicFit
 from sbmkit.inference.fitting.stack.layered import LayeredFit
@@ -346,7 +346,7 @@ def _result(
         # follows attributes need not show them.
         has_levels = bool(tree.counts or (problem.sources and problem.nested))
         sampled = replace(posterior, problem=problem.changed(nested=has_levels))
-        pooled = sampled.pool(runner)
+        pooled = sampled.pool(runner, chain_effort(problem.graph, answer.found))
     else:
         pooled = Pooled(Beliefs.certain(labels, mode.n_blocks))
     scores = mode.scores | {mode.n_blocks: log_joint}

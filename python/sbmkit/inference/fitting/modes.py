@@ -21,6 +21,8 @@ class Mode:
     """Whether any other search would end here too."""
     active_share: float = 0
     """Of the nodes, those whose second block is nearly as good."""
+    lead_of_communities: float = 0
+    """The nats by which the search's start from communities beat that from the embedding."""
 
     @property
     def n_blocks(self) -> int:

@@ -75,16 +75,25 @@ class Posterior:
     numbers: Integers = field(default_factory=NO_LABELS.copy)
     """What samples call the pivot's blocks, and then the empty ones; empty for 0, 1, ..."""
 
-    def pool(self, runner: Runner) -> Pooled:
+    def pool(self, runner: Runner, effort: float = 1) -> Pooled:
         """Chains that have not mixed become the burn-in of longer ones, if that is likely to do."""
         n_blocks = int(self.pivot.max()) + 1
         kept = int(np.clip(1e5 / len(self.pivot), 1, 4))
+        # Samples are two sweeps apart, which short chains can afford only between them.
+        kept = kept if effort == 1 else math.ceil(kept / len(self.starts))
         kept *= 1 < n_blocks <= _MOST_BLOCKS_WITH_SAMPLES
         stage, sweeps, spare = self, runner.sweeps or 0, float(_MOST_LENGTHS)
         length = 1.0
         while True:
             step = f"chain{length:.0f}"
-            work = partial(_chains, **stage._settings(), sweeps=sweeps, n_samples=kept, step=step)
+            work = partial(
+                _chains,
+                **stage._settings(),
+                sweeps=sweeps,
+                n_samples=kept,
+                step=step,
+                effort=effort,
+            )
             chains = runner.spread(work, self.problem, range(len(self.starts)))
             pooled, mixing = self._pooled(chains, n_blocks)
             spare, growth = spare - length, max(2, 1.5 * mixing.shortfall)
@@ -167,11 +176,14 @@ def _chains(
     sweeps: int,
     n_samples: int,
     step: str,
+    effort: float = 1,
 ) -> list[_Chain]:
     firsts = [starts[run] for run in runs]
     seeds = [problem.stream(step, run) for run in runs]
     with Progress("Sampling") as progress:
-        chains = problem.core.chains(firsts, seeds, *rest, sweeps, len(starts), n_samples, progress)
+        chains = problem.core.chains(
+            firsts, seeds, *rest, sweeps, len(starts), effort, n_samples, progress
+        )
     return [_Chain(*chain) for chain in chains]
 
 

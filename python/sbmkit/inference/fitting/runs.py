@@ -11,13 +11,12 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import grouping, modes
+from sbmkit.inference.fitting import crossing, grouping, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
-# Up to so many nodes, the totals of runs that are tried in turn. In a small graph even eight can
-# all miss a mode by chance, and in a large one such chances average out.
-_TOTALS_OF_RUNS = {2000: (8, 12), 20_000: (8,), math.inf: (6,)}
+# The number of runs for up to so many nodes. In a large graph their chances average out.
+_RUNS = {20_000: 8, math.inf: 6}
 _FEWEST_IN_BUDGET = 4
 MOST_EDGES_OF_SMALL = 2000
 _MOST_NODES_OF_SMALL = 300
@@ -79,43 +78,48 @@ class Runner:
     """Where earlier, independent searches ended. The runs go on from these in turn."""
 
     def search(self, problem: Problem, span: Span, first: Sequence[Mode] = ()) -> list[Mode]:
-        """Independent searches, until they agree or their budget is spent."""
+        """Independent searches, until they agree or their budget is spent; then their crossing."""
         found = list(first) or self.first_searches(problem, span)
-        fewest = _fewest_runs(problem.graph, found[0])
-        totals = next(runs for n, runs in _TOTALS_OF_RUNS.items() if problem.graph.n_nodes <= n)
-        totals = tuple(max(_FEWEST_IN_BUDGET, round(x * self.budget)) for x in totals)
-        for total in [self.runs] if self.runs else [] if found[0].clear else [fewest, *totals]:
+        for total in self._totals(problem, found):
             if all(mode.n_blocks == problem.fewest_blocks for mode in found):
                 break
-            if total in totals[1:] and not (self.runs or Agreement.of(found).is_low):
-                break
-            found = found + self._search(problem, span, range(len(found), total))
-            seen = Agreement.of(found)
-            doubtful = min(mode.active_share for mode in found)
-            if (
-                seen.share >= _SETTLED - 1.5 * doubtful
-                and seen.fewest_blocks >= _SETTLED * seen.most_blocks
-            ):
+            found = found + self._search(problem, span, range(len(found), total), found)
+            if _have_one_mode(found):
                 break
         best = modes.best_of(found)
         lag = _LAG_NATS + _LAG_SHARE * max(0, best.log_joint - problem.without_blocks)
         # One block is a single partition, and weighs nothing beside the many around weak blocks.
         fewest = min(problem.fewest_blocks + 1, best.n_blocks)
-        return [m for m in found if m.log_joint > best.log_joint - lag and m.n_blocks >= fewest]
+        found = [m for m in found if m.log_joint > best.log_joint - lag and m.n_blocks >= fewest]
+        if all(mode.clear for mode in found) or Agreement.of(found).share >= _SETTLED:
+            return found
+        return crossing.with_best_crossed(problem, span, found, self.effort)
+
+    def _totals(self, problem: Problem, found: Sequence[Mode]) -> list[int]:
+        """The numbers of runs at which to see whether they agree."""
+        if self.runs:
+            return [self.runs]
+        if all(mode.clear for mode in found):
+            return []
+        usual = next(runs for n, runs in _RUNS.items() if problem.graph.n_nodes <= n)
+        most = max(_FEWEST_IN_BUDGET, round(usual * self.budget))
+        return [_fewest_runs(problem.graph, found[0]), most]
 
     def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
         """Two searches, or one if its blocks are beyond doubt."""
         is_guided = len(self.start) > 0 or len(self.starts) > 0
-        if not (self.runs or is_guided or problem.graph.n_edges <= MOST_EDGES_OF_SMALL):
+        if not (self.runs or is_guided):
             glance = modes.search(problem, span, effort=self.effort, glance=True)
             if glance[0].clear:
                 return glance
         return self._search(problem, span, range(min(2, self.runs or 2)))
 
-    def _search(self, problem: Problem, span: Span, runs: range) -> list[Mode]:
-        work = partial(
-            _search_runs, span=span, effort=self.effort, start=self.start, starts=self.starts
-        )
+    def _search(
+        self, problem: Problem, span: Span, runs: range, earlier: Sequence[Mode] = ()
+    ) -> list[Mode]:
+        options = {"effort": self.effort, "start": self.start, "starts": self.starts}
+        leads = [mode.lead_of_communities for mode in earlier[:2]]
+        work = partial(_search_runs, span=span, brief=self.runs != 1, leads=leads, **options)
         return self.spread(work, problem, runs)
 
     def spread[Outcome](
@@ -134,6 +138,29 @@ class Runner:
             self.client.cancel(futures)
 
 
+def _have_one_mode(found: Sequence[Mode]) -> bool:
+    """Whether the runs differ only by nodes that are in doubt within each."""
+    seen, doubtful = Agreement.of(found), min(mode.active_share for mode in found)
+    return (
+        seen.share >= _SETTLED - 1.5 * doubtful
+        and seen.fewest_blocks >= _SETTLED * seen.most_blocks
+    )
+
+
+def chain_effort(graph: Graph, found: Sequence[Mode]) -> float:
+    """The share of their usual length that chains from these modes get at first.
+
+    In all but a small graph, a chain stays at its mode. If the modes differ, the error of a
+    certainty then comes from the number of runs, and long chains would not lower it.
+    """
+    needs_length = not found[0].clear and (_is_small(graph) or _have_one_mode(found))
+    return 1 if needs_length else 1 / 3
+
+
+def _is_small(graph: Graph) -> bool:
+    return graph.n_nodes <= _MOST_NODES_OF_SMALL and graph.n_edges <= MOST_EDGES_OF_SMALL
+
+
 def _fewest_runs(graph: Graph, first: Mode) -> int:
     """Small graphs are cheap to search, and their runs may well agree by chance.
 
@@ -145,10 +172,22 @@ def _fewest_runs(graph: Graph, first: Mode) -> int:
 
 
 def _search_runs(
-    problem: Problem, runs: range, *, span: Span, starts: Sequence[Integers], **options: Any
+    problem: Problem,
+    runs: range,
+    *,
+    span: Span,
+    starts: Sequence[Integers],
+    brief: bool,
+    leads: Sequence[float],
+    **options: Any,
 ) -> list[Mode]:
+    plan = _core.fit.Plan.brief() if brief else _core.fit.Plan()
+    # A start that the first two runs both found far behind is not worth its time.
+    if len(leads) > 1 and min(leads) > _LAG_NATS:
+        plan.most_clusters = 0
+    if len(leads) > 1 and max(leads) < -_LAG_NATS:
+        plan.community_sweeps = 0
     if starts:
         options["start"] = [starts[run % len(starts)] for run in runs]
-        options["plan"] = _core.fit.Plan()
-        options["plan"].hints = _AROUND_A_NODE
-    return modes.search(problem, span, runs=runs, **options)
+        plan.hints = _AROUND_A_NODE
+    return modes.search(problem, span, runs=runs, plan=plan, **options)
