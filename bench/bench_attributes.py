@@ -8,12 +8,13 @@ import numpy as np
 
 import sbmkit as sk
 from attributed import WITH_WORDS, idle_table, planted, topics, with_words
+from beside_graph_tool import graph_tool
 from harness import Row, best_time
-from networks import FIRST_SEED, graph_tool
+from networks import FIRST_SEED, timed
 
 
 def seconds_of(graph, attributes=None):
-    return best_time(partial(sk.fit, graph, attributes=attributes, seed=1, threads=1), repeats=3)
+    return timed(sk.fit, graph, attributes=attributes)[0]
 
 
 def with_words_as_nodes(graph, words):

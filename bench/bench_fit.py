@@ -1,10 +1,10 @@
 """`fit` with default settings, marginals included, beside graph-tool and community methods."""
 
 import sbmkit as sk
+from beside_graph_tool import graph_tool
 from harness import Row
 from networks import (
     by_degrees,
-    graph_tool,
     heavy_tailed,
     infomap,
     leiden,
@@ -32,9 +32,10 @@ LARGE = [
 ]
 
 
-def against_graph_tool(peers, case, graph, truth, target, **options):
-    seconds, result = timed(sk.fit, graph, **options)
-    theirs, partitions = graph_tool(peers, "fit", graph, **options)
+def against_graph_tool(peers, case, graph, truth, target, *, degree_corrected=False):
+    """Our default, against graph-tool's flat model of the kind that drew the graph."""
+    seconds, result = timed(sk.fit, graph)
+    theirs, partitions = graph_tool(peers, "fit", graph, degree_corrected=degree_corrected)
     note = "; theirs ".join(quality(labels, truth) for labels in [result.labels, *partitions])
     return Row(case, "Python", seconds, "graph-tool", theirs, target, note=note)
 
@@ -42,11 +43,11 @@ def against_graph_tool(peers, case, graph, truth, target, **options):
 def against_community_methods(case, graph, truth, ours):
     """Only a peer that is as accurate sets a target."""
     seconds, result = ours
-    for name, peer in ("Infomap", infomap), ("Leiden", leiden), ("PLM", plm):
+    for name, peer, target in ("Infomap", infomap, 2), ("Leiden", leiden, 2), ("PLM", plm, 1):
         theirs, labels = peer(graph)
         as_accurate = sk.metrics.ami(labels, truth) > sk.metrics.ami(result.labels, truth) - 0.01
         note = f"{quality(result.labels, truth)}; theirs {quality(labels, truth)}"
-        yield Row(case, "Python", seconds, name, theirs, 2 if as_accurate else None, note=note)
+        yield Row(case, "Python", seconds, name, theirs, target if as_accurate else None, note=note)
 
 
 def run(peers):

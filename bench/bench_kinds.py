@@ -3,9 +3,10 @@
 import numpy as np
 
 import sbmkit as sk
+from beside_graph_tool import ask, fits_in_turn, under_both_codes
 from harness import Row
 from kinds import by_direction, by_side, by_weight
-from networks import LABELLED, graph_tool, known_groups, planted, quality, read, timed
+from networks import LABELLED, known_groups, planted, quality, read, timed
 
 REAL = {
     "email-Eu-core, directed": (*LABELLED["email-Eu-core"], {"directed": True}),
@@ -37,20 +38,35 @@ def decorated():
         yield f"n = {n:,}, counts", sk.Graph(edges, n, weights=1 + random.poisson(levels))
 
 
+def saved_by_reciprocity(peers, graph, labels):
+    """The nats that our code gains from arcs that go both ways, which graph-tool does not code.
+
+    The copy has the same degrees and counts between blocks, so its length there is the same.
+    """
+    copy = sk.Graph(ask(peers, "rewired", graph, labels=labels), graph.n_nodes, directed=True)
+    arcs = sk.Graph(graph.edges, graph.n_nodes, directed=True)
+    return sk.description_length(copy, labels) - sk.description_length(arcs, labels)
+
+
+def against_graph_tool(peers, case, graph, known):
+    (seconds, results), (theirs, found) = fits_in_turn(peers, "nested", graph, n_seeds=1)
+    notes = [under_both_codes(peers, graph, results, found)] if found else []
+    if found and graph.directed:
+        saved = saved_by_reciprocity(peers, graph, results[0].mode)
+        notes.append(f"reciprocity takes {saved:,.0f} off our code")
+    if known is not None:
+        partitions = results[0].labels, *(labels for labels, _ in found)
+        scores = (f"{sk.metrics.ami(labels, known):.3f}" for labels in partitions)
+        notes.append("AMI " + " / ".join(scores))
+    return Row(case, "Python", seconds, "graph-tool", theirs, 2, note="; ".join(notes))
+
+
 def run(peers):
     for case, (file, groups, options) in REAL.items() if peers.data else ():
         graph = read(peers.data / file, **options)
-        (seconds, result), (theirs, found) = (
-            timed(sk.fit, graph),
-            graph_tool(peers, "nested", graph),
-        )
-        notes, with_repeats = [], sk.description_length(graph, result.mode, score="multigraph")
-        for labels, length in filter(None, [(result.labels, with_repeats), found]):
-            known = known_groups(graph, peers.data, groups) if groups else None
-            blocks = f"K = {len(set(labels))}" if known is None else quality(labels, known)
-            notes.append(f"{blocks}, {length:,.0f} nats")
-        yield Row(case, "Python", seconds, "graph-tool", theirs, 2, note="; theirs ".join(notes))
-        yield against_simple(case, graph, seconds)
+        known = known_groups(graph, peers.data, groups) if groups else None
+        yield against_graph_tool(peers, case, graph, known)
+        yield against_simple(case, graph, timed(sk.fit, graph)[0])
     for case, graph in decorated():
         yield against_simple(case, graph, timed(sk.fit, graph)[0])
     for draw, degree, contrast in (by_direction, 30, 0.8), (by_weight, 30, 1), (by_side, 8, 0.8):

@@ -3,8 +3,9 @@
 import warnings
 
 import sbmkit as sk
+from beside_graph_tool import graph_tool
 from harness import Row, best_time, installed
-from networks import by_degrees, graph_tool, planted, quality, timed
+from networks import by_degrees, planted, quality, timed
 from planted import draw
 from sbmkit.inference.spectral import OPERATORS
 

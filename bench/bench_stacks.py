@@ -9,7 +9,7 @@ import numpy as np
 
 import sbmkit as sk
 import stack_peers
-from harness import Row, best_time, installed, run_process
+from harness import Row, clocked, installed, quickest, run_process
 from networks import quality
 from stacks import cases, drifting
 
@@ -37,9 +37,8 @@ def against_planted(planted, found):
 
 
 def our_fit(stack):
-    results = []
-    seconds = best_time(lambda: results.append(sk.fit(stack, seed=1, threads=1)), repeats=3)
-    return seconds, dict(zip(results[0].graph.names, results[0].labels, strict=True))
+    seconds, result = quickest(lambda: clocked(partial(sk.fit, stack, seed=1, threads=1)))
+    return seconds, dict(zip(result.graph.names, result.labels, strict=True))
 
 
 def beside(peer, fit_by_peer, target, case, stack, describe):
@@ -50,10 +49,14 @@ def beside(peer, fit_by_peer, target, case, stack, describe):
 
 def run(peers):
     def graph_tool(stack):
-        return stack_peers.graph_tool(peers, stack, 1)
+        if peers.graph_tool is None:
+            return None, None
+        return quickest(partial(stack_peers.graph_tool, peers, stack, 1))
 
     def infomap(stack):
-        return stack_peers.infomap(stack, 1) if installed("infomap") else (None, None)
+        if not installed("infomap"):
+            return None, None
+        return quickest(partial(stack_peers.infomap, stack, 1))
 
     for name, case in cases(peers.data):
         if case.stack.n_edges > 5000:

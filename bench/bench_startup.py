@@ -1,13 +1,11 @@
-"""What small jobs cost: starting up, one command, and tiny graphs in a loop."""
+"""What small jobs cost: starting up, and one command."""
 
 import sys
 import tempfile
 from pathlib import Path
 
-import sbmkit as sk
-from harness import Row, best_time, run_process
-from networks import graph_tool, planted
-from planted import KARATE, draw
+from harness import Row, run_process
+from planted import KARATE
 
 GRAPH_TOOL_JOB = """import graph_tool.all as gt, numpy, sys
 gt.minimize_blockmodel_dl(gt.Graph(numpy.loadtxt(sys.argv[1], dtype=int) - 1, directed=False))"""
@@ -30,7 +28,7 @@ def run(peers):
             case, interface, ours.seconds, "import numpy", numpy, 1 / times_numpy, ours.peak_mb
         )
 
-    ours = run_process(["sbmkit", "fit", KARATE, "--threads", 1], repeats=5)
+    ours = run_process(["sbmkit", "fit", KARATE, "--threads", 1], repeats=3)
     theirs = (
         peers.graph_tool
         and run_process([peers.graph_tool, "-c", GRAPH_TOOL_JOB, KARATE], repeats=3).seconds
@@ -43,13 +41,3 @@ def run(peers):
         ]:
             ours = run_process(["sbmkit", *command], repeats=3)
             yield Row(case, "sbmkit", ours.seconds, peak_mb=ours.peak_mb)
-
-    graph, _ = draw(planted([20, 30], 10, 0.85))
-    theirs, _ = graph_tool(peers, "fit", graph, runs=100)
-    for method in ("auto", "greedy"):
-        seconds = best_time(
-            lambda method=method: [
-                sk.fit(graph, method=method, seed=s, threads=1) for s in range(100)
-            ]
-        )
-        yield Row(f"100 fits of n = 50, {method}", "Python", seconds, "graph-tool", theirs, 2)

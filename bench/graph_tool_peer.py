@@ -1,26 +1,35 @@
-"""Run by a Python that has graph-tool: times one job on a saved graph and prints JSON."""
+"""Run by a Python that has graph-tool, whose import is slow, so one process does every job.
+
+Each line of its input is [job, path of a saved graph], which it answers with a line of JSON.
+Times are processor seconds, and leave out loading the graph.
+"""
 
 import itertools
 import json
 import sys
 import time
+import warnings
 
-import graph_tool.all as gt
 import numpy as np
+
+with warnings.catch_warnings(action="ignore"):  # About drawing, which no job needs.
+    import graph_tool.all as gt
+
+
+def finest(state):
+    """Block numbers without gaps."""
+    return np.unique(state.get_blocks().a, return_inverse=True)[1].tolist()
 
 
 def fit(graph, saved):
-    options = {"state_args": {"deg_corr": bool(saved["degree_corrected"])}}
-    start = time.perf_counter()
-    states = [gt.minimize_blockmodel_dl(graph, **options) for _ in range(saved["runs"])]
-    return time.perf_counter() - start, [state.get_blocks().a.tolist() for state in states]
+    options = {"deg_corr": bool(saved.get("degree_corrected", True))}
+    start = time.process_time()
+    state = gt.minimize_blockmodel_dl(graph, state_args=options)
+    return time.process_time() - start, [finest(state)]
 
 
-def nested(graph, saved):
-    """With its defaults, counts less 1 as geometric covariates, and sides as constraints.
-
-    Gives the description length after the finest partition.
-    """
+def state_arguments(graph, saved):
+    """Its defaults, with counts less 1 as geometric covariates, and sides as constraints."""
     options = {}
     if "weights" in saved:
         counts = graph.new_edge_property("int", vals=saved["weights"] - 1)
@@ -28,23 +37,61 @@ def nested(graph, saved):
     if "sides" in saved:
         sides = graph.new_vertex_property("int", vals=saved["sides"])
         options |= {"clabel": sides, "pclabel": sides}
-    start = time.perf_counter()
+    return options
+
+
+def nested(graph, saved):
+    """Gives the description length after the finest partition."""
+    options = state_arguments(graph, saved)
+    start = time.process_time()
     state = gt.minimize_nested_blockmodel_dl(graph, state_args=options)
-    seconds = time.perf_counter() - start
-    return seconds, [state.levels[0].get_blocks().a.tolist(), state.entropy()]
+    return time.process_time() - start, [finest(state.levels[0]), state.entropy()]
+
+
+def samples(graph, saved):
+    """The partition of one nested fit, and then those of a chain from it, ten sweeps apart."""
+    state = gt.minimize_nested_blockmodel_dl(graph)
+    found = [finest(state.levels[0])]
+    for _ in range(saved["count"]):
+        state.multiflip_mcmc_sweep(niter=10)
+        found.append(finest(state.levels[0]))
+    return found
+
+
+def length(graph, saved):
+    """The nested `entropy()` of a given partition, under the best levels of three searches."""
+    return min(with_levels(graph, saved).entropy() for _ in range(3))
+
+
+def with_levels(graph, saved):
+    """The loop of `minimize_nested_blockmodel_dl`, kept off the lowest level."""
+    blocks = graph.new_vertex_property("int64_t", vals=saved["labels"])
+    above = [None] * int(np.ceil(np.log2(graph.num_vertices())))
+    state = gt.NestedBlockState(graph, bs=[blocks, *above], **state_arguments(graph, saved))
+    level = 1
+    while level >= 1:
+        change = state.multilevel_mcmc_sweep(ls=[level], niter=1, beta=np.inf)[0]
+        level = level - 1 if abs(change) < 1e-8 else min(level + 1, len(above))
+    return state
+
+
+def rewired(graph, saved):
+    """Random arcs with the same in- and out-degrees and the same counts between blocks."""
+    blocks = graph.new_vertex_property("int", vals=saved["labels"])
+    gt.random_rewire(graph, "constrained-configuration", n_iter=20, block_membership=blocks)
+    return graph.get_edges().tolist()
 
 
 def layered(graph, saved):
     """Each layer has its own edges between blocks and its own degrees."""
-    gt.seed_rng(int(saved["seed"]))
     options = {"ec": graph.new_edge_property("int", vals=saved["layers"]), "layers": True}
-    start = time.perf_counter()
+    start = time.process_time()
     if saved["nested"]:
         options["base_type"] = gt.LayeredBlockState
         state = gt.minimize_nested_blockmodel_dl(graph, state_args=options).levels[0]
     else:
         state = gt.minimize_blockmodel_dl(graph, state=gt.LayeredBlockState, state_args=options)
-    return time.perf_counter() - start, state.get_blocks().a.tolist()
+    return time.process_time() - start, finest(state)
 
 
 def propagate(graph, saved):
@@ -55,9 +102,9 @@ def propagate(graph, saved):
     state.prs[:] = saved["probabilities"] * graph.num_vertices()
     seconds = 0
     for _ in range(200):
-        start = time.perf_counter()
+        start = time.process_time()
         state.e_iter(max_iter=3)
-        seconds += time.perf_counter() - start
+        seconds += time.process_time() - start
         labels = state.get_MAP().a
         renamings = map(np.array, itertools.permutations(range(n_blocks)))
         if max(np.mean(names[labels] == saved["truth"]) for names in renamings) >= saved["goal"]:
@@ -65,15 +112,20 @@ def propagate(graph, saved):
     return seconds, [labels.tolist()]
 
 
-def main(job, path):
-    saved = np.load(path)
+JOBS = {job.__name__: job for job in (fit, nested, samples, length, rewired, layered, propagate)}
+
+
+def main():
     gt.openmp_set_num_threads(1)
-    gt.seed_rng(1)
-    graph = gt.Graph(int(saved["n_nodes"]), directed=bool(saved["directed"]))
-    graph.add_edge_list(saved["edges"])
-    jobs = {"fit": fit, "nested": nested, "layered": layered, "propagate": propagate}
-    print(json.dumps(jobs[job](graph, saved)))
+    for job, path in map(json.loads, sys.stdin):
+        saved = dict(np.load(path))
+        seed = int(saved.get("seed", 1))
+        gt.seed_rng(seed)
+        np.random.seed(seed)  # noqa: NPY002 (graph-tool also draws from NumPy's global stream)
+        graph = gt.Graph(int(saved["n_nodes"]), directed=bool(saved["directed"]))
+        graph.add_edge_list(saved["edges"])
+        print(json.dumps(JOBS[job](graph, saved)), flush=True)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

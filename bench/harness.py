@@ -19,7 +19,6 @@ class Peers:
     reference: Path | None = None  # the `mcmc` program of sbm_canonical_mcmc
     graph_tool: Path | None = None  # a Python interpreter that can import graph_tool
     data: Path | None = None  # a folder of real networks
-    previous: Path | None = None  # a Python interpreter that can import sbmkit 0.2.0
 
 
 @dataclass(frozen=True)
@@ -52,11 +51,19 @@ def parse_arguments(description, topics):
     parser.add_argument("--reference", type=Path, help="the mcmc program of sbm_canonical_mcmc")
     parser.add_argument("--graph-tool", type=Path, help="a Python that can import graph_tool")
     parser.add_argument("--data", type=Path, help="a folder of real networks")
-    parser.add_argument("--previous", type=Path, help="a Python that has sbmkit 0.2.0")
     arguments = vars(parser.parse_args())
     if unknown := set(arguments["topics"]) - set(topics):
         parser.error(f"no such topic: {', '.join(unknown)}")
     return arguments.pop("topics") or list(topics), Peers(**arguments)
+
+
+def print_versions(peers):
+    names = filter(installed, ("sbmkit", "igraph", "infomap", "leidenalg", "networkit"))
+    versions = [f"{name} {importlib.import_module(name).__version__}" for name in names]
+    if peers.graph_tool:
+        code = "import graph_tool; print('graph-tool', graph_tool.__version__.split()[0])"
+        versions.append(subprocess.check_output([peers.graph_tool, "-Ec", code], text=True).strip())
+    print(f"Versions: {', '.join(versions)}")
 
 
 def print_table(header, rows):
@@ -69,14 +76,28 @@ def installed(module):
     return importlib.util.find_spec(module) is not None
 
 
+def quickest(run, *, repeats=3, budget=3.0):
+    """The quickest (seconds, result) of `run()`; fewer runs once `budget` seconds are spent."""
+    runs = []
+    while len(runs) < repeats and sum(seconds for seconds, _ in runs) < budget:
+        runs.append(run())
+    return min(runs, key=lambda each: each[0])
+
+
+def clocked(work, clock=time.process_time):
+    """The seconds that `work()` takes, and its result."""
+    start = clock()
+    result = work()
+    return clock() - start, result
+
+
 def best_time(work, *, repeats=5, budget=3.0):
-    """The shortest of several runs of `work()`; fewer runs once `budget` seconds are spent."""
-    times = []
-    while len(times) < repeats and sum(times) < budget:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    """The shortest wall time of several runs of `work()`."""
+
+    def run():
+        return clocked(work, time.perf_counter)[0], None
+
+    return quickest(run, repeats=repeats, budget=budget)[0]
 
 
 def run_process(command, *, repeats=1):

@@ -1,10 +1,8 @@
 """The graphs of the fitting benchmarks, all with shuffled nodes, and the peers that fit them."""
 
-import json
-import tempfile
+import time
 import warnings
 from functools import partial
-from pathlib import Path
 from random import Random
 
 import igraph
@@ -12,7 +10,7 @@ import numpy as np
 import pandas
 
 import sbmkit as sk
-from harness import best_time, run_process
+from harness import clocked, quickest
 from planted import KARATE, shuffled
 from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.problem import Problem, Score
@@ -20,6 +18,8 @@ from sbmkit.node_data import resolve_truth
 
 # No test, and no fault that was mended, has used a seed from here on.
 FIRST_SEED = 28000
+# Networks with fewer nodes are of ordinary size.
+LARGE_FROM = 5000
 REAL = {
     "dolphins": "soc-dolphins.mtx",
     "train": "out.moreno_train_train",
@@ -143,63 +143,44 @@ def one_search(graph, **options):
     return timed(search, graph)
 
 
-def timed(function, graph, **options):
-    """The best time of `function` on fresh copies of the graph, and its result."""
-    results = []
+def timed_once(function, graph, *, seed=1, threads=1, **options):
+    """The seconds of `function` on a fresh copy of the graph, and its result.
+
+    On one thread that is processor time, which other work on the machine disturbs least.
+    """
     kinds = {"directed": graph.directed, "weights": graph.weights, "sides": graph.sides}
-    copies = [sk.Graph(graph.edges, graph.n_nodes, **kinds) for _ in range(3)]
-    options = {"seed": 1, "threads": 1} | options
-    seconds = best_time(lambda: results.append(function(copies.pop(), **options)), repeats=3)
-    return seconds, results[0]
+    copy = sk.Graph(graph.edges, graph.n_nodes, **kinds)
+    clock = time.process_time if threads == 1 else time.perf_counter
+    return clocked(partial(function, copy, seed=seed, threads=threads, **options), clock)
 
 
-def graph_tool(peers, job, graph, **settings):
-    """Its time without start-up and loading, and its partitions; None and [] if it is missing."""
-    settings = {"runs": 1, "degree_corrected": False} | settings
-    return _run_peer(peers.graph_tool, "graph_tool_peer.py", job, graph, settings)
-
-
-def previous(peers, job, graph, **settings):
-    """The same for sbmkit 0.2.0."""
-    return _run_peer(peers.previous, "previous_peer.py", job, graph, settings)
-
-
-def _run_peer(python, script, job, graph, settings):
-    if python is None:
-        return None, []
-    kinds = {name: getattr(graph, name) for name in ("directed", "weights", "sides")}
-    given = {name: value for name, value in kinds.items() if value is not None}
-    arrays = {"edges": graph.edges, "n_nodes": graph.n_nodes} | given | settings
-    return run_on_arrays(python, script, job, arrays)
-
-
-def run_on_arrays(python, script, job, arrays):
-    """What a peer's script prints for a job, in another Python."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "graph.npz")
-        np.savez(path, **arrays)
-        # -E keeps a PYTHONPATH from putting this checkout in place of the peer.
-        return json.loads(
-            run_process([python, "-E", Path(__file__).with_name(script), job, path]).output
-        )
+def timed(function, graph, **options):
+    """The quickest of up to three runs under one seed, as for each peer."""
+    return quickest(partial(timed_once, function, graph, **options))
 
 
 def infomap(graph):
     """Its makers' package, with two levels; the time leaves out handing it the graph."""
     from infomap import Infomap
 
-    peer = Infomap(two_level=True, silent=True, seed=1)
-    peer.add_links(graph.edges.tolist())
-    seconds, modules = best_time(peer.run, repeats=1), peer.get_modules()
+    def run():
+        peer = Infomap(two_level=True, silent=True, seed=1)
+        peer.add_links(graph.edges.tolist())
+        return clocked(peer.run)[0], peer.get_modules()
+
+    seconds, modules = quickest(run)
     return seconds, [modules.get(node, 0) for node in range(graph.n_nodes)]
 
 
 def leiden(graph, resolution=1):
-    peer, found = graph.to_igraph(), []
-    search = partial(peer.community_leiden, "modularity", resolution=resolution)
-    igraph.set_random_number_generator(Random(1))
-    seconds = best_time(lambda: found.append(search()), repeats=3)
-    return seconds, found[0].membership
+    search = partial(graph.to_igraph().community_leiden, "modularity", resolution=resolution)
+
+    def run():
+        igraph.set_random_number_generator(Random(1))
+        return clocked(search)
+
+    seconds, found = quickest(run)
+    return seconds, found.membership
 
 
 def plm(graph):
@@ -209,8 +190,8 @@ def plm(graph):
     networkit.setNumberOfThreads(1)
     peer = networkit.Graph(graph.n_nodes)
     peer.addEdges(tuple(np.ascontiguousarray(graph.edges.T, dtype=np.uint64)))
-    method = networkit.community.PLM(peer, refine=True)
-    return best_time(method.run, repeats=1), method.getPartition().getVector()
+    seconds, method = quickest(lambda: clocked(networkit.community.PLM(peer, refine=True).run))
+    return seconds, method.getPartition().getVector()
 
 
 def quality(labels, truth):

@@ -15,7 +15,7 @@ import quality_stack_models
 import quality_stacks
 import quality_unobserved
 import quality_verdict
-from harness import parse_arguments, print_table
+from harness import parse_arguments, print_table, print_versions
 
 TABLES = quality_blocks.TABLES | quality_verdict.TABLES | quality_certainty.TABLES
 TABLES |= quality_levels.TABLES | quality_kinds.TABLES | quality_model.TABLES
@@ -27,6 +27,7 @@ TABLES |= quality_attributes.TABLES | quality_explain.TABLES | quality_placement
 
 def main():
     topics, peers = parse_arguments(__doc__, TABLES)
+    print_versions(peers)
     for topic in topics:
         header, rows = TABLES[topic]
         print_table(header, rows(peers))

@@ -1,6 +1,7 @@
 """Whether predicted edges have the probabilities that they claim, and how well they are ranked."""
 
 import time
+from functools import partial
 from itertools import pairwise
 
 import networkx
@@ -9,11 +10,12 @@ import scipy.sparse
 from sklearn.metrics import roc_auc_score
 
 import sbmkit as sk
-from networks import FIRST_SEED, MIDSIZE, OF_OTHER_KINDS, REAL, graph_tool, lfr, read, real_networks
+from beside_graph_tool import ask
+from networks import FIRST_SEED, MIDSIZE, OF_OTHER_KINDS, REAL, lfr, read, real_networks
 from planted import with_hubs
 from sbmkit.inference.fitting.problem import Problem, Score
 
-BESIDE_GRAPH_TOOL = ("polblogs", "email-Eu-core", "pbmc", "cora", "CA-GrQc", "lastfm")
+BESIDE_GRAPH_TOOL = ("pbmc", "email-Eu-core", "eurosis", "polblogs", "cora", "CA-GrQc")
 WITH_KINDS = {
     "polblogs, directed": (REAL["polblogs"], {}),
     "email-Eu-core, directed": (REAL["email-Eu-core"], {"directed": True}),
@@ -157,18 +159,33 @@ def rows_of_links(graphs):
         yield name, *(f"{mean:.{places}f}" for mean, places in zip(means, digits, strict=True))
 
 
+def areas_beside_graph_tool(peers, graph, seed):
+    """Both sides' partitions get our block predictor, since graph-tool has none that is as quick.
+
+    Our default averages over the chains of several runs. So graph-tool gets four runs, and eight
+    samples from a chain on each.
+    """
+    seen, hidden, absent = held_out(graph, seed)
+    pairs, result = np.vstack([hidden, absent]), sk.fit(seen, seed=seed, threads=1)
+    core = Problem(seen, Score("learnt")).core
+    area = partial(roc_auc_score, np.arange(len(pairs)) < len(hidden))
+    runs = [ask(peers, "samples", seen, seed=4 * seed + run, count=8) for run in range(4)]
+    chances = np.array([[core.predict(np.array(each), pairs) for each in run] for run in runs])
+    return (
+        area(core.predict(result.mode, pairs)),
+        np.mean([area(each) for each in chances[:, 0]]),
+        area(result.predict(pairs)),
+        area(chances[:, 0].mean(axis=0)),
+        area(chances.mean(axis=(0, 1))),
+        area(result.predict(pairs, shared_neighbours=True)),
+    )
+
+
 def peer_rows(peers):
-    """graph-tool's partition gets our block predictor, since it has none that is as quick."""
-    graphs = real_networks(peers.data)
+    graphs = real_networks(peers.data, REAL | MIDSIZE) if peers.graph_tool else {}
     for name in filter(graphs.__contains__, BESIDE_GRAPH_TOOL):
-        areas = []
-        for seed in FIRST_SEED, FIRST_SEED + 1:
-            seen, hidden, absent = held_out(graphs[name], seed)
-            pairs, result = np.vstack([hidden, absent]), sk.fit(seen, seed=seed)
-            chances = [result.predict(pairs, shared_neighbours=True), result.predict(pairs)]
-            for blocks in graph_tool(peers, "nested", seen)[1][:1]:
-                chances.append(Problem(seen, Score("learnt")).core.predict(np.array(blocks), pairs))
-            areas.append([roc_auc_score(np.arange(len(pairs)) < len(hidden), x) for x in chances])
+        splits = FIRST_SEED, FIRST_SEED + 1
+        areas = [areas_beside_graph_tool(peers, graphs[name], seed) for seed in splits]
         yield name, *(f"{mean:.3f}" for mean in np.mean(areas, axis=0))
 
 
@@ -206,11 +223,15 @@ def generated():
 
 
 LINKS = "Network | Top 100 | Resource allocation | AUC | AUC of blocks | CPU seconds"
+BESIDE = (
+    "Held-out AUC | One partition | graph-tool's | Our average | graph-tool's, of four runs"
+    " | Of those and their chains | Ours with shared neighbours"
+)
 TABLES = {
     "calibration": (" | ".join(["Nodes, blocks, inside, between", *KINDS]), calibration_rows),
     "sums": ("Network | Sum of predictions over edges", sum_rows),
     "links": (LINKS, lambda peers: rows_of_links(networks(peers.data))),
-    "link-peer": ("Held-out AUC | With paths | Blocks | graph-tool's partition", peer_rows),
+    "link-peer": (BESIDE, peer_rows),
     "link-calibration": ("Probability | Absent pairs | Claimed | Joined", link_calibration_rows),
     "generated-links": (LINKS, lambda _peers: rows_of_links(generated())),
 }

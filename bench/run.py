@@ -4,7 +4,7 @@ import importlib
 import os
 from pathlib import Path
 
-from harness import parse_arguments
+from harness import parse_arguments, print_versions
 
 TOPICS = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
 
@@ -25,10 +25,19 @@ def cells(row):
     return [row.case, row.interface, duration(row.seconds), peer, ratio, target, peak, row.note]
 
 
+def load_what_a_fit_imports():
+    """So that no row pays for it. The topic `startup` times it."""
+    import sbmkit as sk
+
+    sk.fit(sk.SBM.planted([20, 20], p_in=0.4, p_out=0.1).sample(seed=1), seed=1, threads=1)
+
+
 def main():
     topics, peers = parse_arguments(__doc__, TOPICS)
     for library in ("OMP", "OPENBLAS", "RAYON"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
+    print_versions(peers)
+    load_what_a_fit_imports()
 
     rows = []
     for topic in topics:

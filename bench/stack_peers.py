@@ -6,7 +6,8 @@ import igraph
 import numpy as np
 
 import sbmkit as sk
-from networks import run_on_arrays
+from beside_graph_tool import run_on_arrays
+from harness import clocked
 
 
 def _rows(stack):
@@ -32,13 +33,11 @@ def _one_partition(stack, labels):
 
 
 def graph_tool(peers, stack, seed, *, nested=True):
-    """One fit with independent layers, which keeps one partition; None if it is missing."""
-    if peers.graph_tool is None:
-        return None, None
+    """One fit with independent layers, which keeps one partition."""
     rows = _rows(stack)[0]
     arrays = {"edges": rows[:, 1:], "layers": rows[:, 0], "n_nodes": stack.n_nodes}
     arrays |= {"directed": _directed(stack), "nested": nested, "seed": seed}
-    seconds, labels = run_on_arrays(peers.graph_tool, "graph_tool_peer.py", "layered", arrays)
+    seconds, labels = run_on_arrays(peers, "layered", arrays)
     return seconds, _one_partition(stack, labels)
 
 
@@ -53,9 +52,7 @@ def infomap(stack, seed):
     peer = Infomap(two_level=True, silent=True, seed=seed, directed=_directed(stack), **coupling)
     rows, weights = _rows(stack)
     peer.add_multilayer_intra_links(np.column_stack([rows, weights]))
-    start = time.perf_counter()
-    result = peer.run()
-    seconds, keys = time.perf_counter() - start, list(stack)
+    (seconds, result), keys = clocked(peer.run), list(stack)
     states = list(result.nodes(states=True))
     if isinstance(stack, sk.Snapshots):
         return seconds, {(stack.names[s.node_id], keys[s.layer_id]): s.module_id for s in states}
