@@ -76,8 +76,9 @@ def test_plain_xarray_opens_what_sweep_returns(path, seed):
     assert os.listdir(path.parent) == [path.name]
 
 
-@pytest.mark.parametrize("stored", [VERSION_1, VERSION_1.with_stem("sweep_format_1_first")])
+@pytest.mark.parametrize("stored", [VERSION_1, VERSION_1.with_stem("sweep_0_2_0")])
 def test_a_store_of_format_version_1_opens(path, stored):
+    """The first has a planted start. Release 0.2.0 wrote the second, with its blind one."""
     shutil.copy(stored, path)
     data = open_store(path)
     assert data.attrs["format_version"] == 1
