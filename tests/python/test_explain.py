@@ -217,6 +217,18 @@ def test_fixed_groups_are_a_use_unless_they_match_by_luck(firm, staff):
     assert used([1, 59]) == []
 
 
+def test_labels_to_start_from_are_a_use_and_an_earlier_fit_is_not(firm, staff, tmp_path):
+    result = sk.fit(firm, init=staff["office"], seed=1, runs=1)
+    table = result.explain()
+    assert list(table.index[table["used"]]) == ["office"]
+    assert np.isnan(table["p_value"]["office"])
+    assert not sk.fit(firm, init=result, seed=1, runs=1).explain()["used"].any()
+
+    pytest.importorskip("h5py")
+    result.save(tmp_path / "fit.nc")
+    assert sk.load(tmp_path / "fit.nc").explain().equals(table)
+
+
 def test_a_node_without_edges_is_placed_by_the_attributes_that_were_used():
     class WithEvidence(Result):
         _used_attributes = (sk.attributes.Categories.of("team", [*TEAM[:59], None]),)

@@ -51,6 +51,7 @@ def _check_fit(fit: Fit) -> None:
     _require(isinstance(fit, StackFit) == isinstance(problem, StackProblem), "the kind of fit")
     _require(isinstance(fit, DynamicFit) == in_time, "the kind of fit")
     _require(_are_indices(fit.mode, (n_nodes,), count), "the mode")
+    _require(fit._start is None or _are_indices(fit._start, (n_nodes,), 2**31, -1), "the start")
     # Blocks that match none of the fit's are numbered after those.
     for labels in (*fit._kept, *fit._posterior.cuts):
         _require(_are_indices(labels, (n_nodes,), count + 2 * n_nodes), "the samples")

@@ -87,6 +87,7 @@ _FIT = (
     Field("source", "_source"),
     Field("propagated", "_propagated"),
     Field("choices", "_choices"),
+    Field("start", "_start"),
     Field("resolution", "_resolution"),
     Field("contributions", "_contributions"),
 )

@@ -24,8 +24,8 @@ class Nodes:
     """The attributes that the network came with."""
     used: tuple[Attribute, ...]
     """Those that the fit took as evidence."""
-    held: Integers
-    """Each node's group in `fixed=`, or -1."""
+    given: tuple[Integers, ...]
+    """Each node's label or -1, in `fixed=` and in `init=`, if the fit had those."""
 
     @classmethod
     def of(cls, result: Blocks) -> Nodes:
@@ -35,14 +35,14 @@ class Nodes:
     @classmethod
     def of_graph(cls, result: Blocks) -> Nodes:
         graph, posterior = result.graph, getattr(result, "_posterior", None)
-        held = posterior.problem.held if posterior else ()
+        given = posterior.problem.held if posterior else None, getattr(result, "_start", None)
         return cls(
             graph.names,
             np.where(placed(result), result.labels, -1),
             np.zeros(graph.n_nodes, np.int64) if graph.sides is None else graph.sides.astype(int),
             graph.attributes,
             result._used_attributes,
-            np.asarray(held) if len(held) else np.full(graph.n_nodes, -1),
+            tuple(labels for labels in given if labels is not None and len(labels)),
         )
 
     def among(self, nodes: NDArray[np.integer] | None) -> Nodes:
@@ -55,7 +55,7 @@ class Nodes:
             self.sides[nodes],
             {title: Subset(values, nodes) for title, values in self.own.items()},
             tuple(each.of_nodes(nodes) for each in self.used),
-            self.held[nodes],
+            tuple(labels[nodes] for labels in self.given),
         )
 
     def attributes(self, source: Any) -> list[Attribute]:

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sbmkit._arguments import Integers
 from sbmkit.attributes import Attribute, Categories, Words
 from sbmkit.inference.explaining.nodes import Nodes
 from sbmkit.inference.explaining.variables import columns_of
 
-# A few held nodes agree with some attribute by luck. A match must be less likely than this.
+# A few labelled nodes agree with some attribute by luck. A match must be less likely than this.
 _COINCIDENCE = 0.01
 
 
@@ -23,7 +24,7 @@ class Uses:
     nodes: Nodes
 
     def __contains__(self, attribute: Attribute) -> bool:
-        return self.is_evidence(attribute) or self._gave_fixed_groups(attribute)
+        return self.is_evidence(attribute) or any(_gave(attribute, x) for x in self.nodes.given)
 
     def is_evidence(self, attribute: Attribute) -> bool:
         """Whether it is among `attributes=`, or is a column or some of the rows of one that is."""
@@ -44,21 +45,22 @@ class Uses:
     def _vocabulary(self) -> set[Any]:
         return {word for x in self.nodes.used if isinstance(x, Words) for word in x.vocabulary}
 
-    def _gave_fixed_groups(self, attribute: Attribute) -> bool:
-        held = np.flatnonzero(self.nodes.held >= 0)
-        if isinstance(attribute, Words) or not len(held):
-            return False
-        groups = self.nodes.held[held]
-        _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
-        for column in _columns(attribute):
-            values = column[held][firsts]
-            if len(set(values.tolist())) == len(values) and (column[held] == values[places]).all():
-                known = np.sort(column[~np.isnan(column)])
-                counts = known.searchsorted(values, "right") - known.searchsorted(values)
-                # The chance that each group's other nodes would have the value of its first.
-                if np.log(counts / len(known)) @ (np.bincount(places) - 1) < math.log(_COINCIDENCE):
-                    return True
+
+def _gave(attribute: Attribute, labels: Integers) -> bool:
+    """Whether its values are these labels under other names, at the nodes that have one."""
+    labelled = np.flatnonzero(labels >= 0)
+    if isinstance(attribute, Words) or not len(labelled):
         return False
+    _, firsts, places = np.unique(labels[labelled], return_index=True, return_inverse=True)
+    for column in _columns(attribute):
+        values = column[labelled][firsts]
+        if len(set(values.tolist())) == len(values) and (column[labelled] == values[places]).all():
+            known = np.sort(column[~np.isnan(column)])
+            counts = known.searchsorted(values, "right") - known.searchsorted(values)
+            # The chance that each group's other nodes would have the value of its first.
+            if np.log(counts / len(known)) @ (np.bincount(places) - 1) < math.log(_COINCIDENCE):
+                return True
+    return False
 
 
 def are_alike(first: Attribute, second: Attribute) -> bool:

@@ -222,7 +222,8 @@ def fit(
     choices = constraints.in_words(problem, counts)
     choices += ["The search started from given labels."] * given["init"]
     choices += ["The search maximised the likelihood modularity instead."] * given["objective"]
-    return replace(result, _choices=tuple(choices))
+    labels = None if start is None or isinstance(init, Result) else start.labels
+    return replace(result, _choices=tuple(choices), _start=labels)
 
 
 def _refuse_unused(method: str, given: set[str]) -> None:

@@ -79,6 +79,8 @@ class Fit(Result):
     _propagated: bool
     """Whether the certainties come from belief propagation."""
     _choices: tuple[str, ...] = ()
+    _start: Integers | None = None
+    """Each node's label in `init=`, or -1; None unless that was labels, and not a fit."""
     _resolution: float | None = None
     """At which a consensus grouped the blocks."""
     _contributions: Contributions | None = None

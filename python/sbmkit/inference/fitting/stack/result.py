@@ -66,8 +66,8 @@ class SliceResult(Result):
 
     @property
     def _nodes(self) -> Nodes:
-        nodes, held = Nodes.of_graph(self), self._fit._problem.held
-        return replace(nodes, held=held[self._sites]) if len(held) else nodes
+        given = tuple(labels[self._sites] for labels in Nodes.of_graph(self._fit).given)
+        return replace(Nodes.of_graph(self), given=given)
 
     @property
     def _noun(self) -> str:
