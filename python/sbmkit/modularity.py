@@ -47,7 +47,7 @@ def description_length(
     """−log p(A, e) in nats, given the number of nodes. The options are those of `fit`.
 
     `score` is as in `Fit.score`, or "multigraph" for a code that also allows loops and repeated
-    edges, which is the one that compares with graph-tool's.
+    edges. graph-tool's does too, but has other priors, so their lengths do not compare.
     """
     kind: Any = one_of(score, "score", ("learnt", "multigraph", "bayesian"))
     graph = one_graph(graph, directed=directed, bipartite=bipartite, weight=weight)
