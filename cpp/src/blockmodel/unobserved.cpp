@@ -27,8 +27,8 @@ void sort_distinct(std::vector<Edge>& pairs) {
   pairs.erase(std::unique(pairs.begin(), pairs.end(), same), pairs.end());
 }
 
-// The share of pairs that are joined in a directed graph, of which these pairs have an unobserved
-// arc that no nonrespondent implies.
+// The density of a directed graph's joined pairs: their number over that of the observed pairs, in
+// which a pair that was seen one way counts as `one_way`. `pairs` are the listed ones.
 double joined_share(const Adjacency& graph, const std::vector<std::uint8_t>& sides,
                     const Unobserved& mask, const std::vector<Edge>& pairs) {
   const auto shown = [&](Node node) { return mask.is_silent(node) ? mask.one_way() : 1; };
@@ -88,7 +88,9 @@ Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& 
   }
   sort_distinct(pairs);
   control.check();
-  // One arc shows an edge of probability p with the chance one_way * p. This is the ratio of odds.
+  // A pair that is joined with probability p shows a given arc with probability w p, for w =
+  // `one_way`. Its odds are then w (1 - p) / (1 - w p) of the pair's. The rest of 1 is the share of
+  // the pair that counts as unobserved.
   const double density = directed_ ? joined_share(graph, sides, *this, pairs) : 0;
   list_pairs(graph, pairs, static_cast<float>((1 - one_way_) / (1 - one_way_ * density)));
   control.check();
@@ -100,8 +102,8 @@ Unobserved::Unobserved(const Adjacency& graph, const std::vector<std::uint8_t>& 
   fit_propensities(graph, sides, control);
 }
 
-// The chance of a given arc comes from the pairs that were seen both ways, and from one more that
-// is mutual half the time.
+// `one_way` is arcs over twice the joined pairs, among those seen both ways. The prior adds one
+// pair with 1.5 arcs.
 void Unobserved::read_arcs(const Adjacency& graph, const std::vector<Edge>& arcs) {
   const std::vector<ArcEnds> ends = ends_of_arcs(graph, arcs);
   seen_.assign(graph.neighbours.size(), Seen::one_way);
@@ -152,7 +154,8 @@ void Unobserved::list_pairs(const Adjacency& graph, const std::vector<Edge>& pai
   }
 }
 
-// Nodes with one list are a cohort if that spares more pairs than there are nodes.
+// Nodes with the same list of unobserved partners become a cohort, if their lists together are
+// longer than the number of nodes.
 void Unobserved::find_cohorts() {
   const auto n_nodes = static_cast<Node>(silent_.size());
   std::vector<Node> nodes;

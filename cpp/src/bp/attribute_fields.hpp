@@ -30,7 +30,8 @@ class AttributeFields {
     return gains;
   }
 
-  /// A strong echo would make the fields swing, so they go only part of the way, if `damped`.
+  /// With `damped`, fields move 1 / (1 + echo / 2) of the way, where the echo is the strongest
+  /// feedback of a node's marginal on its own field. A whole step would oscillate.
   void renew(bool damped) {
     std::vector<float> fresh(fields_.size(), 0);
     double echo = 0;
@@ -40,7 +41,8 @@ class AttributeFields {
       fields_[at] += step * (fresh[at] - fields_[at]);
   }
 
-  /// What the log evidence has beside the fields, which the edges' free energy counts.
+  /// The attributes' log evidence, less the expected fields, which the Bethe free energy already
+  /// counts.
   double offset() {
     const std::vector<double> gains = learn();
     return std::accumulate(gains.begin(), gains.end(), 0.0) -

@@ -15,14 +15,15 @@ double cost_of_a_parameter(const BlockCounts& counts) {
   return std::log(1.0 * counts.n_nodes() / counts.n_blocks()) / 2;
 }
 
-// How far the blocks' shares are drawn towards equal ones. Were they free, a few nodes on a short
-// cycle would make a block.
+// The weight of equal shares in the blocks' prior shares. At 0, a few nodes on a short cycle could
+// make a block.
 double evenness(Ties ties) {
   return ties == Ties::contrast_and_sizes ? 1 : ties == Ties::contrast ? 0.2 : 0;
 }
 
-// The ends that communities with one contrast expect, with as many inside blocks as these have.
-// The rate is one number between blocks, plus another over the block's share inside one.
+// The expected edge ends for each pair of blocks if all have one contrast, with the same total
+// inside blocks as `ends`. The rate is a constant, plus inside a block another over that block's
+// share.
 std::vector<double> with_one_contrast(std::vector<double> ends, std::size_t n_blocks,
                                       double evenness) {
   const double total = std::accumulate(ends.begin(), ends.end(), 0.0);
@@ -138,8 +139,9 @@ void BlockFactors::learn(const Expected& expected, int most_steps) {
   learn_priors(expected.by_degree);
 }
 
-// As in the score, a degree may hint at its block through a negative binomial law, and Bayes' rule
-// then divides by 1 over the number of orders of the degrees.
+// The prior of a node's block given its degree. As in the score, degrees are negative binomial with
+// a mean for each block. Bayes' rule divides by the probability of the degree sequence, which is
+// taken as 1 over its number of orderings.
 void BlockFactors::learn_priors(const std::vector<double>& by_degree) {
   // For each cohort and block.
   std::vector<double> sizes(places_.size() * n_blocks_, 0.5);
@@ -217,7 +219,7 @@ double BlockFactors::penalty() const {
   const double cells = (start_.bipartite() ? 1.0 * start_.occupied(0) * start_.occupied(1)
                                            : blocks * (blocks + 1) / 2) -
                        1;
-  // With degree correction, each block's degrees of each kind fix one of its rates.
+  // With degree correction, each further block's degree sum fixes one rate.
   const double fixed = degree_corrected_ ? added : 0;
   const double of_sizes = ties_ == Ties::contrast_and_sizes ? 0 : added;
   const double parameters =

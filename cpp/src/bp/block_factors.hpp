@@ -45,11 +45,12 @@ class BlockFactors {
   std::vector<float> log_rates;
   /// The log weight of a node's absent edges, for each class and for a node of weight 1.
   std::vector<double> field;
-  /// For each node, what that has too much for its listed pairs; empty if there are none.
+  /// For each node, the correction to `field` for its listed unobserved pairs; empty if none.
   std::vector<float> listed_field;
-  /// For each class, what that has of the node with itself, for each pair of blocks.
+  /// For each class and pair of blocks, the part of `field` that pairs a node with itself.
   std::vector<float> own_field;
-  /// How that falls as a block gains degree, for each unit of the node's own degree.
+  /// Minus the derivative of a node's field by a block's degree sum, for each unit of its own
+  /// degree.
   std::vector<float> crowding;
 
  private:

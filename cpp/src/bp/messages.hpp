@@ -1,10 +1,11 @@
 // The messages of belief propagation, and one sweep over them.
 //
-// Edges carry messages. Absent edges act through a mean field, which leaves out the echo of a node
-// in the nodes that it is not joined to. That echo is a share rho of the whole, and matters in a
-// dense graph. So an edge's factor is p / (1 - p)^g, with the rest of (1 - p) put in the mean
-// field, and g is such that the edges alone return the full echo: the free energy is then right to
-// second order in the contrast at any density, at a cost linear in the edges.
+// Edges carry messages, and absent edges act through a mean field. A message leaves out its
+// receiver's own effect on the sender, which is Onsager's reaction, or the echo. A mean field does
+// not, and absent edges carry a share rho of all echo, where rho is the density. So an edge's
+// factor is p / (1 - p)^g, with the rest of (1 - p) put in the mean field, and g is such that the
+// edges alone account for the whole echo. The free energy is then right to second order in the
+// contrast at any density, at a cost linear in the edges.
 #pragma once
 
 #include <vector>

@@ -1,7 +1,8 @@
 // An edge's factor is its rate to the power of its count, and all observed pairs act through a mean
-// field. A track is summed exactly. The prior on the rates learns from the counts that the beliefs
-// expect, as it would from a partition's. Its value for those, less what the factors have already
-// given them, is then the cost of the rates, as in variational Bayes.
+// field. A node's path through time is summed exactly. The prior on the rates learns from the
+// expected counts under the beliefs, as it would from a partition's. Its log marginal for those,
+// less their expected log likelihood under the factors, is minus the cost of the rates, as in
+// variational Bayes.
 #include "stack_beliefs.hpp"
 
 #include <algorithm>
@@ -20,7 +21,8 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// Beliefs are faint where they lean this share as far as the mean snapshot's do.
+// A snapshot's beliefs are faint if their mean squared distance from the blocks' shares is under
+// this share of the mean over snapshots.
 constexpr double faint = 0.75;
 constexpr int sweeps_of_a_step = 4;
 
@@ -84,8 +86,8 @@ class StackPropagation {
     return found;
   }
 
-  // In a long series, two stretches of time may have the same blocks under other names. Between
-  // them lies a snapshot whose beliefs say next to nothing.
+  // Whether the series may have a domain wall: two stretches of time with the same blocks under
+  // swapped numbers. Between them lies a snapshot with faint beliefs.
   bool has_wall() const {
     std::vector<double> squares(n_slices_, 0);
     std::vector<double> sites(n_slices_, 0);
@@ -102,11 +104,12 @@ class StackPropagation {
            *std::min_element(squares.begin(), squares.end()) < faint * mean;
   }
 
-  // So many snapshots hold their blocks without any others.
+  // Enough snapshots to show the blocks by themselves: three times a node's mean time between
+  // draws.
   int window() const { return static_cast<int>(std::clamp(3 / hazard_, 8.0, 1e6)); }
 
-  // Forgets all but the first snapshots, and slides a window over the rest, so that each takes its
-  // names from those before it.
+  // Removes domain walls. It resets the beliefs of all but the first snapshots and slides a window
+  // over the rest, so that each takes its block numbers from those before it.
   void regrow() {
     for (Node site = 0; site < stack_.n_sites(); ++site) {
       if (stack_.snapshot(site) >= window()) start_at(site, shares_[stack_.side(site)]);
@@ -186,7 +189,7 @@ class StackPropagation {
     }
   }
 
-  // The start was fitted to the same edges, so it is trusted only in part.
+  // The start was fitted to the same edges, so it gets only 3/4 of each first marginal.
   void lean_towards_start() {
     const Partition& blocks = start_.partition();
     double changes = 1;
@@ -237,7 +240,8 @@ class StackPropagation {
     for (BlockId r = 0; r < start_.n_blocks(); ++r)
       shares_[start_.side(r)][r] = static_cast<float>(sizes[r] / sides[start_.side(r)]);
     learn_rates(totals);
-    // A step of Berndt, Hall, Hall and Hausman's. One of expectation-maximisation would crawl.
+    // A damped Newton step for the hazard, with the sum of squared scores as the information
+    // (Berndt, Hall, Hall and Hausman, 1974). Expectation-maximisation would be far slower.
     if (information_ > 0) {
       const double least = 0.1 / stack_.n_sites();
       hazard_ = std::clamp(hazard_ + 0.7 * slope_ / information_, std::max(hazard_ / 2, least),

@@ -1,9 +1,10 @@
 // An edge's factor is its rate, and all pairs act through a mean field of 1 / (1 + odds).
 //
-// A message leaves out the echo of its receiver. Over all pairs that echo is in proportion to
-// p (1 - p), with p the probability of an edge, where the edges alone would give p. So a share p of
-// the edges pass their rates through plain marginals, which leave out no echo. The free energy is
-// then right to second order in the contrast, at any density and beside hubs.
+// A message leaves out its receiver's own effect on the sender, which is Onsager's reaction, or the
+// echo. Summed over all pairs, the echo is in proportion to p (1 - p), with p the probability of an
+// edge. Messages on the edges alone would leave out p, which is too much. So a share p of the edges
+// are plain: they pass marginals, which leave out nothing. The free energy is then right to second
+// order in the contrast, at any density and beside hubs.
 #include "weak_blocks.hpp"
 
 #include <algorithm>
@@ -82,7 +83,8 @@ class Propagation {
       count_edges(uses_columns_ || sweep == trial_sweeps / 3);
       // While the beliefs still move, one step keeps up with them.
       factors_.learn(expected_, change > converged ? 1 : steps_to_converge);
-      // A rough start may follow the degrees by accident.
+      // Degrees may inform the labels only once beliefs have settled, as a rough start can follow
+      // them by accident.
       const bool settled = sweep >= trial_sweeps / 3 || change <= converged;
       if (settled && factors_.take_up_hint(expected_)) change = 1;
     }
@@ -159,7 +161,7 @@ class Propagation {
     }
   }
 
-  // The start was fitted to the same edges, so it is trusted only in part.
+  // The start was fitted to the same edges, so it gets only 3/4 of each first marginal.
   void lean_towards_start() {
     for (Node node = 0; node < graph_.n_nodes(); ++node) {
       const BlockId own = start_.partition()[node];
@@ -469,7 +471,8 @@ class Propagation {
   std::vector<double> field_ = std::vector<double>(stride_);
   std::vector<double> logs_ = field_;
   bool any_plain_ = false;
-  // The share of a message that an update keeps. Many like blocks trade nodes for ever without it.
+  // Damping: the share of its old value that a message keeps. Without it, many similar blocks trade
+  // nodes for ever.
   float kept_ = 0;
   bool tied_;
 };

@@ -8,8 +8,8 @@
 
 namespace sbmkit::blockmodel {
 
-/// Which parameters all blocks share. A rate for each pair of blocks costs more than many weak
-/// communities can pay. A bipartite network can have no ties.
+/// Which parameters all blocks share. Many weak communities gain less than a rate for each pair of
+/// blocks would cost, and are found only with one contrast. A bipartite network takes only `none`.
 enum class Ties { none, contrast, contrast_and_sizes };
 
 struct WeakBlocks {

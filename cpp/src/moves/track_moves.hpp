@@ -1,4 +1,5 @@
-// Moving a node at all its times together. One site at a time, its others would hold it in place.
+// Moves of a track, which is one node at all its times. A move of one site alone would pay for two
+// changes of block, and so would seldom be made.
 #pragma once
 
 #include <vector>
@@ -21,8 +22,9 @@ class TrackMoves {
 
   /// Whether the linear score has another path within the margin.
   bool is_contested(Node first);
-  /// No merge undoes a block of one node that belongs to two others in turn, so a search lets a
-  /// track empty a block.
+  /// Moves the track to its best path, with Gumbel noise of scale `temperature`. Returns that
+  /// path's lead in nats over the next. With `may_empty` it may leave a block empty, since no merge
+  /// can remove a block of one node that belongs to two other blocks in turn.
   double improve(Node first, double temperature, bool may_empty, Random& random);
   /// Leaves each site's chances in `paths().weights`.
   void sample(Node first, Random& random);
@@ -43,9 +45,9 @@ class TrackMoves {
   void list_every_block(Node first);
   void weigh(Node first);
   TrackPaths::Path present_path(Node first) const;
-  /// Whether it is all that some block has.
+  /// Whether some block holds only sites of this track.
   bool is_alone(Node first) const;
-  /// Leaves the present path as certain.
+  /// Leaves the track where it is, with a probability of 1 in `paths().weights`.
   void stay(Node first);
   void follow(Node first, const TrackPaths::Path& path);
 

@@ -49,7 +49,7 @@ const TrackPaths::Path& TrackPaths::maximise() {
     const double* best = std::max_element(row, row + width());
     const double top = *best;
     for (int at = 0; at < width(); ++at) row[at] -= top;
-    // Of equal paths, one must be followed throughout.
+    // Ties keep the previous site's block, or the result could mix two best paths into a worse.
     const bool stays = site > 0 && row[path_[site - 1]] > -1e-9;
     path_[site] = stays ? path_[site - 1] : static_cast<int>(best - row);
   }

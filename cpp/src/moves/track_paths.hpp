@@ -25,7 +25,7 @@ class TrackPaths {
   /// which it returns (Viterbi, 1967).
   const Path& maximise();
 
-  /// Sums over the paths from each site on. It must come before the following.
+  /// The backward pass: sums over the paths from each site on. The next three need it first.
   void look_ahead();
   const Path& draw(Random& random);
   double log_chance(const Path& path);

@@ -10,7 +10,8 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// The effects are at rest once a sweep explains under this share of the noise.
+// The fit has converged once a sweep's changes to the effects are under this share of the noise, in
+// mean square.
 constexpr double tolerance = 1e-3;
 constexpr int rounds_a_sweep = 4;
 
@@ -19,8 +20,8 @@ struct Scoring {
   double score = 0;
   double information = 0;
 
-  // `trust` is 1 over the variance of the effect's plain estimate, and `pull` its deviation times
-  // that.
+  // `trust` is the precision of the effect's unshrunk estimate, and `pull` is that estimate's
+  // distance from the prior mean, times `trust`.
   void add(double pull, double trust) {
     score += pull * pull - trust;
     information += trust * trust;
@@ -97,7 +98,8 @@ bool Strengths::fit(const float* values, const float* precisions, double least_n
   return false;
 }
 
-// At first, each part of the model may be as large as all that there is to explain.
+// The noise and the cells' effects each start with the values' whole variance, and the nodes'
+// effects with a quarter of it.
 void Strengths::start_variances(double least_noise) {
   double total = 1e-30;
   double sum = 0;
@@ -145,8 +147,9 @@ double Strengths::sum_residuals() {
   return first ? noise_ : (squares + noise_) / (std::max(freedom, 0.0) + 1);
 }
 
-// A block whose cells are all high has strong nodes. Cells count by their blocks' sizes, and not by
-// their own, so that two parts of one block are left with the same effects.
+// Moves what all cells of a block have in common into the mean effect of its nodes. A cell is
+// weighted by the product of its blocks' total precisions, so that cutting a block in two leaves
+// both parts with the same mean.
 void Strengths::fit_group_means() {
   std::vector<double> sizes(group_means_.size(), 0);
   for (const Cell& cell : cells_) {
@@ -165,7 +168,7 @@ void Strengths::fit_group_means() {
     }
     const double mean = std::accumulate(sums.begin(), sums.end(), 0.0) /
                         std::accumulate(trusts.begin(), trusts.end(), 0.0);
-    // All groups step at once, and so each goes only a part of the way.
+    // All groups move at once and share their cells, so a whole step would overshoot.
     for (std::size_t group = 0; group < sums.size(); ++group) {
       group_means_[group] += (sums[group] / trusts[group] - mean) / 1.5 + mean / 2;
     }

@@ -80,7 +80,7 @@ class Strengths {
   double of_groups(const Cell& cell) const {
     return group_means_[cell.groups[0]] + group_means_[cell.groups[1]];
   }
-  /// 1 over the variance of the cell's plain mean.
+  /// The precision of the cell's unshrunk mean, as an estimate of what its prior is centred on.
   double trust(const Cell& cell) const { return 1 / (cell_spread_ + noise_ / cell.precision); }
 
   bool by_node_;
@@ -88,12 +88,12 @@ class Strengths {
   std::vector<Effect> effects_;
   std::vector<Cell> cells_;
   std::vector<double> group_means_;
-  /// The variances of the effects of each kind, and of cells about their like inside or between
-  /// blocks.
+  /// The prior variances: of the nodes' effects for each `kind`, which is a side as sender or as
+  /// receiver; and of the cells' effects about their mean inside or between blocks.
   std::array<float, 4> spreads_{};
   double cell_spread_ = 0;
   double noise_ = 0;
-  double freedom_ = 0;  // that the nodes' effects leave to the residuals
+  double freedom_ = 0;  // the residuals' degrees of freedom, given the nodes' effects
 };
 
 }  // namespace sbmkit::blockmodel

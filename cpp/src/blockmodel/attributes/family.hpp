@@ -9,8 +9,8 @@
 //   value(sums, prior)         their log marginal likelihood, up to a constant for each node
 //   separation(a, b, prior)    their values, less that of both as one
 //   predictive(sums, node, counted, prior)   what a node adds to the value, up to its constant
-//   likeness(nodes, weights)   for each of the nodes, the others' weights times its likeness to
-//   them factors()                  its part in belief propagation
+//   likeness(nodes, weights)   the nodes' matrix of similarities, times a vector of weights
+//   factors()                  its part in belief propagation
 #pragma once
 
 #include <algorithm>
@@ -31,15 +31,16 @@ struct Blocks {
   typename Family::Prior prior{};
 };
 
-// It follows moves, and leaves each node out of its own block.
+// Ranks blocks by the node's exact predictive, from the present sums without the node itself.
 template <class Family>
 class ExactRanking : public Ranking {
  public:
   explicit ExactRanking(const Blocks<Family>& blocks) : blocks_(blocks) {}
 
   float swing() const override { return 0; }
-  // A log likelihood ratio with the mean g has a variance of about 2 g. The edges mostly favour
-  // the same block, so only that spread can overturn them.
+  // The standard deviation of a node's log likelihood ratio between blocks: sqrt(2 g), where g is
+  // its mean. The edges mostly favour the same block, so only this spread can overturn their
+  // choice.
   float swing_of_node() const override {
     const std::vector<double>& gains = blocks_.prior.gains;
     const double mean = std::accumulate(gains.begin(), gains.end(), 0.0) / blocks_.family.n_nodes();
@@ -95,7 +96,8 @@ class AttributeCut final : public CutGuide {
     family_.add(sums_[parts_[member]], nodes_[member], 1);
     family_.add(sums_[1 - parts_[member]], nodes_[member], -1);
   }
-  // An idle prior would see nothing in any cut. Its blocks are all alike, so the rest count as one.
+  // Under an idle prior all blocks are alike, so every cut would gain 0. The prior is then learnt
+  // again, on the two parts and on all other nodes as a third block.
   double separation() const override {
     if (!blocks_.prior.idle()) return family_.separation(sums_[0], sums_[1], blocks_.prior);
     std::vector<typename Family::Sums> all{sums_[0], sums_[1], family_.all_nodes()};

@@ -1,7 +1,9 @@
 // Belief propagation through columns of numbers, in the form of Thouless, Anderson and Palmer
-// (Lesieur, Krzakala and Zdeborová, 2017). A block's sums are weighted by the marginals p_i. Only
-// Q = sum of p_i p_i^T informs the means, so log det(1 + r Q) takes the place of the sum of
-// log(1 + r n). Its derivative takes a node's own echo out of its field.
+// (Lesieur, Krzakala and Zdeborová, 2017). A block's sums are weighted by the nodes' marginals p_i.
+// The precision of the blocks' means is then the matrix Q = sum of p_i p_i^T, so log det(1 + r Q)
+// replaces the sum over blocks of log(1 + r n) in numbers.hpp. Its derivative is Onsager's term,
+// here called the echo: the part of a node's field that comes from its own scores, by way of the
+// means.
 #include <algorithm>
 #include <cmath>
 
@@ -59,7 +61,7 @@ class NumberFactors final : public NodeFactors {
 
   double add_fields(const Marginals& marginals, float* fields) const override {
     if (prior_.idle()) return 0;
-    // Each block's sums become the slopes and levels of its log likelihood.
+    // A score x has the log likelihood slope * x + level in a block. Those overwrite its sums.
     std::vector<NumberFamily::Sums> lines = sums_of(marginals);
     for (auto& [slopes, levels] : lines) {
       for (std::size_t column = 0; column < family_.stride(); ++column) {
@@ -86,11 +88,12 @@ class NumberFactors final : public NodeFactors {
   }
 
  private:
-  // Of Q for one node. Each column is taken to miss nodes at random.
+  // The eigenvalues and eigenvectors of Q over the number of nodes. A column's own Q is that times
+  // its number of known scores, which holds if they are missing at random.
   struct Spectrum {
     std::vector<NumberFamily::Direction> directions;
     Matrix vectors;
-    std::vector<double> sums;  // of each vector
+    std::vector<double> sums;  // of each eigenvector's entries
   };
 
   std::vector<NumberFamily::Sums> sums_of(const Marginals& marginals) const {
@@ -155,7 +158,7 @@ class NumberFactors final : public NodeFactors {
   }
 
   const NumberFamily& family_;
-  std::vector<double> shares_;  // of all known scores, that each node has
+  std::vector<double> shares_;  // each node's share of all known scores
   NumberFamily::Prior prior_;
 };
 

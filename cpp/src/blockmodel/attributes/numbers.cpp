@@ -13,8 +13,9 @@ namespace attributes {
 namespace {
 
 constexpr std::size_t lanes = sizeof(Doubles) / sizeof(double);
-// With a smaller variance inside blocks, it could pay to cut the scores of any one column into
-// slices, whatever the edges: halving a normal saves 1 / (pi v) a node, and its labels cost log 2.
+// The least variance v inside blocks, where all scores have 1. Cutting a normal column at its
+// median saves 1 / (pi v) nats a node and costs log 2 in labels. So below v = 0.46, any column
+// would be cut into blocks, whatever the edges.
 constexpr double least_variance = 0.5;
 constexpr double largest_ratio = 4;
 
@@ -38,10 +39,11 @@ struct ColumnFit {
   double of_blocks;  // the part of the gain that is their values
 };
 
-// What the blocks save on one column at this ratio, with the best variance.
+// The log likelihood ratio of one column against one block, at the ratio r of numbers.hpp and the
+// best variance v.
 //
-// The scores were centred on the same network, so the blocks' common mean is not free. The last
-// factor gives back what it would cost, as in restricted likelihood.
+// The scores were centred on this network, so the mean of the blocks' means is no free parameter.
+// The last term of `rest` takes its cost off again, as in restricted maximum likelihood.
 ColumnFit fit_column(const std::vector<NumberFamily::Sums>& blocks,
                      const std::vector<NumberFamily::Direction>& directions, std::size_t column,
                      double n_known, double ratio) {
@@ -101,8 +103,8 @@ void NumberFamily::join(Sums& sums, const Sums& other, int sign) {
   }
 }
 
-// Columns share a ratio, so that many which each tell too little can tell something together. Those
-// that would pay for being named may have their own instead.
+// Columns share one ratio r, so that many weak ones pay for it once and can count together. A
+// column gets its own if it gains more than the log(number of columns) nats that say which it is.
 NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
                                         const std::vector<Direction>& directions) const {
   Prior idle{std::vector<double>(stride_, 0), std::vector<double>(stride_, 1),
@@ -111,7 +113,8 @@ NumberFamily::Prior NumberFamily::learn(const std::vector<Sums>& blocks,
   const auto fit = [&](std::size_t column, double ratio) {
     return fit_column(blocks, directions, column, all_.counts[column], ratio);
   };
-  // Returns what the columns gain, if that is over the cost of naming them.
+  // Learns one ratio for these columns. Returns their gain less `of_names`, the nats that say which
+  // columns they are, or 0 if that is not positive.
   const auto share = [&](const std::vector<std::size_t>& columns, double of_names, Prior& prior) {
     const double points = 200 * std::sqrt(static_cast<double>(columns.size()));
     const Learnt ratio = learn_on_grid(0.05 / n_nodes_, largest_ratio, points, [&](double tried) {

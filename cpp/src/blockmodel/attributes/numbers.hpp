@@ -26,8 +26,9 @@ class NumberFamily {
     double constant = 0;
     bool idle() const { return is_idle; }
   };
-  /// Where the blocks' members are in doubt, what the nodes tell of the means is a matrix. This is
-  /// one of its eigenvalues for each node, and the square of the sum of its eigenvector.
+  /// With marginals p_i in place of labels, the precision of the blocks' means is the matrix Q =
+  /// sum of p_i p_i^T. `information` is an eigenvalue of Q over the number of nodes, and `overlap`
+  /// is the square of the sum of its eigenvector's entries.
   struct Direction {
     double information;
     double overlap;

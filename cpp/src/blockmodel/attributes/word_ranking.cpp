@@ -1,4 +1,4 @@
-// A node's words rank all its contenders at once, from a table with a row of blocks for each word.
+// A quick ranking of a node's candidate blocks by its words, from a table of words by blocks.
 #include <cstring>
 
 #include "words.hpp"
@@ -6,7 +6,8 @@
 namespace sbmkit::blockmodel::attributes {
 namespace {
 
-// A byte holds a word's lift in a block, log(1 + n_w / (a f_w)), in such steps.
+// A word's lift in a block is its log likelihood ratio there, log(1 + n_w / (a f_w)) in the terms
+// of words.hpp. The table holds it in a byte, in steps of 1/16 nat.
 constexpr float steps_a_nat = 16;
 constexpr std::size_t most_cells_a_use = 32;
 
@@ -20,7 +21,8 @@ SBMKIT_INLINE std::uint8_t steps_of_log(float factor) {
   return static_cast<std::uint8_t>(std::min(steps_a_nat * nats + 0.5F, 255.0F));
 }
 
-// The table does not follow moves, and holds each node in its block. That block is weighed exactly.
+// The table is not updated as nodes move, so it counts each node in the block that it had at first.
+// That block and its present one are scored exactly.
 class TableRanking final : public ExactRanking<WordFamily> {
  public:
   TableRanking(const Blocks<WordFamily>& blocks, const BlockCounts& counts)
@@ -53,7 +55,8 @@ class TableRanking final : public ExactRanking<WordFamily> {
       const std::size_t stride = sums_.size();
       std::int32_t steps = 0;
       for (const std::int32_t word : family_.words_of(node)) steps += column[word * stride];
-      // The node's own words raise the cost of each by about log(1 + rise).
+      // N grows with each of the node's words, which raises their mean cost by log(1 + rise). That
+      // is taken as rise / (1 + rise / 2).
       const float rise = (length - 1) / 2 * slopes_[first->block];
       add(*first, steps, length * (costs_[first->block] + rise / (1 + rise / 2)));
     }

@@ -128,8 +128,9 @@ WordFamily::Prior WordFamily::learn(const std::vector<Sums>& blocks) const {
   return learn(ratio.totals, [&](double unit) { return ratio.log_at(unit); });
 }
 
-// The shares were counted in the same network, so the blocks cannot all differ from them in one
-// way. What one block would pay for that freedom is given back, as in restricted likelihood.
+// The shares f_w were counted in this network, so the mean of the blocks' distributions is no free
+// parameter. Its cost, which is what one block of all nodes would pay, is taken off again, as in
+// restricted maximum likelihood.
 WordFamily::Prior WordFamily::learn(const std::vector<double>& totals,
                                     const std::function<double(double)>& log_ratio_at) const {
   const auto whole = static_cast<double>(all_.total);
@@ -152,7 +153,7 @@ double WordFamily::value(const Sums& sums, const Prior& prior) const {
   return worth_ * ratio.log_at(prior.unit);
 }
 
-// Only the words that both have do not cancel.
+// A word that only one of the two has adds the same to both hypotheses, and is skipped.
 double WordFamily::separation(const Sums& a, const Sums& b, const Prior& prior) const {
   const auto& [small, large] = a.total < b.total ? std::tie(a, b) : std::tie(b, a);
   LogProduct together;
@@ -191,7 +192,8 @@ double WordFamily::predictive(const Sums& sums, Node node, bool counted, const P
   return worth_ * product.log();
 }
 
-// Rare words tell more, but the rarest alone would single out a few nodes.
+// A word weighs 1 / (1 + f_w times the number of words). So rare words count more, but up to a
+// bound, or the rarest would single out a few nodes.
 std::vector<float> WordFamily::likeness(const std::vector<Node>& nodes,
                                         const std::vector<float>& weights) const {
   std::vector<float> sums(n_words(), 0);

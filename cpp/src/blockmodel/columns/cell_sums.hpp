@@ -167,7 +167,7 @@ class CellSums {
     return place;
   }
 
-  std::vector<SparseRow> rows_;  // each cell's place in the pool, where counts have its edges
+  std::vector<SparseRow> rows_;  // hold each cell's index in `pool_`, and not a count of edges
   std::vector<Stored> pool_{1};  // the first stays empty
   std::vector<std::int32_t> free_;
   std::vector<Sums> ends_;

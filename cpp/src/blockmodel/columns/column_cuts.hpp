@@ -41,7 +41,8 @@ class ColumnOfBlock final : public BlockData {
           inner_values_.push_back(edges.values[at]);
           continue;
         }
-        // The scratch space is not cleared, so an entry counts only if it leads back here.
+        // `cell_of` is not cleared between calls, so an entry is valid only if `blocks` confirms
+        // it.
         const std::size_t cell = cell_of[block];
         if (cell >= blocks.size() || blocks[cell] != block) {
           cell_of[block] = static_cast<BlockId>(blocks.size());
@@ -155,7 +156,8 @@ class ColumnOfBlock final : public BlockData {
     }
 
    private:
-    // In a smaller cell, a member's own edges would hold it in place.
+    // A cell with fewer edges guides no cut: a member's own edges would dominate its estimate, and
+    // so keep the member where it is.
     static constexpr int fewest_edges = 8;
 
     struct OuterCell {

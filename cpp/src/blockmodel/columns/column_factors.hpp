@@ -1,6 +1,7 @@
-// A family's factors in belief propagation. The family learns from the sums that the beliefs
-// expect, just as it would from a partition's. Its value for those sums, less what the factors have
-// already given them, is then the cost of its parameters, as in variational Bayes.
+// A family's factors in belief propagation. The family learns from the expected sums under the
+// beliefs, as it would from a partition's sums. Its log marginal for those sums, less their
+// expected log likelihood under the factors, is minus the cost of its parameters, as in variational
+// Bayes. That is `offset`.
 #pragma once
 
 #include <algorithm>

@@ -43,7 +43,8 @@ class ColumnRanking final : public Ranking {
     });
   }
 
-  // Twice the deviation among blocks, for a few edges spread over the network.
+  // Twice the standard deviation, over blocks, of an edge's log predictive. It is estimated from a
+  // few evenly spaced edges.
   float swing() const override {
     constexpr std::size_t probes = 8;
     const std::size_t step = std::min(probes, 1 + n_blocks_ / 16);
@@ -132,7 +133,7 @@ class ColumnTerm final : public CountingTerm {
     cells_.for_each([&](BlockId, BlockId, const Sums&, std::int32_t) { ++n_cells; });
     const Count stride = 1 + n_cells / most_sampled;
     std::vector<typename F::SampledCell> sampled;
-    // Chosen by their contents, so that the names of the blocks do not change the score.
+    // Cells are sampled by a hash of their counts, so that renumbering blocks changes no score.
     cells_.for_each([&](BlockId r, BlockId s, const Sums& cell, std::int32_t ends) {
       const auto mixed = static_cast<std::uint64_t>((counts.group(r).degree_sum + 1) *
                                                         (counts.group(s).degree_sum + 1) +
@@ -189,7 +190,7 @@ class ColumnTerm final : public CountingTerm {
   // Among more blocks the edges alone make the ranking, and a column counts only in the weights.
   static constexpr BlockId most_ranked = 256;
 
-  // The value with a node in a block, less that with the node lifted out of its own.
+  // The family's value with the node in `block`, less its value with the node in no block.
   SBMKIT_INLINE double joining(const SumsByBlock<F>& around, BlockId own, BlockId block) const {
     LogSum gain;
     for (const auto& [sums, other, count] : around) {

@@ -14,8 +14,8 @@
 //       The log predictive of one more edge in a cell, as coefficients of its statistics.
 //   static std::vector<Contrast> contrasts()
 //
-// `vague` asks for priors that were not learnt. A cell holds the edge ends of its first block, so
-// one inside a block has each edge twice.
+// A cell is a pair of blocks. It holds the edge ends of its first block, so one inside a block has
+// each edge twice. `vague` asks for fixed, weak priors in place of the learnt ones.
 #pragma once
 
 #include <array>
@@ -111,7 +111,8 @@ struct Family {
   }
   /// Whether the priors that it has learnt leave the blocks no bearing on its value.
   static bool idle() { return false; }
-  /// Whether those priors hold cells so close together that they would bar the first that differs.
+  /// Whether those priors are so narrow that no split into cells that differ could gain. Splits are
+  /// then also scored under the vague priors.
   static bool tight() { return false; }
   /// Called before `learn`, with a way to visit(r, s, sums) for all cells with r <= s. In belief
   /// propagation the counts are only near those that the sums expect.

@@ -30,7 +30,8 @@ double gain_of_additive_odds(const std::vector<MarkedCell>& cells, BlockId n_blo
       for (const BlockId block : {cell.r, cell.s})
         variances[block] += cell.all * chance * (1 - chance);
     }
-    // All blocks step at once, so that their names do not matter, and so each goes half the way.
+    // Half a Newton step: all blocks move at once, so that their order does not matter, and both
+    // blocks of a cell would correct the same error.
     double in_reach = 0;
     for (BlockId block = 0; block < n_blocks; ++block) {
       const double whole = std::clamp(excess[block] / variances[block], -2.0, 2.0);

@@ -1,4 +1,5 @@
-// What the nodes' own numbers of yeses, summed over each block, already say of the cells.
+// Each edge has a yes or no, such as whether it goes both ways. This measures how much of those the
+// blocks' totals of yeses explain, which degree correction has already paid for.
 #pragma once
 
 #include <vector>
@@ -15,7 +16,7 @@ struct MarkedCell {
   double all;
 };
 
-/// In nats, against one `share` of yeses for all.
+/// Log likelihood ratios, against one probability `share` of a yes for all edges.
 struct BlockTotals {
   /// If `opposite`, a yes at one end of an edge is a no at the other.
   BlockTotals(const std::vector<MarkedCell>& cells, BlockId n_blocks, double share, bool opposite);

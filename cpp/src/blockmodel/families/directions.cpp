@@ -1,11 +1,11 @@
 // Two marks on each edge: whether it goes both ways and, if not, which way it goes.
 //
-// Each pair of blocks has a chance of a yes, from a Beta prior that is learnt. With degree
-// correction, each node first states its own number of yeses, and ends are matched only with ends
-// of their kind, as in the microcanonical model. The nodes have then stated each block's total,
-// which the Beta prior would state again. Dividing by the chance of hitting that total turns the
-// number of matchings into an entropy, so that directions that are idle cost a block next to
-// nothing.
+// Each pair of blocks has a probability of a yes, with a Beta prior that is learnt. With degree
+// correction the model is microcanonical: each node's number of yeses is coded first, and edge ends
+// are then matched only with ends of their kind. Those numbers fix each block's total, which the
+// Beta prior would code a second time, so the probability is conditioned on that total. What is
+// left for a block is the entropy of its ends' marks. It cancels against the cells where directions
+// do not depend on blocks, which then cost a further block next to nothing.
 #include <array>
 #include <map>
 #include <stdexcept>
@@ -108,7 +108,8 @@ class Mark {
     };
     const Learnt shape = learn_on_grid(0.03, 1e4, static_cast<double>(nodes.size()), of_nodes);
     node_weight_ = shape.value;
-    // Neither way comes first, so only the share that goes both ways needs stating.
+    // By symmetry, half of the one-way ends point outwards. Only the share of edges that go both
+    // ways is a parameter, which costs half the log of their number.
     constant_ = (by_node ? shape.log_probability : 0) - (outward ? 0 : std::log1p(all_.all()) / 2);
   }
 
@@ -132,17 +133,19 @@ class Mark {
     return by_node_ && varies() ? stiffness_ * answers(ends, false).entropy() : 0;
   }
 
-  // Vague cells gain from the blocks' totals, which the whole entropy must take back.
+  // Under the vague prior, cells also fit the blocks' totals, which are already coded. Raising the
+  // factor on the entropy from `stiffness_` to 1 cancels that gain.
   double of_vague_block(const Sums& ends) const {
     return by_node_ && varies() ? std::max(1 - stiffness_, 0.0) * answers(ends, false).entropy()
                                 : 0;
   }
 
-  // Matching ends at random spends probability on repeated edges, the more so if nodes differ, and
-  // tiers of senders and receivers would win that back. To second order they win p X, where p is
-  // the density and X the square of the gain of the ends over twice the edges. The additive odds
-  // show (2p - 1) X of it. They show all that tiers win if nodes meet whatever their leanings, as
-  // in a league.
+  // Estimates the gain that blocks have merely by sorting nodes into tiers of senders and
+  // receivers, so that `learn` can take it off. It arises because a random matching of ends wastes
+  // probability on repeated edges, and wastes less within tiers. To second order it is p X, where p
+  // is the density, and X is `of_ends` squared over twice the edges. Log odds that are additive in
+  // the blocks show (2p - 1) X of it, and all of it where the joined pairs do not depend on the
+  // tiers, as in a league. The larger estimate is kept.
   template <class ForEach>
   void look_over(const BlockCounts& counts, ForEach for_each) {
     if (!by_node_ || !varies()) return;
@@ -172,8 +175,8 @@ class Mark {
               all_.entropy() - blocks.of_ends};
   }
 
-  // Half of the prior is that cells differ only as the blocks' totals make them. Moves take such
-  // cells as alike.
+  // Two hypotheses have prior 1/2 each: cells have their own probabilities, or they differ only
+  // through the blocks' totals. Where the second wins, moves give all cells one probability.
   void learn(const std::vector<Family<4>::SampledCell>& cells, double stride) {
     if (!varies()) return;
     std::vector<std::pair<Answers, int>> seen;
@@ -203,13 +206,15 @@ class Mark {
     }
     const double held = learnt ? weight.log_probability + weight.cost : if_alike;
     cost_ = held - log_sum(if_alike + tiers_.of_cells, if_learnt) + std::log(2);
-    // Until it learns again, what tiers cost follows the gain of the ends as a square would.
+    // Between calls of `learn`, the tiers' gain is linearised in `of_ends`. It grows as the square
+    // of that, so its slope is twice their ratio.
     const double slope = 2 * (tiers_.won - (learnt ? 0 : tiers_.shown)) / (tiers_.of_ends + 1);
     stiffness_ = (learnt ? 1 : 0) + std::min(slope, 4.0);
     cost_ += tiers_.won + (stiffness_ - 1) * tiers_.entropy;
   }
 
-  // A firmer prior keeps a node from being held in place by its own edges.
+  // The prior weighs at least four edges here, or a node's own edges would dominate a small cell
+  // and keep the node in it.
   void lift(const Sums& cell, bool inside, bool vague, Values& lifts) const {
     if (varies()) add_logs(chance(cell, inside, prior(inside, vague), 4), 1, lifts);
   }
@@ -218,7 +223,7 @@ class Mark {
       add_logs(answers(ends, false).share(), -static_cast<float>(stiffness_), lifts);
   }
 
-  /// That an edge between two nodes has a yes, as seen from the first.
+  /// The probability that an edge between two nodes has a yes, as seen from the first.
   double chance(const std::array<Sums, 2>& nodes, const Sums& cell, bool inside,
                 const std::array<Sums, 2>& ends) const {
     if (!varies()) return outward ? 0.5 : all_.no == 0 ? 1 : 0;
@@ -287,7 +292,8 @@ class Mark {
   std::array<TabulatedBeta, 2> priors_;  // between blocks, and inside them
   std::array<Beta, 2> differing_{};      // if cells differ, which predictions always allow
   double node_weight_ = 1;
-  // In nats, when it last looked over the cells.
+  // From the last `look_over`, in nats. The first two are as in `BlockTotals`. `won` is the gain of
+  // tiers, and `shown` is the part that additive log odds show.
   struct Tiers {
     double of_cells = 0;
     double of_ends = 0;
@@ -317,7 +323,7 @@ class Directions : public Family<4> {
 
   bool idle() const { return !two_way_.varies() && !outward_.varies(); }
   bool tight() const { return two_way_.tight() || outward_.tight(); }
-  // It is first said whether all, none or some of the edges go both ways.
+  // log 3 codes whether all, none or some of the edges go both ways.
   double constant() const { return two_way_.constant() + outward_.constant() - std::log(3); }
 
   SBMKIT_INLINE void grow(const Sums& before, const Sums& after, bool inside, LogSum& gain,

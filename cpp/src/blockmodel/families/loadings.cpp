@@ -66,7 +66,8 @@ class LoadingRanking final : public Ranking {
   LoadingRanking(const Rows& nodes, Rows blocks, Partition partition)
       : nodes_(nodes), blocks_(std::move(blocks)), partition_(std::move(partition)) {}
 
-  // The joined pairs say nothing, so they must rule out no block.
+  // Every pair is joined, so the edges' ranking is void. This large bound keeps it from ruling out
+  // any block.
   float swing() const override { return 1e6F; }
   void add_node(const BlockCounts& /*counts*/, Node node, const Neighbourhood& /*neighbours*/,
                 Ranked* first, Ranked* last) const override {
@@ -234,7 +235,8 @@ class LoadingColumn final : public Column {
 
   const Adjacency& pairs() const override { return pairs_; }
   bool implies_pairs() const override { return true; }
-  // Each node's direction. Of d factors, d - 1 contrasts are beyond doubt.
+  // Each node's unit vector of loadings. The d factors have passed their own test, so d - 1
+  // dimensions are marked as far above the noise.
   Embedding embedding() const override {
     const auto dimensions = static_cast<int>(nodes_.front().weighted.size());
     Embedding found;

@@ -35,7 +35,8 @@ struct Prior {
   double on_variance;
   std::vector<double> log_gammas{};  // of (on_variance + n) / 2, for the first n
 
-  // The change in the log marginal. That has a term in the squares too, whose sum is constant.
+  // Adds the change in a cell's log marginal, relative to standard normal scores, as its moments go
+  // from `before` to `after`.
   SBMKIT_INLINE void add(const Moments& before, const Moments& after, bool inside,
                          LogSum& gain) const {
     gain.sum += log_gamma_ratio(before.n, after.n);
@@ -120,7 +121,8 @@ class Weights : public Family<directed ? 8 : 4> {
     return total.value();
   }
 
-  // A third of the prior is that blocks have no bearing on the weights, and a third is vague.
+  // Three hypotheses have prior 1/3 each: weights do not depend on blocks, cells follow the vague
+  // prior, or they follow a learnt one.
   void learn(const std::vector<SampledCell>& cells, double stride) {
     std::array<std::vector<Moments>, 2> parts;
     for (const auto& [sums, inside] : cells) {
@@ -161,7 +163,8 @@ class Weights : public Family<directed ? 8 : 4> {
     Values lifts;
     if (idle_ && !vague) return lifts;
     const Prior& prior = vague ? vague_ : prior_;
-    // A firmer prior keeps a node from being held in place by its own edges.
+    // The prior's weight has a floor here, or a node's own edges would dominate a small cell and
+    // keep the node in it.
     const double on_mean = std::max(prior.on_mean, 4 * vague_.on_mean);
     const double on_variance = std::max(prior.on_variance, 8.0);
     const double centre = prior.means[inside ? 1 : 0];
@@ -178,7 +181,7 @@ class Weights : public Family<directed ? 8 : 4> {
     return lifts;
   }
 
-  // As a log-normal weight would be, if its logarithm had a variance of 1.
+  // The cell's typical weight: e to its mean score, in standard deviations of all scores.
   double flow(const Sums& cell) const {
     const Moments scores = moments(cell, false);
     return std::exp(std::clamp(scores.sum / (scores.precision + 1) / spread_, -8.0, 8.0));
@@ -197,8 +200,8 @@ class Weights : public Family<directed ? 8 : 4> {
     prior_ = std::move(prior);
   }
 
-  // A prior with the typical means and variance of these cells, each in whole steps, and their
-  // cost.
+  // A prior centred on these cells' typical means and variance, each rounded to a grid, and the
+  // nats that code those grid points.
   std::pair<Prior, double> centred_on(const std::array<std::vector<Moments>, 2>& parts) const {
     Prior prior{{0, 0}, 1, 1, 10};
     double cost = 0;
@@ -218,7 +221,8 @@ class Weights : public Family<directed ? 8 : 4> {
       }
       prior.means[kind] /= votes;
     }
-    // The mean of all scores is 0, so the difference between the two is stated first.
+    // All scores have the mean 0, so the difference between the means inside and between blocks
+    // nearly fixes both. It is coded first, and then what it leaves.
     const auto stated = [&](double value) {
       cost += cost_of_steps(std::round(value / step));
       return step * std::round(value / step);
@@ -228,7 +232,8 @@ class Weights : public Family<directed ? 8 : 4> {
     const double inside = precisions[1] / (precisions[0] + precisions[1]);
     const double between = -contrast * inside + stated(prior.means[0] + contrast * inside);
     prior.means = {between, between + contrast};
-    // So is their variance known, of which that difference explains a part.
+    // The variance of all scores is known too. The variance within cells is coded relative to what
+    // that difference leaves of it.
     const double left =
         std::max(spread_ * spread_ - contrast * contrast * inside * (1 - inside), 0.1);
     const double steps = std::round(4 * std::log2(scatter / freedom / left));
@@ -244,7 +249,8 @@ class Weights : public Family<directed ? 8 : 4> {
   double cost_ = 0;
 };
 
-// In whole grains, and so that no set of them has a negative variance.
+// Rounded to multiples of `grain`, with the squares rounded up so that no set of scores has a
+// negative variance.
 Family<4>::Values statistics_of(WeightScore score) {
   const auto [precision, value, square] = score;
   if (!(precision >= 0 && precision * (1 + value * value + std::abs(square)) < 1e15F)) {

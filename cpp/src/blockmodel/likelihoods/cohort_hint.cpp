@@ -1,6 +1,6 @@
-// The hint of pairing.cpp, that a degree gives of its node's block, where there are cohorts. They
-// see different numbers of partners, so each has its own mean degree in each block, and degrees are
-// compared only within it. Otherwise blocks would gain by following who responded.
+// What a node's degree tells of its block, as in pairing.cpp, for a network with cohorts of
+// unobserved pairs. Cohorts are observed with different numbers of partners, so each has its own
+// mean degree in each block. Otherwise blocks would gain by separating who responded.
 #include <utility>
 
 #include "../terms.hpp"
@@ -92,7 +92,7 @@ class CohortHint final : public CountingTerm {
     part = part.joined({sign, sign * counts.graph().degree(node), 0}, 0);
   }
 
-  // Both are over the value without the hint.
+  // This and `with_shape` are log likelihood ratios, against degrees that tell nothing of blocks.
   double of(const Group& part, int cohort, double shape) const {
     if (shape == 0) return 0;
     return degrees_[cohort].of_block(part, shape) + log_factorial_of(part.degree_sum);

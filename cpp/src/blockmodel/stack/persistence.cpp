@@ -54,7 +54,7 @@ class Persistence final : public CountingTerm {
     }
   }
 
-  // It counts when it learns, and no merge or split is weighed before that.
+  // The counts are made afresh in `learn`, which always comes before a merge or split is scored.
   void recount(const BlockCounts& /*counts*/, Control& /*control*/) override {}
   void move(const BlockCounts&, Node, BlockId, const Neighbourhood&) override {}
   void merge(const std::vector<BlockId>& /*names*/, BlockId /*n_blocks*/) override {}
@@ -196,8 +196,8 @@ class Persistence final : public CountingTerm {
     }
   }
 
-  // A uniform prior on the shares, from as many draws as there are entries. The K! ways to number
-  // the blocks are one partition.
+  // The part of the Dirichlet-multinomial probability of the entries that depends on K alone, under
+  // a uniform prior on the shares. log K! sums over the ways to number the blocks.
   double of_count(int side, double n_blocks) const {
     return log_gamma(n_blocks) - log_gamma(entries_[side] + n_blocks) + log_factorial(n_blocks);
   }
@@ -230,7 +230,8 @@ class Persistence final : public CountingTerm {
       whole.kept[step] += second.kept[step] + changes;
       whole.entries -= changes;
       if (changes == 0) continue;
-      // The changes that a split brings may be what makes their step an upheaval.
+      // A split may bring many changes at one step, which the present hazard would overprice. So
+      // they are also scored as an upheaval, which pays for naming its step and hazard.
       const double hazard = transitions_.hazards[step];
       const double as_upheaval =
           changes * (std::log(std::min(1.0, hazard + changes / links_[step])) - 1) -
@@ -241,7 +242,7 @@ class Persistence final : public CountingTerm {
     return gain + of_stays(first, side) + of_stays(second, side) - of_stays(whole, side);
   }
 
-  // Of the stays and changes of each step, for each hazard of the grid.
+  // The log likelihood of each step's stays and changes, for each hazard of the grid.
   std::vector<double> log_likelihoods() const {
     const std::size_t points = grid_.size();
     std::vector<double> table(n_steps_ * points, 0);
@@ -265,8 +266,8 @@ class Persistence final : public CountingTerm {
     return table;
   }
 
-  // Half of the prior is that first appearances have shares of their own, since a block that is
-  // born later has none. This is what that adds.
+  // With prior 1/2, nodes' first blocks are drawn by shares of their own, since a block that is
+  // born later has no first appearances. Returns what that mixture adds to the log probability.
   double of_firsts(const BlockCounts& counts) const {
     double gain = 0;
     std::array<double, 2> firsts{};
@@ -280,8 +281,8 @@ class Persistence final : public CountingTerm {
     return log_sum(0, gain) - std::log(2);
   }
 
-  // The same as `log_likelihoods`, if a uniform share of the blocks each lose a uniform share of
-  // their nodes, whose new blocks are drawn from an urn of weight 1 and not by the shares.
+  // Each step's log likelihood as an upheaval of single blocks. The share of blocks that lose nodes
+  // is uniform, and so is the share that each loses. New blocks come from a Pólya urn of weight 1.
   std::vector<double> log_likelihoods_by_block() const {
     const std::size_t n_blocks = blocks_.size();
     std::vector<std::array<double, 2>> flows(n_steps_ *
@@ -313,7 +314,8 @@ class Persistence final : public CountingTerm {
     return totals;
   }
 
-  // One upheaval is expected in two series. The hazards that are held are those at the likeliest
+  // Returns the log probability of the stays and changes, averaged over the common hazard. A step
+  // is an upheaval with prior 1 / (2 steps). Moves get each step's hazard given the likeliest
   // common one.
   double learn_hazards() {
     const int points = static_cast<int>(grid_.size());
@@ -336,7 +338,8 @@ class Persistence final : public CountingTerm {
     double total = -std::log(points);
     for (int step = 0; step < n_steps_; ++step) {
       double* row = &table[static_cast<std::size_t>(step) * points];
-      // A grid that is far behind still gives the hazard that is held.
+      // Where `by_block` leads by over 100 nats, the row is scaled as if by 100, so that it does
+      // not underflow and still gives a hazard.
       const double peak = *std::max_element(row, row + points);
       const double top = std::max(peak, by_block[step]);
       by_block[step] = std::exp(by_block[step] - top);

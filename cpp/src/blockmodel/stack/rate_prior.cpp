@@ -11,7 +11,7 @@ namespace {
 
 using Cells = StackDivision::Cells;
 
-// Past these, cells and slices differ by less than any count could show.
+// Upper bounds of the two concentrations. Beyond them, no count could show a difference.
 constexpr double firmest = 100;
 constexpr double most_edges_of_urn = 100;  // for each edge of the stack
 constexpr double chance_of_outlier = 0.03;
@@ -36,7 +36,7 @@ bool has_edges(Cells cells) {
   return std::any_of(cells.first, cells.last, [](const SliceCell& cell) { return cell.count > 0; });
 }
 
-// Cells are chosen by their counts, so that the names of the blocks do not change the score.
+// Cells are sampled by a hash of their counts, so that renumbering blocks changes no score.
 class Sample {
  public:
   Sample(std::size_t n_numbers, std::size_t n_cells)
@@ -60,8 +60,9 @@ double of_count(double count, double mean, double firmness) {
          firmness * mean * std::log1p(1 / firmness);
 }
 
-// Inside a block, under the urn that was learnt and under an exponential rate. The second lets one
-// dense block stand among sparse ones, and one merge be made among many that are due.
+// The two terms of the mixture for a count inside a block: the learnt Gamma prior, and an
+// exponential one for outliers. The second lets one dense block stand among sparse ones. It also
+// lets a search make the first merge, where many blocks are equally too fine.
 std::array<double, 2> of_inside(double count, double mean, double firmness) {
   return {of_count(count, mean, firmness) + std::log1p(-chance_of_outlier),
           of_count(count, mean, 1 / mean) + std::log(chance_of_outlier)};
@@ -154,8 +155,8 @@ double RatePrior::learn(const std::vector<CellView>& views) {
   return value(views, cells);
 }
 
-// A contrast gives the means as many edges inside blocks as there are, and costs half the logarithm
-// of its edges. The share of the slices that have their own is uniform.
+// A contrast is fitted so that the prior means have the observed number of edges inside blocks. It
+// costs half the log of its slices' edges. The number of slices with their own has a uniform prior.
 void RatePrior::learn_contrasts(const std::vector<double>& counts,
                                 const std::vector<double>& exposures) {
   struct Sums {
@@ -190,8 +191,8 @@ void RatePrior::learn_contrasts(const std::vector<double>& counts,
       shared = has_own[slice] != 0 ? shared : add(shared, slice);
   };
   share();
-  // One slice far from the rest would draw the shared contrast away from all. So each round frees
-  // only those that gain about as much as any.
+  // One outlying slice pulls the shared contrast away from all others, which would then seem to
+  // need their own. So a round frees only those with over a quarter of the largest gain.
   for (std::vector<double> gains(n_slices); n_own + 1 < n_slices;) {
     const Contrast common = shared.contrast();
     for (int slice = 0; slice < n_slices; ++slice) {
@@ -220,7 +221,8 @@ void RatePrior::learn_contrasts(const std::vector<double>& counts,
   }
 }
 
-// Half of the prior is that all urns are as firm as can be, so that the contrasts say everything.
+// Learns the concentrations. With prior 1/2 all are at their upper bounds, so that the contrasts
+// alone give the rates.
 void RatePrior::learn_urns(const std::vector<CellView>& views,
                            const std::vector<PooledCell>& cells) {
   const double most_of_slices = most_edges_of_urn * (stack_->count() + 1);
@@ -302,7 +304,8 @@ double RatePrior::value(const std::vector<CellView>& views,
   return total;
 }
 
-// Between blocks it lacks the part that is linear in its mean, so that an empty cell has nothing.
+// For a cell between blocks, the term that is linear in its mean is left to `of_means`. An empty
+// one then has the value 0, and need not be visited.
 double RatePrior::of_cell(const CellView& view, const PooledCell& cell) const {
   double total = cell.inside ? std::apply(log_sum, of_inside(cell.count, cell.mean, firmness_[1]))
                              : per_edge_ * cell.count;

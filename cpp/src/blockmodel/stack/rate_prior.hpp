@@ -1,10 +1,11 @@
 // The edges of a pair of blocks in all slices, and their log probability over that without blocks.
 //
-// A cell's exposure is the count that its pairs would have without blocks, and its rate multiplies
-// that. Its mean follows from one contrast between the insides of blocks and the rest, which all
-// slices share but for those that pay for their own. Its count over all slices is Gamma-Poisson
-// about that mean, and its edges fall into slices by a Pólya urn. How firm both are is learnt. So
-// slices that are alike share one block matrix, and slices that differ each pay for their own.
+// A cell is a pair of blocks. Its exposure is the count of edges that it would have without blocks,
+// and its rate multiplies that. Its prior mean follows from a contrast between the insides of
+// blocks and the rest. Slices share one contrast, but for those that gain more than their own
+// costs. Its count over all slices is Gamma-Poisson about that mean, and its edges fall into slices
+// by a Pólya urn. The concentrations of both, called firmness, are learnt. So slices that are alike
+// share one block matrix, and slices that differ each pay for their own.
 #pragma once
 
 #include <algorithm>
@@ -55,7 +56,7 @@ struct PooledCell {
   double count = 0;
   double exposure = 0;
   double mean = 0;
-  double firmness = 0;  ///< the weight of its urn, for each edge of its mean
+  double firmness = 0;  ///< the shape of its Gamma prior, over its mean
 };
 
 /// A slice that is not listed has no edge in the cell. The totals have an entry for every slice.
@@ -87,10 +88,10 @@ struct StackDivision {
 
 class RatePrior {
  public:
-  /// Of so many blocks, of which nothing has been learnt.
+  /// A vague prior for so many blocks.
   RatePrior(const Stack& stack, int n_blocks);
 
-  /// The same, but with slices whose shares of a cell are as firm as so many edges each.
+  /// Sets the weight of the urn that deals a cell's edges to slices to `edges` for each slice.
   RatePrior& with_slices(double edges);
 
   /// From each cell that has an edge or lies inside a block. Returns the log probability of all
@@ -129,8 +130,8 @@ class RatePrior {
   }
 
  private:
-  // The mean count for each unit of exposure. `excess` is a further share of the ends, which stay
-  // in their block whatever its size.
+  // Prior mean rates between and inside blocks. `excess` is a further share of a block's edge ends
+  // that stay inside it, whatever its size.
   struct Contrast {
     double between = 1;
     double inside = 1;

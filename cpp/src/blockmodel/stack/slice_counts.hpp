@@ -87,7 +87,7 @@ class SliceCounts {
   }
   StackDivision division(BlockId r, BlockId s) const;
 
-  /// Keeps the present propensities, exposures and means, which moves then take as they were.
+  /// Stores the present propensities, exposures and means. Moves use those until the next call.
   void hold(const RatePrior& prior);
   double held_propensity(BlockId block, int slice) const { return held_[place(block) + slice]; }
   /// With the present count.
@@ -109,7 +109,7 @@ class SliceCounts {
   void add(BlockId r, BlockId s, const SliceCell& more, double sign);
 
   const Stack* stack_;
-  std::vector<SparseRow> rows_;  // each cell's place among the pairs, where counts have its edges
+  std::vector<SparseRow> rows_;  // hold each cell's index in `pairs_`, and not a count of edges
   std::vector<Pair> pairs_{1};   // the first stays empty
   std::vector<SliceTotals> totals_;
   std::vector<double> held_;

@@ -9,7 +9,8 @@
 
 namespace sbmkit::blockmodel {
 
-/// Of a joined pair in a cell over one in an empty cell, from the rate of all slices together.
+/// The log likelihood ratio of a joined pair in this cell, against one in a cell without edges, by
+/// the rate of all slices together.
 float pooled_lift(const SliceCounts& cells, const RatePrior& prior, const BlockCounts& counts,
                   BlockId r, BlockId s);
 

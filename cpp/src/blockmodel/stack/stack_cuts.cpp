@@ -8,12 +8,13 @@
 namespace sbmkit::blockmodel {
 namespace {
 
-// Under vague priors, a slice's share of a cell is as firm as so many edges.
+// Under vague priors, the weight for each slice of the urn that deals a cell's edges to slices.
 constexpr double vague_slices = 4;
 
 class StackOfBlock final : public BlockData {
  public:
-  // An end's site is a member's place, or the complement of its block's place among `others_`.
+  // In the copy, an end's `site` is its index among the members, or for another block -1 less that
+  // block's index in `others_`.
   StackOfBlock(const SliceCounts& cells, const RatePrior& prior, const BlockCounts& counts,
                const Membership& members, std::vector<BlockId>& cell_of)
       : cells_(cells), prior_(prior), stack_(cells.stack()) {
@@ -24,7 +25,8 @@ class StackOfBlock final : public BlockData {
           into.push_back({members.places[site], count});
           continue;
         }
-        // The scratch space is not cleared, so an entry counts only if it leads back here.
+        // `cell_of` is not cleared between calls, so an entry is valid only if `others_` confirms
+        // it.
         const std::size_t cell = cell_of[block];
         if (cell >= others_.size() || others_[cell] != block) {
           cell_of[block] = static_cast<BlockId>(others_.size());
@@ -83,7 +85,8 @@ class StackOfBlock final : public BlockData {
       for (Node site = 0; site < edges_.n_sites(); ++site) count(site, parts[site], 1, 0.5);
     }
 
-    // A member's own edges would hold it in place, so each lift is also known without one edge.
+    // Each log rate is also kept with one edge taken out of its cell. A member's own part gets that
+    // one, or its own edges would keep it there.
     void refresh() override {
       const RatePrior& prior = is_vague_ ? vague_ : data_.prior_;
       const double unit = 1 / data_.stack_.dispersion();
@@ -123,7 +126,8 @@ class StackOfBlock final : public BlockData {
       count(static_cast<Node>(site), parts_[site], 1, 1);
     }
 
-    // A prior that was learnt from blocks that are alike would bar the first that differs.
+    // A prior that was learnt from similar blocks is narrow, and would reject a split into parts
+    // that differ. So the vague one is tried too.
     double separation() const override {
       StackDivision division{
           {totals(0), totals(1)}, {view(0, 0).slices, view(1, 1).slices}, view(0, 1).slices};

@@ -14,7 +14,7 @@ namespace {
 // Blocks times slices.
 constexpr double most_totals = 2e6;
 
-// The geometric mean of the weights at which an urn gives so many draws, to about 1e-3.
+// (w (w + 1) ... (w + count - 1))^(1 / count) for the weight w of a Pólya urn, to about 1e-3.
 SBMKIT_INLINE double mean_weight(double weight, double count) {
   if (count == 1 || weight > 4 * std::max(count, 1.0)) return weight + (count - 1) / 2;
   return std::exp(log_rising(weight, count) / count);
@@ -122,8 +122,8 @@ class StackTerm final : public CountingTerm {
     return block == move.own ? totals.add(member, -1) : totals;
   }
 
-  // The draws from the urns that a site's edges to one block would be. The urns' weights are held,
-  // as long as they stay near the present ones.
+  // The log predictive of a site's edges to one block, as further draws from the cell's urns.
+  // Propensities are those of the last `hold`, but kept within a factor of 1.5 of the present ones.
   SBMKIT_INLINE double of_edges(const Move& move, const SiteEdges::ToBlock& list) const {
     const BlockId other = list.block;
     const bool inside = other == move.to;
@@ -167,7 +167,8 @@ class StackTerm final : public CountingTerm {
     return gain + list.count * std::log(static_cast<float>(factor) + 1e-37F);
   }
 
-  // The weights take a member to be observed with as much of each block as its block's others are.
+  // `weigh` assumes that a member is observed with each block as much as the others of its block
+  // are. This corrects for its own unobserved pairs.
   double of_unobserved(const Move& move, const SliceEdges::Member& member) const {
     const SliceTotals& near = cells_.totals(move.to)[member.slice];
     if (near.propensity == 0) return 0;
