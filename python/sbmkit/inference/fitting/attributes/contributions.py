@@ -20,7 +20,7 @@ _MOST_NAMED = 5
 
 @dataclass(frozen=True, eq=False)
 class Contributions:
-    """In nats, against one block. The labels cost what the sum has above `log_odds`."""
+    """Nats saved against one block. `log_odds` is their sum, less the cost of the labels."""
 
     log_odds: float
     of_edges: float

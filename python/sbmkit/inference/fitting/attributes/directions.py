@@ -1,8 +1,9 @@
 """Directions in which edges and attributes together show blocks that neither shows alone.
 
-Where belief propagation knows nothing, its free energy has a Hessian with a part for the edges
-(Saade, Krzakala and Zdeborová, 2014) and one for each source. With half of the threshold's strength
-given to each of the two, noise leaves it positive, and blocks give it negative eigenvalues.
+At the uninformative fixed point of belief propagation, the free energy has a Hessian with a part
+for the edges (Saade, Krzakala and Zdeborová, 2014) and one for each source. The edges' part is set
+to a signal-to-noise ratio of 1/2, and the sources' parts to 1/2 together, which sum to the
+threshold. Noise then leaves the Hessian positive, and blocks give it negative eigenvalues.
 """
 
 import warnings
@@ -55,7 +56,7 @@ def find(
     pulls = [_pull(each, attributes, sides, 0.5 * n_sides / len(sources)) for each in sources]
     random, values, vectors = np.random.default_rng(seed), [], []
     with Progress("Embedding") as progress, warnings.catch_warnings(action="ignore"):
-        # Blocks may seek or avoid themselves. Between two sides, those are the same.
+        # Assortative and disassortative blocks. On two sides, one sign gives both.
         for done, sign in enumerate([1, -1][: 3 - n_sides]):
 
             def hessian(given: Floats, sign: int = sign, done: int = done) -> Floats:
@@ -98,7 +99,7 @@ def _pull(
 def _unit_columns(
     source: Source, attributes: Sequence[Attribute], sides: Integers
 ) -> tuple[Any, Floats]:
-    """Columns that noise would give a length of 1, and each row's square."""
+    """A source's columns, scaled to a length of about 1, and each row's sum of squares."""
     from scipy import sparse
 
     columns: Any

@@ -16,8 +16,8 @@ from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem, Span
 from sbmkit.inference.fitting.runs import Runner
 
-# Clear blocks may hide weak ones. Past this many edges times blocks squared, looking for those
-# would be most of the work.
+# Belief propagation may find weak blocks within clear ones. It is skipped past this many edges
+# times blocks squared, where it would take most of the time.
 _MOST_COST_OF_PROBE = 200_000
 # Worths are fitted again while one is too high by this factor.
 _SETTLED = 1.25
@@ -25,7 +25,7 @@ _MOST_ROUNDS = 3
 
 
 def budget(problem: Problem, sources: Sequence[Source]) -> float:
-    """Runs are paid for in work: this is the edges' share of what a sweep reads."""
+    """The share of the usual runs to make: nodes and edge ends, over those and the values."""
     own = problem.graph.n_nodes + 2 * problem.graph.n_edges
     return own / (own + sum(source.size(problem.attributes) for source in sources))
 
@@ -41,7 +41,7 @@ def with_attributes(alone: Answer, runner: Runner) -> Answer:
     answer = _searched(alone, trusted + others, runner)
     # The edges' blocks cannot judge the others, whose worths are fitted in turn with the blocks.
     for _ in range(_MOST_ROUNDS):
-        # The errors in the labels of weak blocks would pass for overlap.
+        # Weak blocks have many wrong labels, which would inflate the design effect.
         if answer.weak or answer.mode.n_blocks == problem.fewest_blocks:
             break
         effects = [design_effect(answer.problem, each, answer.mode.labels) for each in others]
@@ -91,7 +91,7 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
         found = [_with_all_placed(problem, mode, span, runner) for mode in found]
     answer = Answer(problem, found, span, alone.evidence).with_beliefs(weak)
     if is_structured:
-        # An attribute costs nothing where it is idle, so lower odds mean that blocks were lost.
+        # An idle attribute costs nothing, so lower odds mean that the search lost blocks.
         return alone if alone.weak and answer.log_odds < alone.log_odds else answer
     if answer.log_odds > STRONG_EVIDENCE:
         return answer
@@ -102,7 +102,10 @@ def _searched(alone: Answer, sources: Sequence[Source], runner: Runner) -> Answe
 
 
 def _weak_blocks(problem: Problem, alone: Answer, best: Mode, runner: Runner) -> WeakBlocks | None:
-    """A search drifts off weak blocks, so it gives the start only if it beats the edges alone."""
+    """Belief propagation's blocks, if it is worth running and finds any.
+
+    A search loses weak blocks, so `best` is the start only if it beats the edges' own answer.
+    """
     count = alone.mode.n_blocks
     is_costly = problem.graph.n_edges * count**2 > _MOST_COST_OF_PROBE
     if alone.mode.clear and best.n_blocks == count and is_costly:
@@ -121,8 +124,11 @@ def _with_all_placed(problem: Problem, mode: Mode, span: Span, runner: Runner) -
 
 
 def _spread_out(problem: Problem, labels: Integers) -> Integers:
-    """Without the blocks that mostly hold nodes with attributes and no edges, which would draw all
-    of those back. Their members start anywhere, and the search's first sweep places them."""
+    """The labels, with blocks dissolved whose members mostly have attributes and no edges.
+
+    Such a block would attract all those nodes, whatever their attributes. Its members get random
+    blocks, and the search's first sweep places them.
+    """
     is_waiting = np.zeros(len(labels), dtype=bool)
     is_waiting[problem.linked] = ~problem.has_edges[problem.linked]
     leaves = (2 * np.bincount(labels, is_waiting) > np.bincount(labels))[labels]
@@ -139,8 +145,11 @@ def _profiles(answer: Answer) -> profiles.Profiles:
 
 
 def _odds_of_edges(answer: Answer, alone: Answer) -> float:
-    """The log odds of these blocks for the edges, where attributes only predict how they part
-    those of the edges alone."""
+    """The log odds of these blocks by the edges, with the attributes as predictors only.
+
+    The attributes' own likelihood is left out. They only shorten the code of the labels, given the
+    blocks of `alone`.
+    """
     if not answer.problem.sources:
         return answer.log_odds
     found = _profiles(answer)

@@ -57,7 +57,7 @@ def _in_halves(
 
 
 def _errors(fields: Floats, lengths: Integers, labels: Integers, shares: Floats) -> Floats:
-    """What is left of each node's log likelihoods, beside those of so many values in its block."""
+    """Each node's centred log likelihoods, less their mean for its block and number of values."""
     fields = fields - np.einsum("nb,b->n", fields, shares)[:, None]
     sums = np.zeros((len(shares), len(shares)))
     np.add.at(sums, labels, fields)

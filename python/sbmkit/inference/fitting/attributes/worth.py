@@ -21,7 +21,7 @@ _DOUBT = 1
 def sorted_out(
     problem: Problem, sources: Sequence[Source], labels: Integers
 ) -> tuple[list[Source], list[Source]]:
-    """The sources that differ between these blocks, with their worths, and those that do not."""
+    """The sources that differ between these blocks at odds of 20 to 1, with worths; the rest."""
     bearing: list[Source] = []
     others: list[Source] = []
     for source in sources:

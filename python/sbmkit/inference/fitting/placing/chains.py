@@ -17,7 +17,10 @@ def beliefs_of_rest(
     namings: Sequence[Sequence[Integers]],
     in_doubt: NDArray[np.bool_],
 ) -> Beliefs:
-    """Of the nodes at which each start has -1. A start's namings say what its blocks are called."""
+    """The beliefs of the nodes that the starts label -1.
+
+    `namings` has, for each start, one or more maps from its blocks to those of the result.
+    """
     count = 1 + max(int(names.max()) for own in namings for names in own)
     nodes = np.flatnonzero(starts[0] < 0)
     seeds = [problem.stream("place", run) for run in range(len(starts))]

@@ -35,7 +35,7 @@ class Grown:
     """Where the fit's nodes are in it, or in time its sites."""
 
     def spread(self, values: NDArray[Any], others: Any) -> NDArray[Any]:
-        """From values for the fit's nodes, and those for the rest."""
+        """One array, with `values` at the fit's nodes and `others` at the new ones."""
         whole = np.empty(self.problem.graph.n_nodes, dtype=values.dtype)
         whole[:], whole[self.old_sites] = others, values
         return whole
@@ -134,7 +134,8 @@ def _unobserved(old: Graph, added: Graph, sides: Integers | None) -> Unobserved:
     """A fitted node stays a nonrespondent, or stays none."""
     pairs, silent = added._unobserved.pairs, added.nonrespondents
     silent = np.append(old.nonrespondents, silent[silent >= old.n_nodes])
-    # Without directions, two sets of nonrespondents together would hide more pairs than apart.
+    # Without directions, one set of nonrespondents would also hide the pairs between its old and
+    # new members, so the new ones' pairs are listed instead.
     if not old.directed and not np.array_equal(silent, added.nonrespondents):
         pairs, silent = added.unobserved, old.nonrespondents
         pairs = pairs[pairs.max(axis=1) >= old.n_nodes]

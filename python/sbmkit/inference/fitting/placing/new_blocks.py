@@ -138,7 +138,11 @@ def _by_propagation(fit: Fitted, grown: Grown, problem: Problem) -> Beliefs | No
 def _among_own_blocks(
     fit: Fitted, grown: Grown, found: Beliefs, is_new: NDArray[np.bool_]
 ) -> tuple[Integers, Floats]:
-    """As for the fit's nodes, the blocks of a side share the chance of those that the fit lacks."""
+    """Each new node's likeliest block among the fit's, and its certainty.
+
+    As for the fit's nodes, the probability of any other block is spread evenly over those of the
+    node's side.
+    """
     posterior, labels, count = fit._posterior, fit.beliefs.likeliest, fit.beliefs.n_blocks
     sides = grown.problem.one_block[is_new]
     of_blocks = np.full(max(count, found.n_blocks), -1)

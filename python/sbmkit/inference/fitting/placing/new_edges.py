@@ -92,7 +92,7 @@ class NewEdges:
             )
 
     def _go_on_counting(self) -> NDArray[np.bool_]:
-        """Which new names are among the next numbers, where nodes are counted and not named."""
+        """Which new names are whole numbers near the count of nodes, and so no typing errors."""
         if not _are_whole(self.new_names):
             return np.zeros(len(self.new_names), dtype=bool)
         last = self.n_old + 2 * len(self.new_names)

@@ -35,7 +35,7 @@ class Chances:
         return np.where(ends[:, 0] == ends[:, 1], 0, total / len(samples))
 
     def _propensities(self, ends: Ends, slices: NDArray[np.integer]) -> Floats:
-        """Each is drawn towards the node's share in all slices, as far as slices are alike."""
+        """Each end's propensity in its slice, shrunk towards the node's share of all slices."""
         shares, weight = self._shares_and_weight
         found, order = np.empty(ends.shape), np.argsort(slices, kind="stable")
         present, starts = np.unique(slices[order], return_index=True)
@@ -48,7 +48,10 @@ class Chances:
 
     @cached_property
     def _shares_and_weight(self) -> tuple[Floats, float]:
-        """The weight is from the variance that the slices' degrees have beyond Poisson noise."""
+        """Each node's share of all edge ends, and the weight of that share against a slice's own.
+
+        The weight is the Poisson variance of the slices' degrees over their variance beyond it.
+        """
         stack = self.sites.stack
         degrees = [(stack._places[key], graph.degrees) for key, graph in stack.items()]
         shares = np.full(stack.n_nodes, 0.5)

@@ -20,7 +20,11 @@ _MOST_TERMS = 100_000
 
 
 def of(sites: Sites, labels: Integers, chances: Callable[[], Chances]) -> float:
-    """Given these blocks: 1 + an edge's recurrences beyond chance, over 1 − its probability."""
+    """The design effect given these blocks: 1 + r / (1 − p).
+
+    r is the mean number of other slices that join an edge's pair, beyond what the blocks predict,
+    and p is the mean probability of an edge.
+    """
     stack = sites.stack
     pairs = [stack._places[key][graph._core.edges()] for key, graph in stack.items()]
     if (n_edges := sum(map(len, pairs))) == sites.flattened.n_edges:

@@ -215,7 +215,7 @@ class DynamicFit(StackFit):
         )
 
     def _summary(self) -> Summary:
-        """Its table has nodes, and not nodes at times."""
+        """The table counts and names nodes, where `graph` has each node at each time."""
         summary, leading = super()._summary(), self._leading
         members = []
         for row in summary.rows:

@@ -26,13 +26,13 @@ from sbmkit.inference.fitting.stack.sites import Sites
 if TYPE_CHECKING:
     import pandas
 
-# Up to so many layers, each one's bearing on each other has a slope of its own.
+# Up to so many layers, the regression has a slope for each ordered pair of layers.
 _MOST_LAYERS_APART = 6
 
 
 @dataclass(frozen=True, eq=False)
 class _Surroundings:
-    """What the slices say of a pair of nodes in one of them, but for its own edge."""
+    """The predictors of a pair in one slice: its paths, and its edges in the other slices."""
 
     sites: Sites
 
@@ -71,7 +71,7 @@ class _Surroundings:
 
     @cached_property
     def _numbers(self) -> Integers:
-        """Of each node in each slice that has it, in order."""
+        """slice * n_nodes + node, sorted, for each node of each slice. A member is its index."""
         stack = self.sites.stack
         places = enumerate(stack._places.values())
         return np.sort(np.concatenate([x + np.int64(at) * stack.n_nodes for at, x in places]))
@@ -159,9 +159,10 @@ class StackLinks:
 def _absent_pairs(
     around: _Surroundings, random: np.random.Generator
 ) -> tuple[Ends, Integers, Floats]:
-    """Pairs of nodes, the slices in which they were seen absent, and how many each stands for.
+    """A sample of absent pairs: their ends, their slices, and their inverse sampling weights.
 
-    Pairs that some slice joins, and those near each other, are rare and tell most.
+    It favours pairs that another slice joins and pairs at a short distance, which are rare and tell
+    the regression most.
     """
     flat, stack = around.flat, around.sites.stack
     never = ends_of(np.unique(keys_of(flat.draw(DRAWS_OF_EACH_KIND, random))))

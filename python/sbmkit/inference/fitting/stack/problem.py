@@ -79,7 +79,7 @@ class StackProblem(Problem):
 
     @cached_property
     def chances_of_pairs(self) -> Chances:
-        """Of being joined either way, with each edge as a whole observation."""
+        """The probability that a pair is joined in either direction, at a dispersion of 1."""
         network = self._stacked([(self.graph._core, [])], 1)
         return Chances(self.sites, network, self.core_on(network), [-1] * len(self.stack))
 
@@ -116,7 +116,7 @@ class StackProblem(Problem):
 
     @cached_property
     def baseline(self) -> float:
-        """Of each slice's joined pairs, by the code of one graph."""
+        """The sum over slices of the log probability of their joined pairs with one block."""
         pairs = (kinds.joined_pairs(graph) for graph in self.stack.values() if graph.n_nodes)
         return sum(Problem(graph, self.score).without_blocks for graph in pairs)
 

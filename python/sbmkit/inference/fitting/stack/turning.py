@@ -15,9 +15,10 @@ _SCALING_STEPS = 30
 
 
 def steps(problem: StackProblem, labels: Integers) -> list[int]:
-    """Those with an upheaval at odds of 20 to 1, and those at which the rates shift."""
+    """The steps at which far more nodes change block, at odds of 20 to 1, or the rates shift."""
     upheavals = np.array(problem.core.hazards(labels)[1]) > 1 / (1 + math.exp(-STRONG_EVIDENCE))
-    # Nodes that were absent at an upheaval show their changes when they return.
+    # Nodes that were absent at an upheaval show their changes later, when they return. So a step
+    # counts only if most of its changes are of nodes that were present just before.
     snapshots = problem.sites.snapshots
     changed = np.flatnonzero(problem.sites.follows[1:] & (np.diff(labels) != 0)) + 1
     votes = np.where(snapshots[changed] - snapshots[changed - 1] == 1, 1, -1)
@@ -34,7 +35,8 @@ def _cells(problem: StackProblem, labels: Integers) -> tuple[Floats, Floats]:
     ends = np.bincount(cells, minlength=len(problem.stack) * count**2).reshape(-1, count, count)
     ends = ends + ends.transpose(0, 2, 1)
     degrees = ends.sum(axis=2)
-    # Blocks that merely grow or shrink change no rate, so the usual matrix is scaled to the ends.
+    # A block that only grows or shrinks changes no rate. So the matrix of all snapshots is scaled
+    # to each one's degree sums, by iterative proportional fitting.
     usual, scales = ends.sum(axis=0) + 0.5, np.sqrt(degrees / ends.sum())
     for _ in range(_SCALING_STEPS):
         scales = np.sqrt(scales * degrees / (scales @ usual))
@@ -57,7 +59,7 @@ def _shifts(edges: Floats, expected: Floats) -> list[int]:
         return np.asarray(own * np.log(own / (chance + 1e-12) + 1e-12))
 
     def gains(first: Integers | int, cuts: Integers, last: Integers | int) -> tuple[Floats, Floats]:
-        """With the number of cells that could differ."""
+        """The log likelihood ratio of each cut, and the number of cells with an edge."""
         gain = (fit(first, cuts) + fit(cuts, last) - fit(first, last)).sum(axis=-1)
         return gain, (sums[0][last] - sums[0][first] >= _LEAST_EXPECTED).sum(axis=-1)
 

@@ -1,7 +1,8 @@
-"""Normal scores of the residuals, by their ranks among those of weights at about the same level.
+"""Normal scores of the residuals, by their ranks among weights with about the same prediction.
 
-No family fits real weights exactly, and blocks would be found that only mend it. These scores are
-standard normal at every level, whatever the weights' distribution, link and ties.
+That prediction is a weight's level. No family fits real weights exactly, and a fit would find
+blocks that only make up for the misfit. These scores are standard normal at every level, whatever
+the weights' distribution, link and ties.
 """
 
 import math
@@ -16,16 +17,20 @@ _BANDS, _FEWEST_IN_A_BAND = 6, 150
 _MOST_STRATA = 24
 # More would hardly change a rank.
 _MOST_RANKED = 24_000
-# Quantiles are squeezed into this length, so that all strata fit on one line.
+# Each stratum's quantiles are mapped by arctan into an interval of this length, so that one sorted
+# array holds all strata.
 _LENGTH = 4.0
-# In standard deviations: beyond which a residual does not steepen a slope, and by which levels are
-# blurred.
+# In standard deviations: the bound on residuals in the estimate of a slope, and the jitter that is
+# added to levels.
 _LARGEST_RESIDUAL, _BLUR = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A tied weight stands for a range of quantiles, so its square is more than its mean's."""
+    """The mean and mean square of each weight's normal score.
+
+    A tied weight stands for a range of quantiles, so `square` may exceed `mean` squared.
+    """
 
     mean: Numbers
     square: Numbers
@@ -34,7 +39,8 @@ class Scores:
 
 
 def scores_of(residuals: Residuals) -> Scores:
-    # Levels that hardly differ may be in the order of their own weights, by errors of rounding.
+    # Rounding errors can put nearly equal levels in the order of their own weights. Strata would
+    # then sort by the weight itself, so the levels get a jitter.
     blur = _BLUR * residuals.typical_deviation
     level = residuals.level + (blur * _spread_evenly(len(residuals.level))).astype(np.float32)
     strata = _strata(level, residuals.noise_share)
@@ -79,7 +85,7 @@ def _strata(level: Numbers, noise_share: Numbers) -> NDArray[np.intp]:
 
 
 def _moments_by_rank(residuals: Residuals, strata: NDArray[np.intp]) -> tuple[Numbers, Numbers]:
-    """Of a standard normal, over the ranks that each weight's range covers in its stratum."""
+    """The mean and mean square of a standard normal over each weight's range of ranks."""
     from scipy.special import ndtr, ndtri
 
     def on_line(quantiles: Numbers, own: NDArray[np.intp]) -> Numbers:

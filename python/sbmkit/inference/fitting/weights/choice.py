@@ -34,7 +34,7 @@ class WeightModel(Protocol):
     def column(self) -> _core.network.Column: ...
 
     def given(self, blocks: Integers) -> Self:
-        """With what it has of each node fitted again, now that blocks explain a part."""
+        """With the nodes' strengths fitted again, beside effects for these blocks."""
 
     def dealt(self, edges: NDArray[np.integer], labels: Integers, seed: int) -> Floats:
         """A draw of weights for these edges."""

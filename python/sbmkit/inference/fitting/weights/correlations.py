@@ -22,13 +22,15 @@ from sbmkit.inference.fitting.weights.lines import Lines
 
 # The error of single precision, in which a correlation may have been computed.
 _SLACK = 1e-6
-# A valid matrix is taken for correlations, and an invalid one is not, unless its noise says
-# otherwise by odds of 1,000 to 1.
+# The prior odds that a positive semidefinite, or valid, matrix holds correlations, and that another
+# matrix does not.
 _LOG_PRIOR_ODDS = math.log(1000)
-# Correlations over the samples that each pair has may have negative eigenvalues, but small ones.
-# Only their noise then shows them, and that takes a few eigenvalues.
+# Correlations from pairwise complete samples may have small negative eigenvalues. Such a matrix is
+# considered if those sum to at most this share of the trace, and it has enough variables for the
+# test of its noise.
 _MOST_NEGATIVE_SHARE, _FEWEST_OF_INVALID = 0.25, 20
-# Any small weights are a valid matrix. Correlations that small would come in both signs.
+# Any matrix of small weights is valid, so that shows nothing. If all are positive and their median
+# is below this, they are no correlations, whose noise would give both signs.
 _NEAR_ZERO = 0.1
 
 
@@ -152,8 +154,11 @@ class Correlations:
 
 
 def _most_zeros(weights: Floats) -> int:
-    """Correlations of ranks, and rounded ones, lie on a grid and may be 0, which is no edge. Those
-    are about half as many as at the two nearest points of the grid, and seldom twice as many."""
+    """The most pairs without an edge that a matrix of correlations could have.
+
+    Rounded correlations and those of ranks lie on a grid, and 0 is no edge. About half as many are
+    0 as lie at the two nearest grid points, and seldom over twice as many.
+    """
     if weights.min() > _NEAR_ZERO:
         return 0
     sizes = np.abs(weights)
@@ -168,11 +173,12 @@ def _digits(values: Floats) -> int | None:
 
 
 def _log_odds_of_sampling(factors: Factors, step: float) -> float:
-    """That what the factors leave is sampling noise, against noise that each pair has to itself.
+    """The log odds that what the factors leave is sampling noise, and not independent by pair.
 
-    With r variables a sample, both give the eigenvalues a variance of r. But chance correlations
-    of i with j and of j with k bring one of i with k, so only theirs have a third moment, of r^2.
-    Sampling also spreads the loadings on the first factor, by no less than their standard error.
+    With r = variables / samples, both give the eigenvalues a variance of r. Only sampling gives
+    them a third moment, of r^2, since chance correlations of i with j and of j with k bring one of
+    i with k. Sampling also spreads the loadings on the first factor by at least their standard
+    error, so a smaller spread counts against it.
     """
     deviations = factors.noise
     n, variance = len(deviations), float(np.mean(deviations**2))

@@ -38,7 +38,8 @@ class Factors:
         uniqueness, count, tried = np.ones(len(matrix)), 0, set[int]()
         values, vectors = _spectrum(matrix, uniqueness)
         if values[-1] > _ZERO:
-            # Unequal uniquenesses look like noise. At full rank, a generous fit evens them out.
+            # Unequal uniquenesses spread the eigenvalues, as sampling noise does. A first fit with
+            # the most factors that are possible removes that spread, if the matrix has full rank.
             count = int(_possible_counts(values).max(initial=0))
             uniqueness = _uniqueness(matrix, uniqueness, vectors[:, :count], _FIRST_STEPS)
             values, vectors = _spectrum(matrix, uniqueness)
@@ -111,9 +112,12 @@ def _freedom(n_variables: int, counts: Integers) -> Integers:
 
 
 def _possible_counts(values: Floats) -> Integers:
-    """A factor explains more than one variable's noise, and half of the rank is left to measure
-    that noise. A spectrum that falls smoothly is cut where the loadings' covariance has two entries
-    for each variable, since it is to be learnt from them."""
+    """The numbers of factors k that the eigenvalues of n variables allow.
+
+    Each factor needs an eigenvalue over 1, and half of the rank is left to measure the noise.
+    Unless a clear gap follows, k^2 is at most 4n, since the loadings' covariance has k^2 / 2
+    entries to learn from n rows.
+    """
     # Rounding moves eigenvalues of 0 about as far up as down.
     rank, n = np.count_nonzero(values > _ZERO - 2 * min(values[-1], 0)), len(values)
     counts = np.arange(1, min(np.count_nonzero(values > 1), (rank + 1) // 2) + 1)
@@ -122,14 +126,14 @@ def _possible_counts(values: Floats) -> Integers:
 
 
 def _count_above_noise(values: Floats) -> int:
-    """The last eigenvalue that is too large to be the first of a noise like those after it."""
+    """The largest k whose eigenvalue passes the Tracy-Widom edge of those after it."""
     from scipy.special import chdtri
 
     counts = _possible_counts(values)
     left = len(values) - counts
     sums, squares = (np.cumsum(values[::-1] ** power)[::-1] for power in (1, 2))
     spread = squares[counts] * (left / np.maximum(sums[counts], _ZERO)) ** 2 - left
-    # The fewest samples that could have left so little spread.
+    # A lower confidence bound on the number of samples, from the spread of those eigenvalues.
     samples = 2 * chdtri(_freedom(len(values), counts), 1 - _LEVEL) / np.maximum(spread, _ZERO)
     samples = np.minimum(samples, _MOST_SAMPLES) + 1
     # The largest eigenvalue of a Wishart matrix (Johnstone, 2001).

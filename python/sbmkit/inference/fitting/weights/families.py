@@ -1,4 +1,4 @@
-"""How a weight is spread about the level that its nodes and blocks give it: as a count, or not."""
+"""The distribution of a weight about its prediction, for counts and for real numbers."""
 
 import math
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Residuals:
     deviation: Numbers
     """The standard deviation of the weight about it, on that scale."""
     noise_share: Numbers
-    """Of its square, the share that is not doubt about the prediction."""
+    """The share of that variance which is noise, and not uncertainty of the prediction."""
     standardised: Numbers
     """The weight less the prediction, over the deviation."""
     low: Numbers
@@ -44,7 +44,7 @@ class Residuals:
 
     @property
     def typical_deviation(self) -> float:
-        """Of the weights that tell the most."""
+        """1 over the root of the mean precision, which the most precise weights dominate."""
         return 1 / math.sqrt(np.mean(self.deviation**-2.0))
 
 
@@ -119,7 +119,7 @@ class Counts:
         level, dispersion = np.log((counts + np.exp(np.log(counts).mean())) / 2), 0.1
         for _ in range(_MOST_LINEARISATIONS):
             step, precision = _linearised(counts, level, dispersion)
-            # At most so far up, since a few huge counts would otherwise throw their nodes away.
+            # The step is capped, or a few huge counts would drive their nodes' strengths far off.
             at_rest = strengths.fit(level + np.minimum(step, _LARGEST_STEP), precision, 1e-4, 1)
             fitted, _, _, variance = strengths.predictions()
             left, level = level + step - fitted, np.clip(fitted, -15, 40)
@@ -134,7 +134,7 @@ class Counts:
 def _next_dispersion(
     dispersion: float, level: Numbers, left: Numbers, precision: Numbers, variance: Numbers
 ) -> float:
-    """A step of Fisher scoring, in which the large counts have most of the say."""
+    """A step of Fisher scoring. Large counts weigh most, as 1 / (1 / mean + dispersion)."""
     say = 1 / (np.exp(-level) + dispersion)
     freedom = 1 / (1 + variance * precision)
     excess = np.minimum(precision * left**2, _LARGEST_SQUARE) - freedom

@@ -145,8 +145,11 @@ class Lines:
 
     @property
     def evidence_as_blocks(self) -> float:
-        """For one partition, so that lines gain nothing by sharing out a cloud that is not normal
-        (Biernacki, Celeux and Govaert, 2000)."""
+        """The integrated completed likelihood (Biernacki, Celeux and Govaert, 2000).
+
+        It is the evidence less the entropy of the memberships, so that overlapping lines gain
+        nothing by fitting one cloud that is not normal.
+        """
         return self.evidence + float(np.sum(self.memberships * np.log(self.memberships)))
 
     def drawn(self, labels: Integers, random: np.random.Generator) -> Floats:
@@ -200,8 +203,11 @@ class Lines:
 
 
 def without_blocks(blocks: Lines) -> Lines:
-    """The best single line. It may be the points' mean, with all else left to the scatter. Or it
-    has a tier for each block, since blocks could otherwise win by following skewed loadings."""
+    """The null model: the best single line, from three starts.
+
+    One is the points' mean, with all else left to the scatter. Another has a length for each of the
+    blocks, which could otherwise win merely by fitting skewed loadings.
+    """
     points = blocks.points
     mean, n = points.mean(axis=0, keepdims=True), len(points)
     scatter = Scatter.of((points - mean).T @ (points - mean), points, 1, True)
@@ -229,8 +235,11 @@ def with_blocks(points: Floats) -> Lines:
 
 
 def log_odds(blocks: Lines, single: Lines) -> float:
-    """A scatter of any shape blurs the blocks, but the single line has one. So the blocks have
-    even prior odds of one too."""
+    """The log odds of the blocks against the single line.
+
+    The single line may have a scatter of any shape. To be fair to the blocks, they get one too,
+    with prior 1/2.
+    """
     blurred = replace(blocks, any_shape=True).settled()
     return float(np.logaddexp(blocks.evidence, blurred.evidence)) - math.log(2) - single.evidence
 

@@ -17,9 +17,9 @@ from sbmkit.inference.fitting.weights.calibration import Scores, scores_of
 from sbmkit.inference.fitting.weights.families import Counts, Fitted, Numbers, Reals, Residuals
 
 _MOST_CORRECTIONS = 8
-# In squared standard errors, for each node.
+# Corrections stop once the levels' squared changes, in standard errors, sum to this for each node.
 _NEGLIGIBLE = 0.1
-# In standard deviations of the noise. Weights trade places among levels about so far apart.
+# The jitter on levels when weights are dealt to new edges, in standard deviations of the noise.
 _BLUR_OF_A_DRAW = 0.25
 _WORDS = {
     "counts": "Each weight is a negative binomial count, whose mean is a product of {}.",
@@ -80,7 +80,7 @@ class WeightsWithStrengths:
         precision, doubt = scores.slope**2, np.maximum(scores.square - scores.mean**2, 0)
         value = value - np.average(value, weights=precision)
         if self.graph.directed:
-            # The two weights of a pair may say much the same, and then count only as one.
+            # Two weights of a pair with correlation c are worth 2 / (1 + c) observations.
             shared = _shared_with_reverse(self.graph, scores.mean)
             precision, doubt = precision / (1 + shared), (doubt + shared) / (1 + shared)
         unit = math.sqrt(precision.mean())
@@ -91,8 +91,11 @@ class WeightsWithStrengths:
 
     @cached_property
     def _by_scores(self) -> tuple[Numbers, Residuals, Scores]:
-        """Where the family fits badly, the scores show strengths that it has missed. Those move the
-        levels, and so the ranks, until little is left of them (local scoring)."""
+        """The strengths, residuals and normal scores, after local scoring.
+
+        Where the family fits badly, the scores still show strengths. Those are added, which changes
+        the levels and so the ranks, until the changes are negligible.
+        """
         strengths, family, _ = self._by_family
         for _ in range(_MOST_CORRECTIONS):
             residuals = family.residuals()
