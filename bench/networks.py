@@ -173,7 +173,10 @@ def infomap(graph):
 
 
 def leiden(graph, resolution=1):
-    search = partial(graph.to_igraph().community_leiden, "modularity", resolution=resolution)
+    """With the graph's weights, summed over both ways if it is directed."""
+    peer = graph.to_igraph().as_undirected(combine_edges={"weight": "sum"})
+    weights = None if graph.weights is None else "weight"
+    search = partial(peer.community_leiden, "modularity", weights, resolution=resolution)
 
     def run():
         igraph.set_random_number_generator(Random(1))

@@ -38,7 +38,10 @@ def networks(folder):
 
 
 def rows(peers):
-    """Of the nodes with edges. The last row has the median share and the mean AMI."""
+    """Of the nodes with edges. The last row has the median share and the mean AMI.
+
+    A fit without blocks agrees with itself trivially, so it counts for the AMI alone.
+    """
     shares, scores = [], []
     for name, graph, truth in networks(peers.data):
         linked, found, seconds = graph.degrees > 0, [], np.zeros(2)
@@ -49,13 +52,13 @@ def rows(peers):
             fitted = time.process_time()
             found.append(result.consensus().labels[place][linked])
             seconds += fitted - start, time.process_time() - fitted
-        if not result.structured:
+        if not result.structured and truth is None:
             continue
         shared = [same_block(*pair).mean() for pair in combinations(found, 2)]
-        shares.append(np.mean(shared))
+        shares += [np.mean(shared)] * result.structured
         amis = "", ""
         if truth is not None:
-            peer = np.array(leiden(sk.Graph(graph.edges, graph.n_nodes))[1])[linked]
+            peer = np.array(leiden(graph)[1])[linked]
             known = truth[linked]
             each = [sk.metrics.ami(x[known >= 0], known[known >= 0]) for x in (*found, peer)]
             scores.append((np.mean(each[:-1]), each[-1]))
@@ -64,7 +67,7 @@ def rows(peers):
             name,
             " ".join(str(len(np.unique(labels))) for labels in found),
             f"{np.bincount(found[0]).max() / linked.sum():.2f}",
-            f"{shares[-1]:.2f}",
+            f"{np.mean(shared):.2f}",
             f"{min(shared):.2f}",
             *amis,
             "{:.2f} + {:.2f}".format(*seconds / len(found)),
