@@ -8,7 +8,8 @@ import xarray as xr
 
 import sbmkit as sk
 import sweep_methods
-from sbmkit.experiments import chunk, executors, instance_seeds, results, schedule
+from sbmkit import _executors
+from sbmkit.experiments import chunk, instance_seeds, results, schedule
 
 SMALL = {"sizes": [15, 15], "density": 0.3, "instances": 21, "seed": 1}
 BRIEF = {"mcmc": {"burn_in": 5, "sweeps": 20}}
@@ -57,7 +58,7 @@ def test_summaries_and_theory_describe_the_instances(monkeypatch):
 def test_numbers_do_not_depend_on_threads_chunks_or_the_rest_of_the_grid(method, monkeypatch):
     alone = small(method=method, threads=1, noise=[0, 9])
     monkeypatch.setattr(schedule, "LANES", 3)
-    monkeypatch.setattr(executors.Threads, "chunk_seconds", 1e-4)
+    monkeypatch.setattr(_executors.Threads, "task_seconds", 1e-4)
     xr.testing.assert_identical(small(method=method, threads=3, noise=[0, 9]), alone)
     other = small(method=method, contrast=[0.1, 0.7 - 0.3], noise=9, instances=5)
     np.testing.assert_allclose(other.rnmi[1], alone.rnmi.sel(contrast=0.4, noise=9)[:5])

@@ -73,7 +73,7 @@ class Method:
             ]
         if arguments["scheduler"] is None:
             return sk.fit(network, n_blocks=self._n_blocks, **options)
-        from sbmkit.experiments.executors import connected
+        from sbmkit._executors import connected
 
         with connected(arguments["scheduler"]) as client:
             return sk.fit(network, n_blocks=self._n_blocks, client=client, **options)

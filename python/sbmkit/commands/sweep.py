@@ -109,7 +109,7 @@ def sweep(
     An AXIS is a number, a list such as 0.06,0.09,0.12, or FIRST:LAST:COUNT such as -0.2:0.2:21.
     """
     from sbmkit import experiments
-    from sbmkit.experiments.executors import connected
+    from sbmkit._executors import connected
     from sbmkit.experiments.store import names_a_store
     from sbmkit.experiments.table import summary_table
     from sbmkit.files.output import check_outputs

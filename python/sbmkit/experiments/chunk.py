@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import sbmkit
-from sbmkit import _core, metrics, theory
+from sbmkit import metrics, theory
 from sbmkit._arguments import Floats, Integers
+from sbmkit._executors import Stop
 from sbmkit._text import printable
 from sbmkit.experiments.grid import Point
 from sbmkit.experiments.method import SCORES, Method
@@ -22,7 +23,6 @@ from sbmkit.graph import Graph
 from sbmkit.stack_models import StackModel, planted_labels
 from sbmkit.theory.likelihood import llr_under
 
-Stop = Callable[[float], None]
 _LONGEST_ERROR = 500
 
 
@@ -34,7 +34,6 @@ class Chunk:
     instances: Integers
     method: Method
     seed: int
-    version: str = _core.version
 
 
 @dataclass(frozen=True)
@@ -48,8 +47,6 @@ class Outcome:
 
 def run_chunk(chunk: Chunk, stop: Stop = lambda _: None) -> Outcome:
     """`stop` is called often, and ends the work by raising something that is no Exception."""
-    if chunk.version != _core.version:
-        raise ValueError(f"a worker has sbmkit {_core.version}, and this program {chunk.version}")
     started, point = time.perf_counter(), chunk.point
     seeds = instance_seeds(point.model, chunk.instances, seed=chunk.seed, noise=point.edits)
     scores, errors = np.full((len(chunk.method.measures), len(seeds)), np.nan), {}

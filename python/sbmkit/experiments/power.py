@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from sbmkit._arguments import Floats, Seed, resolve_seed, whole_number
+from sbmkit._executors import Executor, choose_executor
 from sbmkit._text import counted, titled_sections
-from sbmkit.experiments.executors import Executor, choose_executor
 from sbmkit.experiments.grid import single_grid
 from sbmkit.experiments.method import Method
 from sbmkit.experiments.results import Results

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sbmkit._arguments import Floats, Integers
-from sbmkit.experiments.executors import Executor
+from sbmkit._executors import Executor
 from sbmkit.experiments.grid import Grid
 from sbmkit.experiments.method import Method
 from sbmkit.experiments.results import Results

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Seed, resolve_seed, whole_number
+from sbmkit._executors import Executor, choose_executor
 from sbmkit._text import counted
 from sbmkit.experiments.chunk import scorer
 from sbmkit.experiments.dataset import build_dataset
-from sbmkit.experiments.executors import Executor, choose_executor
 from sbmkit.experiments.grid import Grid, Point, listed_grid, modular_grid
 from sbmkit.experiments.method import Function, Method, choose_method
 from sbmkit.experiments.predictions import predict

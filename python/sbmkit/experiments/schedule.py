@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from functools import partial
 
+from sbmkit._executors import Executor
 from sbmkit._progress import Progress
-from sbmkit.experiments.chunk import Chunk, Outcome
-from sbmkit.experiments.executors import Executor
+from sbmkit.experiments.chunk import Chunk, Outcome, run_chunk
 from sbmkit.experiments.grid import Grid
 from sbmkit.experiments.method import Method
 from sbmkit.experiments.results import Results
@@ -40,7 +41,7 @@ class Schedule:
             while True:
                 room = _QUEUED_PER_WORKER * executor.n_workers() - len(running)
                 for _, chunk in zip(range(room), chunks, strict=False):
-                    running[executor.submit(chunk)] = chunk
+                    running[executor.submit(partial(run_chunk, chunk))] = chunk
                 if not running:
                     return
                 after_results()
@@ -53,7 +54,7 @@ class Schedule:
         self._results.record(chunk, outcome)
         cost = chunk.point.cost * len(chunk.instances)
         self._cost_done += cost
-        seconds = max(executor.chunk_seconds, executor.n_workers() / _MOST_CHUNKS_A_SECOND)
+        seconds = max(executor.task_seconds, executor.n_workers() / _MOST_CHUNKS_A_SECOND)
         # One quick chunk may be luck, so sizes grow step by step; they shrink at once.
         ceiling = max(self._cost_a_chunk, 16 * cost)
         self._cost_a_chunk = min(cost * seconds / max(outcome.seconds, 1e-9), ceiling)

@@ -9,8 +9,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from sbmkit._arguments import Seed, one_number, resolve_seed
+from sbmkit._executors import Executor, choose_executor
 from sbmkit._progress import Progress
-from sbmkit.experiments.executors import Executor, choose_executor
 from sbmkit.experiments.families import Family, family_of
 from sbmkit.experiments.power import Power, Trial, chance_accuracy
 from sbmkit.experiments.streams import side_seed

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from sbmkit import plot
 from sbmkit._arguments import resolve_seed, whole_number
+from sbmkit._executors import connected
 from sbmkit._run_options import SchedulerOption, SeedOption, ThreadsOption
 from sbmkit.experiments import sweep
-from sbmkit.experiments.executors import connected
 from sbmkit.experiments.table import summary_table
 from sbmkit.plot._colours import GREY
 

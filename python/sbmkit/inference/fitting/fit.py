@@ -145,8 +145,11 @@ def fit(
         )
     if method == "largest-gaps" and n_blocks is None:
         raise ValueError("Largest Gaps cannot count the blocks: give n_blocks")
-    if client is not None and not hasattr(client, "scatter"):
-        raise TypeError(f"client must be a dask.distributed.Client, not a {type(client).__name__}")
+    cluster = None
+    if client is not None:
+        from sbmkit._executors import Cluster
+
+        cluster = Cluster(client)
     of_paper = method != "auto" or given["objective"] or (alpha, beta1, beta2) != (None,) * 3
     corrected = not of_paper if degree_corrected is None else bool(degree_corrected)
     score = Score.stated(corrected, alpha=alpha, beta1=beta1, beta2=beta2)
@@ -207,7 +210,7 @@ def fit(
         None if sweeps is None else whole_number(sweeps, "sweeps", least=1, most=10**6),
         whole_number(runs, "runs", least=1, most=1000) if runs is not None else None,
         NO_LABELS if start is None else completed(problem, start.labels),
-        client,
+        cluster,
     )
     if method == "auto" and objective == "bayesian":
         result = _fit_by_default(problem, runner, counts)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from sbmkit.graph import Graph
 from sbmkit.inference.fitting import grouping, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
+
+if TYPE_CHECKING:
+    from sbmkit._executors import Cluster
 
 # Up to so many nodes, the totals of runs that are tried in turn. In a small graph even eight can
 # all miss a mode by chance, and in a large one such chances average out.
@@ -72,7 +75,7 @@ class Runner:
     sweeps: int | None = None
     runs: int | None = None
     start: Integers = field(default_factory=NO_LABELS.copy)
-    client: Any = None
+    cluster: Cluster | None = None
     budget: float = 1
     """The share of the usual number of runs that it may make."""
     starts: Sequence[Integers] = ()
@@ -124,14 +127,10 @@ class Runner:
         """All runs in one call, which spreads them over threads; or one call each on a cluster."""
         if not runs:
             return []
-        if self.client is None:
+        if self.cluster is None:
             return work(problem, runs)
-        shared = self.client.scatter(problem.changed(threads=1), hash=False)
-        futures = [self.client.submit(work, shared, range(r, r + 1), pure=False) for r in runs]
-        try:
-            return [outcomes[0] for outcomes in self.client.gather(futures)]
-        finally:
-            self.client.cancel(futures)
+        singles = [range(run, run + 1) for run in runs]
+        return [each for (each,) in self.cluster.map(work, problem.changed(threads=1), singles)]
 
 
 def _fewest_runs(graph: Graph, first: Mode) -> int:
