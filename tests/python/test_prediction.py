@@ -16,7 +16,7 @@ from planted import KARATE, cliques
 from sbmkit import _core
 from sbmkit.inference.fitting import probabilities
 from sbmkit.inference.fitting.logistic import Logistic
-from sbmkit.inference.fitting.paths import Paths
+from sbmkit.inference.fitting.paths import Paths, distinct
 from sbmkit.inference.fitting.prediction import edge_probabilities
 
 SEED = 1
@@ -184,8 +184,8 @@ def test_sampled_paths_of_three_are_right_on_average():
 def test_drawn_pairs_stand_for_all_absent_ones(kind):
     graph, pairs, _ = planted(300, 0.04, 0.01, kind, spread=1)
     paths = Paths(graph)
-    drawn = paths.draw(30_000, np.random.default_rng(SEED))
-    stand_for = 1 / paths.expected_draws(30_000, drawn, paths.describe(drawn)[1])
+    drawn = distinct(paths.draw(30_000, np.random.default_rng(SEED)))
+    stand_for = paths.stands_for(30_000, drawn, paths.describe(drawn)[1])
     assert stand_for.sum() == pytest.approx(len(pairs) - graph.n_edges, rel=0.03)
 
 

@@ -15,14 +15,13 @@ from sbmkit.commands._fit_source import network_of
 from sbmkit.files import save_labels
 from sbmkit.files.rows import Part, Rows
 from sbmkit.inference.fitting.result import Fit
-from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit, change_columns
 from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.fitting.stack.result import StackFit
 from sbmkit.inference.known_model.result import Inference
 from sbmkit.inference.result import Result
 from sbmkit.plot._groups import group_names
 from sbmkit.report.comparison import HOLDS, Comparison
-from sbmkit.report.stacks import change_columns
 
 if TYPE_CHECKING:
     import pandas

@@ -19,6 +19,7 @@ type Positions = Mapping[Any, Any] | ArrayLike
 LINKS_FOR_EACH = 3
 _SPACING = 0.56  # A sunflower of this scale gives each node about a unit square.
 _ROUNDS = 120
+_PAIRS_AT_ONCE = 20_000  # So that their tables stay in the processor's cache.
 _PAIRS_IN_ALL_ROUNDS = 4e7
 _FILL = 0.62  # The share of the picture that discs of mixed sizes can cover without a squeeze.
 _LINK_PULL, _GROUP_PULL, _GROUP_GAP = 1.5, 3, 0.5
@@ -88,13 +89,8 @@ def _settled(shares: Floats, links: Links, groupings: Sequence[Integers]) -> Pla
 
     top = groupings[-1]
     rounds = min(2 * _ROUNDS, int(_PAIRS_IN_ALL_ROUNDS / (count**2 + len(ends))))
-    charges = shares * (1 + _GROUP_GAP * (top[:, None] != top)) if rounds else shares
     for longest_step in np.geomspace(0.3, 0.01, rounds):
-        across, up = (np.subtract.outer(part, part) for part in (places.real, places.imag))
-        pushes = charges / (across**2 + up**2 + 0.2 * (shares + shares[:, None]))
-        forces = (
-            places * (pushes.sum(axis=1) - 1) - pushes @ places.real - 1j * (pushes @ places.imag)
-        )
+        forces = _repulsion(places, shares, top) - places
         forces += sums(ends, pulls * (places[others] - places[ends]))
         for groups in groupings:
             middles = sums(groups, shares * places)[groups] / np.bincount(groups, shares)[groups]
@@ -102,6 +98,19 @@ def _settled(shares: Floats, links: Links, groupings: Sequence[Integers]) -> Pla
         steps = forces / stiffness
         places = places + steps / np.maximum(1, np.abs(steps) / longest_step)
     return places - shares @ places
+
+
+def _repulsion(places: Places, shares: Floats, groups: Integers) -> Places:
+    """On each disc, from all others: by area over distance, and more from other groups."""
+    forces, points = np.empty_like(places), np.column_stack([places.real, places.imag])
+    step = max(1, _PAIRS_AT_ONCE // len(places))
+    for first in range(0, len(places), step):
+        own = slice(first, first + step)
+        across, up = (np.subtract.outer(part[own], part) for part in points.T)
+        charges = shares * (1 + _GROUP_GAP * (groups[own, None] != groups))
+        pushes = charges / (across**2 + up**2 + 0.2 * (shares + shares[own, None]))
+        forces[own] = places[own] * pushes.sum(axis=1) - pushes @ points @ np.array([1, 1j])
+    return forces
 
 
 def _packed(wanted: Places, radii: Floats) -> Places:

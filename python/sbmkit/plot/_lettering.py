@@ -1,5 +1,6 @@
 """Text that adapts to the room that it has, which is known only once the figure is drawn."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from typing import Any
 
@@ -168,6 +169,7 @@ class RoomyTicks(Locator):
         least = width * axis.majorTicks[0].label1.get_fontsize() / scale
         kept: list[float] = []
         for place in self._places.tolist():
-            if all(abs(place - other) >= least for other in kept):
-                kept.append(place)
-        return sorted(kept)
+            at = bisect(kept, place)
+            if all(abs(place - other) >= least for other in kept[max(at - 1, 0) : at + 1]):
+                kept.insert(at, place)
+        return kept

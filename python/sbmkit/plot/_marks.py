@@ -52,7 +52,8 @@ def boxes(ax: Axes, across: tuple[Any, Any], down: tuple[Any, Any], **style: Any
     """Rectangles between the two ends given in each direction, which broadcast."""
     left, right, top, bottom = np.broadcast_arrays(*across, *down)
     corners = np.column_stack([left, top, right, top, right, bottom, left, bottom])
-    ax.add_collection(PolyCollection(list(corners.reshape(-1, 4, 2)), **style), autolim=False)
+    verts: Any = corners.reshape(-1, 4, 2)  # One array is far quicker than a list of them.
+    ax.add_collection(PolyCollection(verts, **style), autolim=False)
 
 
 def side_notes(sides: NDArray[np.integer] | None) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from sbmkit._text import counted, shortened
 from sbmkit.files.names import as_fields
 from sbmkit.files.writing import label_table
-from sbmkit.inference.fitting.stack.dynamic import DynamicFit
+from sbmkit.inference.fitting.stack.dynamic import DynamicFit, change_columns
 from sbmkit.inference.fitting.stack.layered import LayeredFit
 from sbmkit.inference.result import Result
 from sbmkit.plot._time import time_labels
@@ -88,9 +88,3 @@ def _download(changes: Any) -> Markup:
     content = base64.b64encode(header.encode() + rows.spelled(slice(None))).decode()
     link = {"href": f"data:text/csv;base64,{content}", "download": "changes.csv"}
     return tag("p", tag("a", "Save the changes as CSV", **link))
-
-
-def change_columns(changes: Any) -> dict[str, Any]:
-    """Those after the node's. As objects, times keep all their digits."""
-    numbers = {title: changes[title] for title in ("source", "target", "probability")}
-    return {"time": changes["time"].to_numpy(object)} | numbers

@@ -23,6 +23,11 @@ def ends_of(keys: Integers) -> Integers:
     return np.column_stack(np.divmod(keys, 1 << 32))
 
 
+def distinct(ends: Ends) -> Integers:
+    """Each pair once, in order."""
+    return ends_of(np.unique_counts(keys_of(ends)).values)  # It sorts; `unique` hashes, slowly.
+
+
 @dataclass(frozen=True, eq=False)
 class Paths:
     """Weights on edges are not used. A path weighs one over the degree of each node inside it."""
@@ -97,12 +102,14 @@ class Paths:
         ends = np.vstack(drawn)
         return self.oriented(ends[self.is_absent(ends) & ~self.graph._unobserved.contains(ends)])
 
-    def expected_draws(self, count: int, ends: Ends, weights: Floats) -> Floats:
-        """How often `draw` gives these absent pairs, which have these weights in `describe`."""
+    def stands_for(self, count: int, ends: Ends, weights: Floats) -> Floats:
+        """One over the chance that `draw` gives each of these absent pairs at all, and so how many
+        like it each stands for. `weights` are theirs from `describe`."""
         graph = self.graph
         of_paths = self.is_edge(ends[:, ::-1]) + weights[:, 0] + weights[:, 1]
         one_way = 1 / graph.n_nodes**2 + of_paths / (2 * graph._core.n_edges)
-        return count * one_way * (1 if graph.directed else 2)
+        expected = count * one_way * (1 if graph.directed else 2)
+        return -1 / np.expm1(-expected)
 
     @cached_property
     def _keys(self) -> Integers:

@@ -1,8 +1,9 @@
 """Which family models which attribute, and the data in the form that the family takes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from sbmkit.attributes import Attribute, Categories, Numbers, Words
 
 # The columns of a wider matrix add up to strong evidence without quantiles.
 _MOST_COLUMNS_IN_QUANTILES = 100
+_ENTRIES_AT_ONCE = 500_000
+
+type Likeness = Callable[[NDArray[np.integer]], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,43 +59,50 @@ class Source:
     def words(self, attributes: Sequence[Attribute], sides: Integers) -> tuple[Integers, Integers]:
         """As `starts` and `words` of `Words`, without those that only one node has."""
         attribute = self._on_side(self.first(attributes), sides)
-        if isinstance(attribute, Words):
-            starts, words = attribute.starts, attribute.words.astype(np.int64)
-        else:
+        if not isinstance(attribute, Words):
             if isinstance(attribute, Categories):
                 codes = attribute.codes
             else:
                 codes = _quantiles(self.scores(attributes, sides)[:, 0])
-            starts, words = np.append(0, np.cumsum(codes >= 0)), codes[codes >= 0]
-        is_shared = np.bincount(words) > 1
-        kept = is_shared[words]
-        return np.append(0, np.cumsum(kept))[starts], (np.cumsum(is_shared) - 1)[words[kept]]
+            starts = np.append(0, np.cumsum(codes >= 0))
+            attribute = Words("", starts, codes[codes >= 0].astype(np.int32), ())
+        is_shared = np.bincount(attribute.words) > 1
+        shared = attribute.with_only(is_shared)
+        return shared.starts, (np.cumsum(is_shared) - 1)[shared.words]
 
-    def likeness(
-        self, attributes: Sequence[Attribute], sides: Integers, ends: NDArray[np.integer]
-    ) -> Floats:
-        """For each pair: the cosine of their words by tf-idf, or 1 less half the mean square of
-        the differences between their scores. Either is about 0 by chance, and if one has none."""
+    def likeness(self, attributes: Sequence[Attribute], sides: Integers) -> Likeness:
+        """A function of pairs: the cosine of their words by tf-idf, or 1 less half the mean square
+        of the differences between their scores. Either is about 0 by chance, and if one has none.
+        """
         from scipy import sparse
 
-        if self.family == "words":
-            starts, words = self.words(attributes, sides)
-            weights = np.log1p(len(sides) / np.bincount(words)[words])
-            rows = sparse.csr_array(
-                (weights, words, starts), (len(sides), words.max(initial=0) + 1)
-            )
-            lengths = np.sqrt((rows * rows).sum(axis=1)) + 1e-9
-            shared = (rows[ends[:, 0]] * rows[ends[:, 1]]).sum(axis=1)
-            return np.asarray(shared / lengths[ends].prod(axis=1))
-        total = np.zeros(len(ends))
-        for column in (columns := self.scores(attributes, sides).T):
-            total += np.nan_to_num(1 - np.subtract(*column[ends.T]) ** 2 / 2)
-        return total / len(columns)
+        if self.family != "words":
+            return partial(_closeness, self.scores(attributes, sides).T.copy())
+        starts, words = self.words(attributes, sides)
+        weights = np.log1p(len(sides) / np.bincount(words)[words])
+        owners = np.arange(len(sides)).repeat(np.diff(starts))
+        weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
+        shape = len(sides), words.max(initial=0) + 1
+        return partial(_cosines, sparse.csr_array((weights, words, starts), shape))
 
     def _on_side(self, attribute: Attribute, sides: Integers) -> Attribute:
         if not sides.any():
             return attribute
         return attribute.of_nodes(np.where(sides == self.side, np.arange(len(sides)), -1))
+
+
+def _cosines(rows: Any, ends: NDArray[np.integer]) -> Floats:
+    """Of sparse rows of unit length."""
+    entries = int(np.diff(rows.indptr)[ends].sum())
+    batches = np.array_split(ends, 1 + entries // _ENTRIES_AT_ONCE)
+    return np.concatenate([(rows[x[:, 0]] * rows[x[:, 1]]).sum(axis=1) for x in batches])
+
+
+def _closeness(columns: NDArray[np.float32], ends: NDArray[np.integer]) -> Floats:
+    total = np.zeros(len(ends))
+    for column in columns:
+        total += np.nan_to_num(1 - np.subtract(*column[ends.T]) ** 2 / 2)
+    return total / len(columns)
 
 
 def _quantiles(scores: NDArray[np.float32]) -> Integers:

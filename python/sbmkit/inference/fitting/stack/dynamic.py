@@ -245,3 +245,9 @@ class DynamicFit(StackFit):
             more = f" and {len(times) - _MOST_LISTED:,} more times" * (len(times) > _MOST_LISTED)
             text += f" The structure as a whole changed at {listed}{more}."
         return {"Time": text}
+
+
+def change_columns(changes: Any) -> dict[str, Any]:
+    """Those of `changes()` after the node's. As objects, times keep all their digits."""
+    numbers = {title: changes[title] for title in ("source", "target", "probability")}
+    return {"time": changes["time"].to_numpy(object)} | numbers

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.inference.fitting import links
-from sbmkit.inference.fitting.links import DRAWS_OF_EACH_KIND, FOLDS, PROPOSED
+from sbmkit.inference.fitting.folds import KEPT_SHARE, Folds
+from sbmkit.inference.fitting.links import PROPOSED
 from sbmkit.inference.fitting.logistic import Logistic
-from sbmkit.inference.fitting.paths import Ends, Paths, ends_of, keys_of
+from sbmkit.inference.fitting.paths import Ends, Paths, distinct, keys_of
 from sbmkit.inference.fitting.posterior import Posterior
 from sbmkit.inference.fitting.prediction import Samples
 from sbmkit.inference.fitting.stack.chances import Chances
@@ -106,23 +107,20 @@ class StackLinks:
     def learn(cls, problem: StackProblem, posterior: Posterior, samples: Samples) -> StackLinks:
         stack, around = problem.stack, _Surroundings(problem.sites)
         random = np.random.default_rng(problem.stream("links"))
-        places = random.permutation(stack.n_edges)
-        n_folds, used = links.folds_for(places)
+        folds = Folds(stack.n_edges, random)
         edges = np.concatenate([stack._places[key][graph.edges] for key, graph in stack.items()])
         of_edges = np.arange(len(stack)).repeat([graph.n_edges for graph in stack.values()])
-        absent, of_absent, stands_for = _absent_pairs(around, random)
+        absent, of_absent, stands_for = _absent_pairs(around, folds.n_draws, random)
+        ends = np.vstack([edges[folds.used], absent])
+        slices = np.append(of_edges[folds.used], of_absent)
+        positive, importance = folds.labels_and_weights(stands_for)
 
-        ends, slices = np.vstack([edges[used], absent]), np.append(of_edges[used], of_absent)
-        positive = np.arange(len(ends)) < used.sum()
-        importance = np.append(np.ones(used.sum()), used.mean() * stands_for)
-        folds = np.append(places[used] % FOLDS, random.integers(n_folds, size=len(absent)))
-        rows, parts = np.argsort(folds, kind="stable"), []
-        for fold in range(n_folds):
-            thinned, own = problem.with_edges(places % FOLDS != fold), folds == fold
-            refitted = links.refitted(posterior, thinned, fold)
-            blind = thinned.chances.of(refitted, ends[own], slices[own]) / (1 - 1 / FOLDS)
-            parts.append((blind, *_Surroundings(thinned.sites).describe(ends[own], slices[own])))
-        blind, counts, weights = map(np.concatenate, zip(*parts, strict=True))
+        parts = []
+        for own, thinned, refitted in folds.refits(problem, posterior, len(ends)):
+            blind = thinned.chances.of(refitted, ends[own], slices[own]) / KEPT_SHARE
+            described = _Surroundings(thinned.sites).describe(ends[own], slices[own])
+            parts.append((np.flatnonzero(own), blind, *described))
+        rows, blind, counts, weights = map(np.concatenate, zip(*parts, strict=True))
         typical = weights[positive[rows]].mean(axis=0) + 1e-9
         columns = links.regressors(blind, counts, weights / typical)
         correction = Logistic.learn(columns[:, 0], columns, positive[rows], importance[rows])
@@ -145,7 +143,7 @@ class StackLinks:
             graph, index = stack[key], list(stack).index(key)
             ends = np.vstack([shared, stack._places[key][Paths(graph).closest(count)]])
             ends = np.vstack([ends, ends[:, ::-1]]) if graph.directed else np.sort(ends, axis=1)
-            ends = ends_of(np.unique(keys_of(ends[np.isin(ends, stack._places[key]).all(axis=1)])))
+            ends = distinct(ends[np.isin(ends, stack._places[key]).all(axis=1)])
             ends = ends[~self.around.is_edge(ends, np.full(len(ends), index))]
             chances, of_blocks = self.probabilities(ends, np.full(len(ends), index))
             for row in np.argsort(-chances, kind="stable")[: min(top, int((chances > 0).sum()))]:
@@ -157,22 +155,22 @@ class StackLinks:
 
 
 def _absent_pairs(
-    around: _Surroundings, random: np.random.Generator
+    around: _Surroundings, count: int, random: np.random.Generator
 ) -> tuple[Ends, Integers, Floats]:
     """Pairs of nodes, the slices in which they were seen absent, and how many each stands for.
 
     Pairs that some slice joins, and those near each other, are rare and tell most.
     """
     flat, stack = around.flat, around.sites.stack
-    never = ends_of(np.unique(keys_of(flat.draw(DRAWS_OF_EACH_KIND, random))))
-    draws = flat.expected_draws(DRAWS_OF_EACH_KIND, never, flat.describe(never)[1])
+    never = distinct(flat.draw(count, random))
+    of_never = flat.stands_for(count, never, flat.describe(never)[1])
     # Each pair is tried in a few slices, so that a small network still has many examples.
-    turns = int(np.clip(DRAWS_OF_EACH_KIND // (len(never) + 1), 1, 2 * len(stack)))
-    n_joined = min(DRAWS_OF_EACH_KIND, 2 * len(stack) * flat.graph.n_edges)
+    turns = int(np.clip(count // (len(never) + 1), 1, 2 * len(stack)))
+    n_joined = min(count, 2 * len(stack) * flat.graph.n_edges)
     joined = flat.graph.edges[random.integers(flat.graph.n_edges, size=n_joined)]
     ends = np.vstack([never.repeat(turns, axis=0), joined])
     stands_for = np.append(
-        (-1 / np.expm1(-draws) / turns).repeat(turns), [flat.graph.n_edges / n_joined] * n_joined
+        (of_never / turns).repeat(turns), [flat.graph.n_edges / n_joined] * n_joined
     )
     slices, kept = random.integers(len(stack), size=len(ends)), np.ones(len(ends), dtype=bool)
     for index, (key, graph) in enumerate(stack.items()):

@@ -40,8 +40,7 @@ class Sites:
         """For each slice, the site of each of its nodes."""
         if not self.in_time:
             return self._places
-        following = self.nodes.searchsorted(np.arange(self.stack.n_nodes)).astype(np.int32)
-        found = []
+        following, found = self._firsts.copy(), []
         for places in self._places:
             found.append(following[places])
             following[places] += 1
@@ -64,10 +63,18 @@ class Sites:
         """The sites of nodes in slices. An absent node has its last before, or its first."""
         if not self.in_time:
             return nodes.astype(np.int64)
-        width = np.int64(len(self.stack))
-        keys = self.nodes * width + self.snapshots
-        last = keys.searchsorted(nodes * width + slices, "right") - 1
-        return np.maximum(last, self.nodes.searchsorted(nodes))
+        last = self._keys.searchsorted(nodes * np.int64(len(self.stack)) + slices, "right") - 1
+        return np.maximum(last, self._firsts[nodes])
+
+    @cached_property
+    def _keys(self) -> Integers:
+        """A number for each site in time, which rises from site to site."""
+        return self.nodes * np.int64(len(self.stack)) + self.snapshots
+
+    @cached_property
+    def _firsts(self) -> Indices:
+        """The first site of each node."""
+        return self.nodes.searchsorted(np.arange(self.stack.n_nodes)).astype(np.int32)
 
     @cached_property
     def flattened(self) -> Graph:
