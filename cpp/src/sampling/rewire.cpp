@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -9,6 +10,7 @@ namespace {
 
 // Each edge is then offered about 16 swaps, and stays only if nearly all are barred.
 constexpr int steps_an_end = 4;
+constexpr int steps_at_once = 16;
 
 // The ends of the edges. Each stays at its node, and keeps its way: out, in or both. An arc whose
 // reverse is unobserved has ways of its own, and moves only among pairs that were seen so.
@@ -48,14 +50,15 @@ class Ends {
 
   // Each step is as likely as its reverse, so the chain looks the same backwards.
   void shuffle(Random& random, Control& control) {
-    const auto n_ends = static_cast<Count>(far_.size());
-    for (Count step = 0; step < steps_an_end * n_ends; ++step) {
-      if (step % 4096 == 0) control.check();
-      const Count end = random.below(n_ends);
-      if (ways_[end] == out && random.below(2) == 0) {
-        turn_cycle(end, random);
-      } else {
-        trade(end, alike_[kind(end)][random.below(alike_[kind(end)].size())]);
+    const Count n_steps = steps_an_end * static_cast<Count>(far_.size());
+    for (Count done = 0; done < n_steps; done += steps_at_once) {
+      if (done % (64 * steps_at_once) == 0) control.check();
+      for (const auto [end, other] : draw_steps(random)) {
+        if (other < 0) {
+          turn_cycle(end, random);
+        } else {
+          trade(end, other);
+        }
       }
     }
   }
@@ -71,6 +74,46 @@ class Ends {
   }
 
  private:
+  // Two ends that are to trade, or an end and -1 if its cycle is to turn.
+  using Step = std::array<Count, 2>;
+
+  // No step changes which steps can be drawn, so many are drawn at once. Each loop then asks for
+  // what the next one reads, and the waits for memory overlap.
+  std::array<Step, steps_at_once> draw_steps(Random& random) const {
+    std::array<Step, steps_at_once> steps{};
+    std::array<const Count*, steps_at_once> partners{};
+    for (Step& step : steps) {
+      step[0] = random.below(static_cast<Count>(far_.size()));
+      prefetch_end(step[0]);
+      __builtin_prefetch(&ways_[step[0]]);
+    }
+    for (int at = 0; at < steps_at_once; ++at) {
+      const Count end = steps[at][0];
+      if (ways_[end] == out && random.below(2) == 0) continue;
+      const std::vector<Count>& alike = alike_[kind(end)];
+      partners[at] = &alike[random.below(alike.size())];
+      __builtin_prefetch(partners[at]);
+    }
+    for (int at = 0; at < steps_at_once; ++at) {
+      steps[at][1] = partners[at] == nullptr ? -1 : *partners[at];
+      if (partners[at] != nullptr) prefetch_end(steps[at][1]);
+    }
+    for (const Step& step : steps) {
+      for (const Count end : step) {
+        if (end < 0) continue;
+        prefetch_end(twin_[end]);
+        __builtin_prefetch(&graph_.offsets[near_[end]]);
+        __builtin_prefetch(&graph_.offsets[far_[end]]);
+      }
+    }
+    return steps;
+  }
+  void prefetch_end(Count end) const {
+    __builtin_prefetch(&near_[end]);
+    __builtin_prefetch(&far_[end]);
+    __builtin_prefetch(&twin_[end]);
+  }
+
   std::size_t kind(Count end) const {
     return std::size_t{n_ways} * blocks_[near_[end]] + ways_[end];
   }
