@@ -26,8 +26,9 @@ void sample_neighbours(const Adjacency& graph, Node node, Node most, Node turn, 
   for (Count at = turn % stride; at < degree; at += stride) visit(row[at], stride);
 }
 
-// Calls visit(index, near, far, beside_far) for each pair. `far` is its end of higher degree, whose
-// neighbours are marked once for all its pairs, so that a pair with a hub is as quick as any.
+// Calls visit(index, near, far, shares) for each pair. `far` is its end of higher degree. `shares`
+// has one over the degree for each other neighbour of `far`, and 0 for all other nodes. It is
+// filled once for all pairs of `far`, so that a pair with a hub is as quick as any.
 template <class Visit>
 void for_each_pair(const Adjacency& graph, const std::vector<Edge>& pairs, Control& control,
                    Visit visit) {
@@ -49,16 +50,41 @@ void for_each_pair(const Adjacency& graph, const std::vector<Edge>& pairs, Contr
     order[places[ends(pairs[index]).second]++] = index;
   }
 
-  std::vector<Node> marked_by(graph.n_nodes(), -1);
-  Node marked = -1;
-  for (const std::size_t index : order) {
-    control.check();
-    const auto [near, far] = ends(pairs[index]);
-    if (std::exchange(marked, far) != far) {
-      for (const Node neighbour : graph.row(far)) marked_by[neighbour] = far;
+  std::vector<double> shares(graph.n_nodes(), 0);
+  for (std::size_t first = 0; first < order.size();) {
+    const Node far = ends(pairs[order[first]]).second;
+    for (const Node neighbour : graph.row(far)) shares[neighbour] = 1.0 / graph.degree(neighbour);
+    for (; first < places[far]; ++first) {
+      control.check();
+      const Node near = ends(pairs[order[first]]).first;
+      const double own = std::exchange(shares[near], 0);
+      visit(order[first], near, far, shares.data());
+      shares[near] = own;
     }
-    visit(index, near, far, [&](Node node) { return marked_by[node] == marked; });
+    for (const Node neighbour : graph.row(far)) shares[neighbour] = 0;
   }
+}
+
+// The sum of `shares` over the node's neighbours.
+double shares_around(const Adjacency& graph, Node node, Node turn, const double* shares) {
+  double sum = 0;
+  sample_neighbours(graph, node, most_neighbours, turn,
+                    [&](Node neighbour, double times) { sum += times * shares[neighbour]; });
+  return sum;
+}
+
+// The same, over those that are also neighbours of the hub.
+double shares_beside(const Adjacency& graph, Node node, Node hub, Node turn, const double* shares) {
+  double sum = 0;
+  sample_neighbours(graph, node, most_neighbours, turn, [&](Node neighbour, double times) {
+    // A bisection without branches, since half of those would be mispredicted.
+    const Node* found = graph.row(hub).first;
+    for (Node left = graph.degree(hub); left > 1; left -= left / 2) {
+      found += found[left / 2] <= neighbour ? left / 2 : 0;
+    }
+    sum += times * shares[neighbour] * static_cast<double>(*found == neighbour);
+  });
+  return sum;
 }
 
 // Sums by node, which are cleared in the time that they took to fill.
@@ -86,30 +112,30 @@ class SparseSums {
 std::vector<double> paths_of_two(const Adjacency& graph, const std::vector<Edge>& pairs,
                                  Control& control) {
   std::vector<double> sums(2 * pairs.size(), 0);
-  for_each_pair(graph, pairs, control, [&](std::size_t index, Node near, Node, auto beside_far) {
+  const auto count = [&](std::size_t index, Node near, Node, const double* shares) {
+    Node shared = 0;
+    double weight = 0;
     for (const Node middle : graph.row(near)) {
-      if (!beside_far(middle)) continue;
-      sums[2 * index] += 1;
-      sums[2 * index + 1] += 1.0 / graph.degree(middle);
+      shared += shares[middle] > 0 ? 1 : 0;
+      weight += shares[middle];
     }
-  });
+    sums[2 * index] = shared;
+    sums[2 * index + 1] = weight;
+  };
+  for_each_pair(graph, pairs, control, count);
   return sums;
 }
 
 std::vector<double> paths_of_three(const Adjacency& graph, const std::vector<Edge>& pairs,
                                    Control& control) {
   std::vector<double> sums(pairs.size(), 0);
-  const auto count = [&](std::size_t index, Node near, Node far, auto beside_far) {
+  const auto count = [&](std::size_t index, Node near, Node far, const double* shares) {
     sample_neighbours(graph, near, most_neighbours, far, [&](Node first, double times) {
       if (first == far) return;
-      // The second node is beside both `first` and `far`. A hub is searched, and not sampled.
+      // A hub is searched, and not sampled.
       const bool hub = graph.degree(first) > std::max(most_neighbours, graph.degree(far));
-      double weight = 0;
-      sample_neighbours(
-          graph, hub ? far : first, most_neighbours, near, [&](Node second, double again) {
-            const bool closes = hub ? graph.connected(first, second) : beside_far(second);
-            if (closes && second != near) weight += again / graph.degree(second);
-          });
+      const double weight = hub ? shares_beside(graph, far, first, near, shares)
+                                : shares_around(graph, first, near, shares);
       sums[index] += times * weight / graph.degree(first);
     });
   };
