@@ -21,7 +21,7 @@ from sbmkit.attributes import Attribute, Categories
 from sbmkit.files.frames import UNTITLED
 from sbmkit.files.source import describe, errors_naming
 from sbmkit.files.writing import format_suffix
-from sbmkit.node_data import join_node_table
+from sbmkit.node_data import join_node_table, not_found
 from sbmkit.partition import look_up, named_labels
 
 # A table with more columns, all of numbers, is one matrix and not so many attributes.
@@ -123,10 +123,7 @@ def _of_file(
     path: str | os.PathLike[str], names: Sequence[Hashable], own: Mapping[str, Sequence[Any]]
 ) -> Iterator[Column | Matrix]:
     if not os.path.exists(path):
-        known = f"the {listing(list(own), 'attribute', most=20)}" if own else "no attributes"
-        raise ValueError(
-            f"{describe(path)} is neither a node attribute nor a file; the graph has {known}"
-        )
+        raise not_found(path, own)
     if format_suffix(path) != ".mtx":
         yield from _of_table(join_node_table(names, path, Options()))
         return

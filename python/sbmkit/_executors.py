@@ -122,19 +122,35 @@ def _run_until_cancelled[Outcome](task: Task[Outcome]) -> Outcome:
         ended.set()
 
 
-def _run_on_piece(piece: Any, work: Callable[[Any, Any], Any], data: Any) -> Any:
-    return _run_until_cancelled(lambda _: work(data, piece))
+class _Shared:
+    """A pickled value on a worker. Each thread unpickles it once, and so has a copy of its own in
+    which to keep what it derives."""
+
+    def __init__(self, parcel: bytes) -> None:
+        self._parcel, self._of_thread = parcel, threading.local()
+
+    @property
+    def value(self) -> Any:
+        if not hasattr(self._of_thread, "value"):
+            self._of_thread.value = pickle.loads(self._parcel)
+        return self._of_thread.value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shared, (self._parcel,)
+
+    def __sizeof__(self) -> int:
+        return len(self._parcel)  # By this Dask judges the cost of keeping and moving it.
 
 
-def _itself(value: Any) -> Any:
-    return value
+def _run_on_piece(piece: Any, work: _Shared, data: _Shared) -> Any:
+    return _run_until_cancelled(lambda _: work.value(data.value, piece))
 
 
-def _pickled(function: Callable[..., Any]) -> bytes:
+def _pickled(value: Any) -> bytes:
     import cloudpickle  # type: ignore[import-untyped]
 
     try:
-        parcel: bytes = cloudpickle.dumps(function)
+        parcel: bytes = cloudpickle.dumps(value)
     except (TypeError, pickle.PicklingError) as error:
         raise TypeError(f"the work cannot be sent to a cluster: {error}") from error
     return parcel
@@ -239,13 +255,13 @@ class Cluster:
 
         `Client.scatter` needs a worker at once, and its data are lost when that worker dies.
         """
-        parcels = [_pickled(partial(_itself, value)) for value in values]
+        parcels = [_pickled(value) for value in values]
         digests = [hashlib.sha256(parcel).digest() for parcel in parcels]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # It advises `scatter`.
             self._shared = {
                 digest: self._shared.get(digest)
-                or self._client.submit(self._call, parcel, pure=False)
+                or self._client.submit(self._call, _pickled(_Shared), parcel, pure=False)
                 for digest, parcel in zip(digests, parcels, strict=True)
             }
         return [self._shared[digest] for digest in digests]

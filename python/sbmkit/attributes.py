@@ -1,4 +1,4 @@
-"""What is known of each node, sorted into categories, numbers, vectors and words."""
+"""What is known of each node, sorted into categories, numbers and words."""
 
 import math
 from collections.abc import Hashable, Sequence

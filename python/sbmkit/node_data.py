@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
@@ -33,11 +33,7 @@ def resolve_truth(
     if isinstance(truth, str) and truth in graph.attributes:
         origin, labels = f"attribute {quoted(truth)}", list(graph.attributes[truth])
     elif truth != "-" and not os.path.exists(truth):
-        known = listing(list(graph.attributes), "attribute", most=20)
-        raise ValueError(
-            f"{origin} is neither a file nor a node attribute; the graph has "
-            + (f"the {known}" if graph.attributes else "no attributes")
-        )
+        raise not_found(truth, graph.attributes)
     elif isinstance(given := read_labels(truth, **options), list):
         if len(labels := given) != graph.n_nodes:
             raise ValueError(f"{origin} has {len(given):,} labels for {graph.n_nodes:,} nodes")
@@ -53,6 +49,16 @@ def resolve_truth(
         remarks.append(f"no label for {counted(graph.n_nodes - len(found), 'node')}")
     note(origin, remarks)
     return found
+
+
+def not_found(source: PathLike, attributes: Collection[str]) -> ValueError:
+    """The error for a text that should have named a file or one of these node attributes."""
+    known = (
+        f"the {listing(list(attributes), 'attribute', most=20)}" if attributes else "no attributes"
+    )
+    return ValueError(
+        f"{describe(source)} is neither a file nor a node attribute; the graph has {known}"
+    )
 
 
 def join_node_table(

@@ -258,7 +258,7 @@ def test_a_normal_score_is_the_mean_over_its_ranks():
 @pytest.mark.parametrize(
     ("options", "error", "message"),
     [
-        ({"attributes": "colour"}, ValueError, "colour is neither a node attribute nor a file"),
+        ({"attributes": "colour"}, ValueError, "colour is neither a file nor a node attribute"),
         ({"attributes": np.ones((3, 2))}, ValueError, r"each of 4 nodes.*shape \(3, 2\)"),
         ({"attributes": {"x": [1, 2]}}, ValueError, "'x' has 2 values for 4 nodes"),
         ({"attributes": {"x": {"far": 1}}}, ValueError, "'x' names none of the"),

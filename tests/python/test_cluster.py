@@ -3,6 +3,7 @@ import os
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -133,6 +134,13 @@ def test_data_reach_a_worker_once_however_many_tasks_use_them(client):
     cluster = executors.Cluster(client)
     seen = cluster.map(count_uses, [], range(5)) + cluster.map(count_uses, [], range(5))
     assert len(set(seen)) == 10
+
+
+def test_threads_of_a_worker_share_no_copy_of_the_data():
+    shared = executors._Shared(executors._pickled([]))
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: shared.value.append(1)).result()
+    assert shared.value == []
 
 
 def test_a_worker_killed_mid_run_loses_nothing(client, tmp_path):

@@ -170,7 +170,7 @@ def test_odd_attributes_do_no_harm():
     assert bare.explain().empty
     assert bare.explain().dtypes.equals(table.dtypes)
     assert explaining.marks(bare).empty
-    with pytest.raises(ValueError, match="neither a node attribute nor a file"):
+    with pytest.raises(ValueError, match="neither a file nor a node attribute"):
         result.explain("height")
 
 

@@ -53,7 +53,7 @@ def test_the_command_uses_a_saved_fit_as_it_would_a_new_one(command, monkeypatch
         ("infer.nc --check", "--check has no meaning for infer.nc"),
         ("edges.csv --init fit.nc -o fit.nc", "is an input"),
         ("edges.csv --attributes group,nodes.csv -o nodes.csv", "is an input"),
-        ("edges.csv --attributes colour", "colour is neither a node attribute nor a file"),
+        ("edges.csv --attributes colour", "colour is neither a file nor a node attribute"),
         ("edges.csv --attributes x --sizes 36 --probabilities 0.2", "--attributes has no meaning"),
     ],
 )

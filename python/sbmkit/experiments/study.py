@@ -140,7 +140,7 @@ class _Search:
         # A share near 1 takes many graphs to tell from 1.
         enough = max(_CHECK_INSTANCES, math.ceil(3 / (1 - self.goals.get("detection_rate", 0))))
         for attempt in itertools.count(1):
-            trial = self._fresh_trial(value)
+            trial = self._fresh_trial(value, self.fit_options)
             for quarter in range(1, 5):
                 if (lead := self._lead(trial, enough * quarter // 4)) < -1:
                     break
@@ -154,16 +154,19 @@ class _Search:
         return Study(lead >= 1, family.quantity, value, family.model_at(value), found)
 
     def _seems_enough(self, value: float) -> bool:
-        trial = self._fresh_trial(value)
+        options = self.fit_options
+        if "accuracy" not in self.goals and options.get("method", "auto") == "auto":
+            options = {"sweeps": 1} | options  # A verdict does not rest on the chains.
+        trial = self._fresh_trial(value, options)
         for instances in _SEARCH_INSTANCES:
             if abs(lead := self._lead(trial, instances)) >= 2:
                 break
         return lead >= 0.5  # About what the check will ask of its larger sample.
 
-    def _fresh_trial(self, value: float) -> Trial:
+    def _fresh_trial(self, value: float, fit_options: dict[str, Any]) -> Trial:
         self.trials += 1
         seed = side_seed(self.seed, f"trial {self.trials}") >> 32
-        return Trial(self.family.model_at(value), seed, self.fit_options)
+        return Trial(self.family.model_at(value), seed, fit_options)
 
     def _lead(self, trial: Trial, instances: int) -> float:
         """The standard errors by which this many graphs beat the hardest goal."""

@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import pairwise
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from sbmkit._arguments import Floats, Integers
 from sbmkit._text import shortened
 from sbmkit._values import missing, objects
+from sbmkit.attributes import Numbers, of_column
 from sbmkit.graph import Graph
 from sbmkit.inference.tables import group_values
 from sbmkit.partition import LabelsLike, number_labels
@@ -39,8 +39,9 @@ class Categories:
         if not all(issubclass(kind, Hashable) for kind in set(map(type, values))):
             values = objects(list(map(str, values)))
         found = number_labels(values)
-        if found.max() >= len(CATEGORIES) and _is_measurement(values, found):
-            found, names = _quantile_classes(values.astype(np.float64))
+        typed = of_column(title, values.tolist()) if found.max() >= len(CATEGORIES) else None
+        if isinstance(typed, Numbers):
+            found, names = _quantile_classes(typed.values)
             colours = ordered_colours(len(names))
         else:
             found, names, colours = _commonest_classes(values, found)
@@ -61,14 +62,6 @@ class Categories:
         width = len(self.names)
         cells = np.bincount(labels * width + self.codes, minlength=n_groups * width)
         return cells.reshape(n_groups, width)
-
-
-def _is_measurement(values: NDArray[Any], codes: Integers) -> bool:
-    """Whole numbers that run from 0 or 1 without a gap are taken for the numbers of groups."""
-    if not all(issubclass(kind, Real) for kind in set(map(type, values.tolist()))):
-        return False
-    offsets = values.astype(np.float64) - codes
-    return not ((offsets == 0).all() or (offsets == 1).all())
 
 
 def _quantile_classes(numbers: Floats) -> tuple[Integers, list[str]]:

@@ -10,13 +10,13 @@ from sbmkit._arguments import Floats, one_number, within
 from sbmkit.model import (
     ROUNDING,
     SBM,
-    contrast_range,
     inner_pairs,
-    inner_share,
     modular_probabilities,
     pair_counts,
     require_sbm,
 )
+from sbmkit.model import contrast_range as contrast_range
+from sbmkit.model import inner_share as inner_share
 from sbmkit.theory._checks import Values, node_counts, plain
 from sbmkit.theory._terms import Terms
 from sbmkit.theory.pairs import BlockPairs

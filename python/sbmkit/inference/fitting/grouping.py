@@ -106,10 +106,16 @@ class Likeness:
         sent, received = np.sqrt(flows.sum(axis=1)), np.sqrt(flows.sum(axis=0))
         symmetric = not (graph.directed or has_sides(graph))
         scaled = flows / (np.outer(sent, received) + 1e-12)
-        left, values, right = np.linalg.svd(scaled, hermitian=symmetric)
-        ways = [(sent, left), (received, right.T)][: 2 - symmetric]
-        observed = sum(np.outer(roots, roots) * ((axes * values) @ axes.T) for roots, axes in ways)
-        expected = sum(np.outer(roots, roots) ** 2 for roots, _ in ways) / flows.sum()
+        if symmetric:
+            values, axes = np.linalg.eigh(scaled)
+            ways = [(sent, axes)]
+        else:
+            left, values, right = np.linalg.svd(scaled)
+            ways = [(sent, left), (received, right.T)]
+        # A matrix times its own transpose takes half the work of any other product.
+        halves = [roots[:, None] * axes * np.sqrt(np.abs(values)) for roots, axes in ways]
+        observed = sum(half @ half.T for half in halves)
+        expected = sum(np.outer(roots**2, roots**2) for roots, _ in ways) / flows.sum()
         return cls(np.asarray(observed), np.asarray(expected), sides)
 
     def groups(self, resolution: float, seed: int) -> Integers:

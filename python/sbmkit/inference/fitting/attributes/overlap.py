@@ -10,7 +10,7 @@ import numpy as np
 
 from sbmkit._arguments import Floats, Integers
 from sbmkit.attributes import Words
-from sbmkit.inference.fitting.attributes.profiles import Profiles
+from sbmkit.inference.fitting.attributes import profiles
 from sbmkit.inference.fitting.attributes.sources import Source
 from sbmkit.inference.fitting.problem import Problem
 
@@ -28,7 +28,7 @@ def design_effect(problem: Problem, source: Source, labels: Integers) -> float:
     of_sum = of_difference = 1e-9
     for _ in range(_HALVINGS):
         halved, lengths = _in_halves(problem, source, random)
-        fields = Profiles(halved, labels).fields(nodes)
+        fields = profiles.of(halved, labels).fields(nodes)
         first, second = (
             _errors(own, length[nodes], labels[nodes], shares)
             for own, length in zip(fields, lengths, strict=True)

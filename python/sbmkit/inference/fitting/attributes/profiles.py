@@ -1,5 +1,6 @@
 """How the attributes are spread over given blocks, and what they then say of each node."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,18 +13,19 @@ from sbmkit.inference.fitting.problem import Problem
 _CELLS_AT_ONCE = 2_000_000
 
 
-class Profiles:
-    """Of a partition. `gains` has, for each source, the nats saved on each of its variables."""
+class Profiles(ABC):
+    """`gains` has, for each source, the nats saved on each of its variables."""
 
-    def __init__(self, problem: Problem, labels: Integers) -> None:
-        self.problem, self.labels = problem, labels
-        self._core = _core.attributes.Profiles(problem.network, labels, int(labels.max()) + 1)
-        self._sizes = np.bincount(labels).astype(float)
-        self.gains = self._by_source(self._core.gains())
+    def __init__(
+        self, problem: Problem, labels: Integers, sizes: Floats, gains: Sequence[float]
+    ) -> None:
+        self.problem, self.labels, self._sizes = problem, labels, sizes
+        ends = np.cumsum([len(each.variables) for each in problem.sources], dtype=np.int64)
+        self.gains: list[Floats] = np.split(np.array(gains), ends)[:-1]
 
+    @abstractmethod
     def fields(self, nodes: Integers) -> Floats:
         """For each source, node and block: the log likelihood, by what the other nodes tell."""
-        return self._core.fields(nodes)
 
     def log_priors(self, nodes: Integers) -> Floats:
         """For each of the nodes and each block: its share of the node's side."""
@@ -52,22 +54,30 @@ class Profiles:
         sides = np.bincount(self.problem.one_block)
         return float(sides @ np.log(sides) - self._sizes @ np.log(self._sizes + 1e-300))
 
+    @abstractmethod
+    def _own(self, fields: Floats, nodes: Integers) -> float:
+        """The sum of the nodes' fields in their own blocks."""
+
+
+class _OfPartition(Profiles):
+    def __init__(self, problem: Problem, labels: Integers) -> None:
+        self._core = _core.attributes.Profiles(problem.network, labels, int(labels.max()) + 1)
+        super().__init__(problem, labels, np.bincount(labels).astype(float), self._core.gains())
+
+    def fields(self, nodes: Integers) -> Floats:
+        return self._core.fields(nodes)
+
     def _own(self, fields: Floats, nodes: Integers) -> float:
         return float(fields[np.arange(len(nodes)), self.labels[nodes]].sum())
 
-    def _by_source(self, gains: Sequence[float]) -> list[Floats]:
-        ends = np.cumsum([len(each.variables) for each in self.problem.sources], dtype=np.int64)
-        return np.split(np.array(gains), ends)[:-1]
 
-
-class WeakProfiles(Profiles):
-    """The same of belief propagation's marginals, but with one field for all sources."""
+class _OfMarginals(Profiles):
+    """Those of belief propagation, with one field for all sources."""
 
     def __init__(self, problem: Problem, weak: WeakBlocks) -> None:
-        self.problem, self.labels, self._weak = problem, weak.labels, weak
-        self._sizes = weak.marginals.sum(axis=0)
+        self._weak = weak
         gains, self._fields = _core.attributes.of_marginals(problem.network, weak.marginals)
-        self.gains = self._by_source(gains)
+        super().__init__(problem, weak.labels, weak.marginals.sum(axis=0), gains)
 
     def fields(self, nodes: Integers) -> Floats:
         return self._fields.reshape(1, len(self.labels), -1)[:, nodes].astype(np.float64)
@@ -79,5 +89,5 @@ class WeakProfiles(Profiles):
         return float(np.sum(fields * self._weak.marginals[nodes]))
 
 
-def of(problem: Problem, labels: Integers, weak: WeakBlocks | None) -> Profiles:
-    return WeakProfiles(problem, weak) if weak else Profiles(problem, labels)
+def of(problem: Problem, labels: Integers, weak: WeakBlocks | None = None) -> Profiles:
+    return _OfMarginals(problem, weak) if weak else _OfPartition(problem, labels)

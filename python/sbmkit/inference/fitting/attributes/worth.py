@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from sbmkit._arguments import Floats, Integers
-from sbmkit.inference.fitting.attributes.profiles import Profiles
+from sbmkit.inference.fitting.attributes import profiles
 from sbmkit.inference.fitting.attributes.sources import Source, in_quantiles
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
 
@@ -41,7 +41,7 @@ def sorted_out(
 
 
 def _gains(problem: Problem, source: Source, labels: Integers) -> Floats:
-    return Profiles(problem.with_sources([source]), labels).gains[0]
+    return profiles.of(problem.with_sources([source]), labels).gains[0]
 
 
 def _calibrated(problem: Problem, labels: Integers) -> Floats:
@@ -53,11 +53,11 @@ def _calibrated(problem: Problem, labels: Integers) -> Floats:
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 
-    n_sources, profiles = len(problem.sources), Profiles(problem, labels)
+    n_sources, found = len(problem.sources), profiles.of(problem, labels)
     count = np.clip(_MOST_CELLS / n_sources / (labels.max() + 1), _FEWEST_NODES, _MOST_NODES)
     linked = np.flatnonzero(problem.has_edges)
     nodes = np.random.default_rng(problem.stream("worth")).permutation(linked)[: int(count)]
-    fields, priors = profiles.fields(nodes), profiles.log_priors(nodes)
+    fields, priors = found.fields(nodes), found.log_priors(nodes)
     fields -= fields[:, np.arange(len(nodes)), labels[nodes]][:, :, None]
 
     def loss(worths: Floats) -> tuple[float, Floats]:

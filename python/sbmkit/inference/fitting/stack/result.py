@@ -111,7 +111,7 @@ class StackFit(Fit):
 
     @cached_property
     def _samples_of_model(self) -> list[Any]:
-        drawn = self._draws[:_MOST_SAMPLES_OF_A_MODEL] if self._propagated else self._kept
+        drawn = self._drawn(_MOST_SAMPLES_OF_A_MODEL) if self._propagated else self._kept
         return [self._with_own_blocks(each) for each in drawn] or [self.labels]
 
     @property
