@@ -112,7 +112,7 @@ def place(result):
     """Copies of a twentieth of the nodes."""
     table = _network(result).to_pandas()
     table = table[table["source"].isin(table["source"].unique()[::20])]
-    return result.place(table.assign(source="new " + table["source"].astype(str)))
+    return result.place(table.assign(source=table["source"] + _network(result).n_nodes))
 
 
 def draw_and_save(plot, result, path):

@@ -71,6 +71,8 @@ class Options:
     decimal: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+    has_new_nodes: bool = False
+    """Whether the edges add nodes to a fit, so that a few names among numbers are no slip."""
 
     def __post_init__(self) -> None:
         for name in ("directed", "bipartite", "header"):

@@ -27,6 +27,12 @@ def placed_in_fit(graph, n_old, **options):
     return result, result.place(table)
 
 
+def test_a_table_may_give_one_name_among_numbered_nodes(fit):
+    friends = np.flatnonzero(fit.labels == 1)[:20]
+    placed = fit.place(pd.DataFrame({"source": "ann", "target": friends}))
+    assert placed.block.to_dict() == {"ann": 1}
+
+
 def test_every_form_of_the_edges_gives_the_same_blocks(fit, tmp_path):
     before, placed = fit.labels.copy(), fit.place(NEW)
     assert placed.index.tolist() == list(range(400, 450))

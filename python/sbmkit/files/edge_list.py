@@ -78,7 +78,7 @@ def read_edge_list(
     if declared is not None:
         adopt_declared(network, declared)
     else:
-        settle_names(network, cells, options.text_names)
+        settle_names(network, cells, options)
     if konect and konect[1] == b"asym":
         network.directed = True
     if sides is not None:

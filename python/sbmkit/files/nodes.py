@@ -9,7 +9,7 @@ import numpy as np
 
 from sbmkit import _core
 from sbmkit._network import Network
-from sbmkit._options import Reading, Unsettled
+from sbmkit._options import Options, Reading, Unsettled
 from sbmkit._text import listing, quoted
 from sbmkit.files.columns import AS_NOMINATIONS
 from sbmkit.files.names import Declaration, merge_spellings, typed, unguarded, whole_values
@@ -46,19 +46,19 @@ def number_nodes(cells: Cells, source: int, target: int) -> Network:
     return Network(distinct.tolist(), codes)
 
 
-def settle_names(network: Network, cells: Cells, text_names: bool) -> None:
+def settle_names(network: Network, cells: Cells, options: Options) -> None:
     """Reads numbers as integers, and merges the spellings of a name that look the same."""
     if isinstance(network.names[0], str):
         texts: Any = network.names
-        renamed: Sequence[Any] | None = None if text_names else whole_values(texts)
+        renamed: Sequence[Any] | None = None if options.text_names else whole_values(texts)
         if renamed is None:
-            if not text_names:
-                _refuse_other_values(texts)
+            if not options.text_names:
+                _refuse_other_values(texts, options)
                 network.remarks += ["took NA as the name of a node"] * ("NA" in texts)
             renamed = merge_spellings(texts, "name", network.remarks)
         if renamed != texts:
             _rename(network, renamed, sorted(set(renamed)))
-    if text_names:
+    if options.text_names:
         network.names = list(map(str, network.names))
     elif cells.table.is_typed:
         restore_names(network, cells.given_names if cells.top < 2 else [0, *cells.given_names])
@@ -75,7 +75,7 @@ def restore_names(network: Network, given: list[Any]) -> None:
         network.names = [originals.get(str(name), name) for name in network.names]
 
 
-def _refuse_other_values(texts: list[str]) -> None:
+def _refuse_other_values(texts: list[str], options: Options) -> None:
     """Error values, halves of a pair, fractions and a few words among numbers are seldom nodes."""
     if errors := list(filter(_SPREADSHEET_ERROR.fullmatch, texts[: bisect_left(texts, "$")])):
         raise Unsettled(f"a spreadsheet's {listing(errors, 'error')} stands for a node", _AS_NAMES)
@@ -87,7 +87,7 @@ def _refuse_other_values(texts: list[str]) -> None:
         if 2 * sum("." in text and is_number(text) for text in texts) > len(texts):
             raise Unsettled(f"the nodes would be fractions, such as {quoted(middle)}", _AS_NAMES)
         strays = [text for text in texts if not text.lstrip("-").removesuffix(".0").isdecimal()]
-        if 0 < len(strays) <= 4 and len(texts) > 6 + 6 * len(strays):
+        if 0 < len(strays) <= 4 and len(texts) > 6 + 6 * len(strays) and not options.has_new_nodes:
             raise Unsettled(f"all nodes are numbers except {listing(strays, 'node')}", _AS_NAMES)
 
 

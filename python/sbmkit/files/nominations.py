@@ -60,7 +60,7 @@ def read_nominations(table: Table, header: Header, options: Options) -> Network 
     network = Network(names, np.array(pairs), directed=True, remarks=header.remarks)
     network.remarks += ["read as nominations (see --format)"] * (not required)
     network.remarks += [f"took {listing(sorted(nobody), 'code')} to mean nobody"] * bool(nobody)
-    settle_names(network, cells, options.text_names)
+    settle_names(network, cells, options)
     nodes, network.ends = network.ends[: len(respondents), 0], network.ends[len(respondents) :]
 
     silent = np.setdiff1d(np.arange(len(network.names)), nodes).tolist()

@@ -154,7 +154,7 @@ def _of_any(edges: Any) -> Network:
     is_array = isinstance(edges, list | tuple | set | np.ndarray)
     first = next(iter(edges), ()) if is_array and np.iterable(edges) else ()
     is_list = isinstance(first, Sized) and len(first) in (2, 3)
-    found = _read(edges, Options(format="edgelist" if is_list else None))
+    found = _read(edges, Options(format="edgelist" if is_list else None, has_new_nodes=True))
     found.is_table |= is_list
     return found
 
@@ -164,7 +164,7 @@ def _by_slice(edges: Any, old: Graph | Stack) -> Network | None:
     if isinstance(old, Stack):
         options: dict[str, Any] = {_title(old): _title(old)}
         with suppress(ValueError):
-            return _read(edges, Options(**options))
+            return _read(edges, Options(**options, has_new_nodes=True))
     return None
 
 
