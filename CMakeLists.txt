@@ -4,6 +4,13 @@ file(STRINGS pyproject.toml version_line REGEX "^version = ")
 string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(sbmkit VERSION ${version} LANGUAGES CXX)
 
+# The vector code is written in GCC's vector types, and the random numbers use its 128-bit integers.
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang|IntelLLVM" OR (WIN32 AND NOT MINGW))
+  message(FATAL_ERROR
+          "sbmkit needs GCC or Clang, and cannot be built with ${CMAKE_CXX_COMPILER}. On Windows, "
+          "install MinGW-w64 for UCRT, put its bin folder on PATH and set CXX=g++. See docs/cpp.md.")
+endif()
+
 option(SBMKIT_CLI "Build the sbm-mcmc program" ON)
 option(SBMKIT_PYTHON "Build the Python extension (needs pybind11)" OFF)
 option(SBMKIT_TESTS "Build the C++ tests (needs doctest)" OFF)
@@ -21,6 +28,15 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 # Fused multiply-adds round differently, and one seed must give one result on every processor.
 add_compile_options(-Wall -Wextra -Wno-psabi -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(MINGW)
+  # The extension and the programs then need no DLL of the compiler's.
+  add_link_options(-static)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    # GCC moves AVX registers as if the stack were aligned to 32 bytes, but Windows aligns it to 16
+    # (GCC bug 54412).
+    add_compile_options(-Wa,-muse-unaligned-vector-move)
+  endif()
+endif()
 if(SBMKIT_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -1,21 +1,17 @@
 #include "arguments.hpp"
 
-#include <getopt.h>
-
 #include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <sstream>
 #include <stdexcept>
 #include <string_view>
+#include <utility>
 
 namespace sbmkit::cli {
 namespace {
 
 using Texts = std::vector<std::string>;
-
-// What getopt_long returns for a long flag is this, plus its place in the table.
-constexpr int first_code = 256;
 
 std::string joined(const Texts& texts, const char* between) {
   std::string all;
@@ -47,78 +43,79 @@ void add_items(const std::string& word, Texts& items) {
   }
 }
 
-void refuse_if_ambiguous(const std::string& word, const std::vector<Flag>& flags) {
-  const std::string typed = word.substr(0, word.find('='));
-  Texts matches;
+// The flag with this name, or else the only one that starts with it; null if there is none.
+const Flag* named(const std::string& typed, const std::vector<Flag>& flags) {
+  std::vector<const Flag*> matches;
   for (const Flag& flag : flags) {
-    const std::string name = std::string("--") + flag.name;
-    if (typed.size() > 2 && name.compare(0, typed.size(), typed) == 0) matches.push_back(name);
+    const std::string_view name = flag.name;
+    // --h asks for help, and is not short for --history.
+    if (name == typed || (name == "help" && typed == "h")) return &flag;
+    if (!typed.empty() && name.substr(0, typed.size()) == typed) matches.push_back(&flag);
   }
-  if (matches.size() < 2) return;
-  throw std::invalid_argument(typed + " could mean " + matches[0] + " or " + matches[1]);
+  if (matches.size() < 2) return matches.empty() ? nullptr : matches[0];
+  throw std::invalid_argument("--" + typed + " could mean --" + matches[0]->name + " or --" +
+                              matches[1]->name);
 }
 
 }  // namespace
 
-Arguments::Arguments(const std::vector<Flag>& flags, int argc, char** argv) {
-  std::string letters = "+:";  // Keep the order of the words, and leave the messages to us.
-  std::vector<option> names{{"h", optional_argument, nullptr, 'h'}};  // Not short for --history.
-  for (const Flag& flag : flags) {
-    const bool is_switch = flag.takes == Takes::nothing;
-    if (flag.letter != 0) letters.append(1, flag.letter).append(is_switch ? "" : ":");
-    names.push_back({flag.name, is_switch ? optional_argument : required_argument, nullptr,
-                     first_code + static_cast<int>(&flag - flags.data())});
-  }
-  names.push_back({});
-  const auto flag_of = [&](int code) -> const Flag& {
-    if (code >= first_code) return flags[code - first_code];
-    return *std::find_if(flags.begin(), flags.end(),
-                         [&](const Flag& flag) { return flag.letter == code; });
-  };
-
-  while (optind < argc) {
-    const std::string word = argv[optind];
-    if (word == "--") {
-      if (optind + 1 < argc) strays_.insert(strays_.end(), argv + optind, argv + argc);
-      break;
-    }
+Arguments::Arguments(const std::vector<Flag>& flags, const Texts& words)
+    : unread_(words.begin(), words.end()) {
+  while (!unread_.empty() && unread_.front() != "--") {
+    const std::string word = next_word();
     if (is_value(word)) {
-      strays_.emplace_back(argv[optind++]);
-      continue;
-    }
-    optarg = nullptr;
-    const int code = getopt_long(argc, argv, letters.c_str(), names.data(), nullptr);
-    if (code == ':') throw lacks_value(flag_of(optopt));
-    if (code != '?') {
-      take_values(flag_of(code), argc, argv);
+      strays_.push_back(word);
     } else if (word[1] == '-') {
-      refuse_if_ambiguous(word, flags);
-      strays_.push_back(word);
-    } else if (strays_.empty() || strays_.back() != word) {
-      strays_.push_back(word);
+      take_long_flag(word, flags);
+    } else {
+      take_letters(word, flags);
+    }
+  }
+  if (unread_.size() > 1) strays_.insert(strays_.end(), unread_.begin(), unread_.end());
+}
+
+std::string Arguments::next_word() {
+  std::string word = std::move(unread_.front());
+  unread_.pop_front();
+  return word;
+}
+
+void Arguments::take_long_flag(const std::string& word, const std::vector<Flag>& flags) {
+  const std::size_t equals = std::min(word.find('='), word.size());
+  const Flag* flag = named(word.substr(2, equals - 2), flags);
+  if (flag == nullptr) return strays_.push_back(word);
+  take_values(*flag, word.substr(std::min(equals + 1, word.size())));
+}
+
+void Arguments::take_letters(const std::string& word, const std::vector<Flag>& flags) {
+  for (std::size_t at = 1; at < word.size(); ++at) {
+    const auto flag = std::find_if(flags.begin(), flags.end(),
+                                   [&](const Flag& each) { return each.letter == word[at]; });
+    if (flag == flags.end()) {
+      if (strays_.empty() || strays_.back() != word) strays_.push_back(word);
+    } else if (flag->takes == Takes::nothing) {
+      take_values(*flag, "");
+    } else {
+      return take_values(*flag, word.substr(at + 1));
     }
   }
 }
 
-void Arguments::take_values(const Flag& flag, int argc, char** argv) {
+void Arguments::take_values(const Flag& flag, const std::string& attached) {
   Texts& values = values_[flag.name];
-  const bool is_bare = optarg == nullptr || (*optarg == '\0' && optarg != argv[optind - 1]);
-  if (flag.takes == Takes::nothing) {
-    values.emplace_back(is_bare ? "true" : optarg);
-    return;
-  }
-  const auto add = [&](const char* word) {
+  if (flag.takes == Takes::nothing) return values.push_back(attached.empty() ? "true" : attached);
+  const auto add = [&](const std::string& word) {
     flag.takes == Takes::list ? add_items(word, values) : values.push_back(word);
   };
   const std::size_t before = values.size();
-  if (!is_bare) add(optarg);
+  if (!attached.empty()) add(attached);
   while (values.size() == before) {
-    if (optind == argc) throw lacks_value(flag);
-    add(argv[optind++]);
+    if (unread_.empty()) throw lacks_value(flag);
+    add(next_word());
   }
   if (flag.takes != Takes::list) return;
-  while (optind < argc && is_value(argv[optind])) add(argv[optind++]);
-  if (optind < argc && std::string_view(argv[optind]) == "--") ++optind;
+  while (!unread_.empty() && is_value(unread_.front())) add(next_word());
+  if (!unread_.empty() && unread_.front() == "--") unread_.pop_front();
 }
 
 const std::string& Arguments::text(const std::string& name) const {

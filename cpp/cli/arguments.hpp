@@ -1,6 +1,7 @@
-// A command line read with getopt_long, in which an option may take a list of values.
+// A command line in the GNU style, in which an option may take a list of values.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <string>
 #include <vector>
@@ -21,7 +22,7 @@ struct Flag {
 /// or is given as "[a, b]". Everything throws std::invalid_argument for a bad command line.
 class Arguments {
  public:
-  Arguments(const std::vector<Flag>& flags, int argc, char** argv);
+  Arguments(const std::vector<Flag>& flags, const std::vector<std::string>& words);
 
   bool has(const std::string& name) const { return values_.count(name) != 0; }
   /// Of a flag that was given.
@@ -36,8 +37,13 @@ class Arguments {
   void refuse_strays() const;
 
  private:
-  void take_values(const Flag& flag, int argc, char** argv);
+  std::string next_word();
+  void take_long_flag(const std::string& word, const std::vector<Flag>& flags);
+  void take_letters(const std::string& word, const std::vector<Flag>& flags);
+  /// `attached` is the value in the flag's own word, as in -t5 or --seed=1, or is empty.
+  void take_values(const Flag& flag, const std::string& attached);
 
+  std::deque<std::string> unread_;
   std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> strays_;
 };

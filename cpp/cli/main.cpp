@@ -1,6 +1,4 @@
 // sbm-mcmc: the canonical sampler as a program of its own.
-#include <unistd.h>
-
 #include <algorithm>
 #include <charconv>
 #include <chrono>
@@ -15,6 +13,7 @@
 #include "canonical/search.hpp"
 #include "options.hpp"
 #include "sbmkit/edge_list.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::cli {
 namespace {
@@ -84,7 +83,8 @@ std::string describe(const Options& options, const Model& model, const Sampling&
 
 // After a second, shows the percentage done on a terminal. The next line writes over it.
 Control::Listener progress_listener(const Options& options) {
-  if (isatty(STDERR_FILENO) == 0 || (options.history && isatty(STDOUT_FILENO) != 0)) return {};
+  if (!platform::is_terminal(stderr) || (options.history && platform::is_terminal(stdout)))
+    return {};
   return [started = std::chrono::steady_clock::now()](double fraction) {
     if (std::chrono::steady_clock::now() - started < std::chrono::seconds(1)) return;
     std::cerr << std::to_string(static_cast<int>(100 * fraction)) + "% \r";
@@ -117,7 +117,7 @@ void run(const Options& options) {
   } else if (!find_mode(chain)) {
     refuse_forbidden();
   }
-  std::cerr << describe(options, model, sampling, schedule);
+  platform::print_note(describe(options, model, sampling, schedule));
 
   const auto require_written = [] {
     if (!std::cout) throw std::runtime_error("cannot write to standard output");
@@ -141,15 +141,17 @@ void run(const Options& options) {
 }  // namespace sbmkit::cli
 
 int main(int argc, char** argv) {
+  namespace platform = sbmkit::platform;
+  platform::keep_newlines();
   std::ios::sync_with_stdio(false);
   try {
-    const auto options = sbmkit::cli::parse_options(argc, argv);
+    const auto options = sbmkit::cli::parse_options(platform::command_line(argc, argv));
     if (options) sbmkit::cli::run(*options);
     return 0;
   } catch (const std::bad_alloc&) {
     std::cerr << "sbm-mcmc: out of memory\n";
   } catch (const std::exception& error) {
-    std::cerr << "sbm-mcmc: " << error.what() << '\n';
+    platform::print_note(std::string("sbm-mcmc: ") + error.what() + '\n');
   }
   return 1;
 }

@@ -71,13 +71,13 @@ std::uint64_t to_seed(const Arguments& given) {
 
 }  // namespace
 
-std::optional<Options> parse_options(int argc, char** argv) {
-  const Arguments given(flags, argc, argv);
+std::optional<Options> parse_options(const std::vector<std::string>& words) {
+  const Arguments given(flags, words);
   if (given.is_on("version")) {
     std::cout << SBMKIT_VERSION << '\n';
     return std::nullopt;
   }
-  if (argc == 1 || given.has("help")) {
+  if (words.empty() || given.has("help")) {
     std::cout << usage << describe(flags);
     return std::nullopt;
   }

@@ -29,6 +29,6 @@ struct Options {
 };
 
 /// Nothing, if it has printed the help or the version. Throws for a bad command line.
-std::optional<Options> parse_options(int argc, char** argv);
+std::optional<Options> parse_options(const std::vector<std::string>& words);
 
 }  // namespace sbmkit::cli

@@ -1,11 +1,13 @@
 #include "sbmkit/edge_list.hpp"
 
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <random>
 #include <string>
 #include <vector>
 
@@ -135,17 +137,17 @@ TEST_CASE("a bad line of an indexed edge list is named") {
   CHECK(says("0 1 -2\n", "line 1: the weight '-2' is negative"));
 }
 
-TEST_CASE("an indexed edge list comes from a pipe, and errors name the path") {
+TEST_CASE("an indexed edge list is read from a path in any script, which errors name") {
   Control control;
-  const auto read_piped = [&](const std::string& text) {
-    std::array<int, 2> ends{};
-    REQUIRE(pipe(ends.data()) == 0);
-    REQUIRE(write(ends[1], text.data(), text.size()) == static_cast<ssize_t>(text.size()));
-    close(ends[1]);
-    return listed(read_indexed_edge_list("/dev/fd/" + std::to_string(ends[0]), 3, control));
+  const std::string name = "sbmkit-réseau-网络-" + std::to_string(std::random_device()());
+  const auto path = std::filesystem::temp_directory_path() / std::filesystem::u8path(name);
+  const auto read = [&](const std::string& text) {
+    std::ofstream(path) << text;
+    return listed(read_indexed_edge_list(path.u8string(), 3, control));
   };
-  CHECK(read_piped("2 0\n") == "0-2 ");
-  CHECK_THROWS_WITH(read_piped("x y\n"), doctest::Contains("/dev/fd/"));
+  CHECK(read("2 0\n") == "0-2 ");
+  CHECK_THROWS_WITH(read("x y\n"), doctest::Contains(name.c_str()));
+  std::filesystem::remove(path);
   CHECK_THROWS_WITH(read_indexed_edge_list("absent.txt", 3, control),
                     doctest::Contains("cannot read absent.txt"));
   CHECK_THROWS_WITH(read_indexed_edge_list(".", 3, control), doctest::Contains("cannot read ."));

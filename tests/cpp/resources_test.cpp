@@ -1,11 +1,11 @@
 #include "support/resources.hpp"
 
 #include <doctest/doctest.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <random>
 #include <string>
 
 using namespace sbmkit;
@@ -15,7 +15,8 @@ namespace {
 // Of a made-up machine, whose files are given by their paths below /sys/fs/cgroup.
 Quotas quotas_of(const std::string& groups, std::map<std::string, std::string> files) {
   namespace fs = std::filesystem;
-  const fs::path root = fs::temp_directory_path() / ("sbmkit-quotas-" + std::to_string(getpid()));
+  const fs::path root =
+      fs::temp_directory_path() / ("sbmkit-quotas-" + std::to_string(std::random_device()()));
   files["../../../proc/self/cgroup"] = groups;
   for (const auto& [name, text] : files) {
     const fs::path path = (root / "sys/fs/cgroup" / name).lexically_normal();
@@ -49,6 +50,15 @@ TEST_CASE("version 1 has a tree for each controller, and a container sees only t
                                    {"cpu,cpuacct/cpu.cfs_period_us", "100000"}});
   CHECK(quotas.memory == 3000);
   CHECK(quotas.processors == 0.5);
+}
+
+TEST_CASE("controllers may be listed in another order than their folder's name") {
+  for (const std::string folder : {"cpu,cpuacct", "cpuacct,cpu", "cpu"}) {
+    const Quotas quotas =
+        quotas_of("3:cpuacct,cpu:/job", {{folder + "/job/cpu.cfs_quota_us", "300000"},
+                                         {folder + "/job/cpu.cfs_period_us", "100000"}});
+    CHECK(quotas.processors == 3);
+  }
 }
 
 TEST_CASE("without quotas nothing is limited") {

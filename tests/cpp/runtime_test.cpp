@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <memory>
 #include <stdexcept>
+#include <thread>
 #include <vector>
 
 #include "sbmkit/control.hpp"
 #include "sbmkit/random.hpp"
+#include "support/platform.hpp"
 
 namespace {
 
@@ -52,6 +55,22 @@ TEST_CASE("each task runs once, nested or not") {
     control.for_each(10, [&](Count inner) { ++runs[10 * outer + inner]; });
   });
   CHECK(std::count(runs.begin(), runs.end(), 1) == 100);
+}
+
+TEST_CASE("each thread has its own object, which ends with it") {
+  const auto counted = std::make_shared<int>();
+  const auto hold = [&] {
+    thread_local auto& copies = platform::new_for_thread<std::vector<std::shared_ptr<int>>>();
+    copies.push_back(counted);
+  };
+  for (int round = 0; round < 50; ++round) {
+    std::thread([&] {
+      hold();
+      hold();
+      CHECK(counted.use_count() == 3);
+    }).join();
+  }
+  CHECK(counted.use_count() == 1);
 }
 
 TEST_CASE("a failure on any thread stops the others and reaches the caller") {

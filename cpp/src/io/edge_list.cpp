@@ -10,13 +10,14 @@
 #include <utility>
 
 #include "io/decimal.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit {
 namespace {
 
 Buffer<char> read_file(const std::string& path, Control& control) {
   const auto close = [](std::FILE* file) { std::fclose(file); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"), close);
+  const std::unique_ptr<std::FILE, decltype(close)> file(platform::open_to_read(path), close);
   const auto failure = [&] {
     const int cause = errno;
     return std::system_error(cause, std::generic_category(), "cannot read " + path);
@@ -25,7 +26,7 @@ Buffer<char> read_file(const std::string& path, Control& control) {
   constexpr std::size_t piece = std::size_t{1} << 22U;
   Buffer<char> text;
   std::error_code is_a_pipe;
-  if (const auto size = std::filesystem::file_size(path, is_a_pipe); !is_a_pipe) {
+  if (const auto size = file_size(std::filesystem::u8path(path), is_a_pipe); !is_a_pipe) {
     require_memory(2.0 * static_cast<double>(size), "reading " + path);
     text.reserve(size + piece);
   }

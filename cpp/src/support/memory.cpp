@@ -1,11 +1,10 @@
 #include "sbmkit/support/memory.hpp"
 
-#include <sys/mman.h>
-
 #include <cstdint>
 #include <iomanip>
 #include <sstream>
 
+#include "support/platform.hpp"
 #include "support/resources.hpp"
 
 namespace sbmkit {
@@ -19,13 +18,11 @@ void require_memory(double bytes, const std::string& what) {
   throw TooLarge(message.str());
 }
 
-void prefer_huge_pages([[maybe_unused]] void* memory, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
+void prefer_huge_pages(void* memory, std::size_t bytes) {
   constexpr std::size_t huge_page = std::size_t{1} << 21U;
   if (bytes < 2 * huge_page) return;
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % huge_page;
-  madvise(static_cast<char*>(memory) + skipped, bytes - skipped, MADV_HUGEPAGE);
-#endif
+  platform::advise_huge_pages(static_cast<char*>(memory) + skipped, bytes - skipped);
 }
 
 }  // namespace sbmkit

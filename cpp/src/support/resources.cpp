@@ -1,12 +1,13 @@
 #include "support/resources.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <sstream>
 #include <string>
+#include <vector>
+
+#include "support/platform.hpp"
 
 namespace sbmkit {
 namespace {
@@ -34,6 +35,20 @@ void tighten(Quotas& quotas, const fs::path& group) {
   if (period > 0) quotas.processors = std::min(quotas.processors, time / period);
 }
 
+// Where the groups of a list of controllers may be, below /sys/fs/cgroup. Version 2 has an empty
+// list, and is at the top. Version 1 may list "cpuacct,cpu" for the folder "cpu,cpuacct", which
+// each controller's own name links to.
+std::vector<std::string> mount_points(const std::string& controllers) {
+  std::vector<std::string> names;
+  std::istringstream list(controllers);
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  std::sort(names.begin(), names.end());
+  std::string in_order;
+  for (const std::string& name : names) in_order += (in_order.empty() ? "" : ",") + name;
+  if (names.size() != 1) names.insert(names.end(), {controllers, in_order});
+  return names;
+}
+
 }  // namespace
 
 Quotas cgroup_quotas(const fs::path& root) {
@@ -44,23 +59,19 @@ Quotas cgroup_quotas(const fs::path& root) {
   std::string path;
   while (std::getline(groups, number, ':') && std::getline(groups, controllers, ':') &&
          std::getline(groups, path)) {
-    // A container sees its own group at the top, and may find nothing further down the path.
-    fs::path group = root / "sys/fs/cgroup" / controllers;
-    tighten(quotas, group);
-    for (const fs::path& step : fs::path(path).relative_path()) tighten(quotas, group /= step);
+    for (const std::string& mount_point : mount_points(controllers)) {
+      // A container sees its own group at the top, and may find nothing further down the path.
+      fs::path group = root / "sys/fs/cgroup" / mount_point;
+      tighten(quotas, group);
+      for (const fs::path& step : fs::path(path).relative_path()) tighten(quotas, group /= step);
+    }
   }
   return quotas;
 }
 
 double usable_memory() {
-  static const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  static const double allowed =
-      std::min(page * static_cast<double>(sysconf(_SC_PHYS_PAGES)), cgroup_quotas().memory);
-  rlimit addresses{};
-  if (getrlimit(RLIMIT_AS, &addresses) != 0 || addresses.rlim_cur == RLIM_INFINITY) return allowed;
-  double mapped_pages = 0;
-  std::ifstream("/proc/self/statm") >> mapped_pages;
-  return std::clamp(static_cast<double>(addresses.rlim_cur) - page * mapped_pages, 0.0, allowed);
+  static const double allowed = std::min(platform::physical_memory(), cgroup_quotas().memory);
+  return std::min(allowed, platform::free_address_space());
 }
 
 }  // namespace sbmkit
