@@ -5,13 +5,14 @@
 
 #include "sbmkit/blockmodel/term.hpp"
 #include "sbmkit/blockmodel/unobserved.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::blockmodel {
 
 /// The part of each node of the split block. Other entries mean nothing, and each thread's next
 /// call overwrites the table.
 inline const Halves& parts_by_node(const BlockCounts& counts, const Division& split) {
-  thread_local Halves parts;
+  thread_local auto& parts = platform::new_for_thread<Halves>();
   parts.resize(counts.n_nodes());
   for (std::size_t member = 0; member < split.nodes->size(); ++member)
     parts[(*split.nodes)[member]] = (*split.parts)[member];

@@ -6,6 +6,7 @@
 
 #include "../split_pairs.hpp"
 #include "hit_chances.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -169,9 +170,9 @@ double Exposure::value(const Groups& groups) const {
 }
 
 double Exposure::separation(const BlockCounts& counts, const Division& division) const {
-  thread_local Groups apart;
-  thread_local Groups together;
-  thread_local std::vector<std::array<Listed, 2>> of_split;
+  thread_local auto& apart = platform::new_for_thread<Groups>();
+  thread_local auto& together = platform::new_for_thread<Groups>();
+  thread_local auto& of_split = platform::new_for_thread<std::vector<std::array<Listed, 2>>>();
   const std::array<BlockId, 2> blocks{division.first_block, division.second_block};
   if (division.is_split()) {
     apart.cohorts = {};

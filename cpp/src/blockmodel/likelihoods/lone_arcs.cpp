@@ -13,6 +13,7 @@
 #include "../log_gamma.hpp"
 #include "../split_pairs.hpp"
 #include "../terms.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -103,8 +104,8 @@ class LoneArcs final : public Term {
   double separation(const BlockCounts& counts, const Division& division) const override {
     // Two numbers past the blocks stand for the groups.
     const BlockId first = counts.n_blocks();
-    thread_local std::array<Row, 2> parts;
-    thread_local Row both;
+    thread_local auto& parts = platform::new_for_thread<std::array<Row, 2>>();
+    thread_local auto& both = platform::new_for_thread<Row>();
     if (division.is_split()) {
       const Halves& part_of = parts_by_node(counts, division);
       const auto name = [&](Node node) {
@@ -155,7 +156,7 @@ class LoneArcs final : public Term {
   // `source(add)` calls `add(block, ways)` for all that the row has.
   template <class Source>
   void fill(Row& row, BlockId n_names, Source source) const {
-    thread_local std::vector<std::uint32_t> places;
+    thread_local auto& places = platform::new_for_thread<std::vector<std::uint32_t>>();
     places.resize(n_names, 0);
     row.cells.clear();
     source([&](BlockId other, const Ways& ways) {

@@ -15,6 +15,7 @@
 #include "exposure.hpp"
 #include "hit_chances.hpp"
 #include "observed_odds.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -194,9 +195,9 @@ class ObservedPairs final : public Term {
 
   // The two groups are fitted apart and together, among other blocks whose shares are held.
   double refinement(const BlockCounts& counts, const Division& division) const override {
-    thread_local ObservedOdds trial;
-    thread_local std::array<std::vector<Node>, 2> parts;
-    thread_local std::vector<Node> both;
+    thread_local auto& trial = platform::new_for_thread<ObservedOdds>();
+    thread_local auto& parts = platform::new_for_thread<std::array<std::vector<Node>, 2>>();
+    thread_local auto& both = platform::new_for_thread<std::vector<Node>>();
     if (division.is_split()) {
       both = members_[division.first_block];
       const Halves& part_of = parts_by_node(counts, division);

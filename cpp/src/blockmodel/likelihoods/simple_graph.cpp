@@ -14,6 +14,7 @@
 #include "drift.hpp"
 #include "edge_odds.hpp"
 #include "hit_chances.hpp"
+#include "support/platform.hpp"
 
 namespace sbmkit::blockmodel {
 namespace {
@@ -94,8 +95,8 @@ class SimpleGraph final : public Term {
 
   // The two groups are fitted apart and together, among other blocks whose shares are held.
   double refinement(const BlockCounts& counts, const Division& division) const override {
-    thread_local EdgeOdds trial;
-    thread_local std::vector<DegreeCount> both;
+    thread_local auto& trial = platform::new_for_thread<EdgeOdds>();
+    thread_local auto& both = platform::new_for_thread<std::vector<DegreeCount>>();
     const auto degrees = [&](int part) {
       const BlockId block = part == 0 ? division.first_block : division.second_block;
       const std::vector<DegreeCount>& own = division.degrees[part];
