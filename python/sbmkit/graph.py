@@ -379,7 +379,12 @@ class Graph:
 
     def to_igraph(self) -> igraph.Graph:
         """An igraph graph with all attributes, any names as "name" and sides as "type"."""
-        import igraph
+        try:
+            import igraph
+        except ImportError as error:
+            raise ImportError(
+                "to_igraph needs igraph: pip install igraph", name="igraph"
+            ) from error
 
         note_lost_pairs("an igraph graph", self._unobserved)
         _core.graphs.require_memory(24.0 * self.n_nodes + 64.0 * self.n_edges, "an igraph graph")
