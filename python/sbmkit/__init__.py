@@ -2,7 +2,8 @@
 
 import lazy_loader
 
-from sbmkit import _core
+# _threads notes the environment, before a Dask cluster can change it.
+from sbmkit import _core, _threads  # noqa: F401
 
 __version__ = _core.version
 

@@ -1,23 +1,18 @@
 """Checks of the arguments that many public functions share."""
 
-import math
 import operator
-import os
 import secrets
 from collections.abc import Collection
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sbmkit import _core
+from sbmkit._threads import default_threads
 
 type Floats = NDArray[np.float64]
 type Integers = NDArray[np.int64]
 type Seed = int | np.random.Generator | None
-
-_processor_quota = cache(_core.graphs.processor_quota)
 
 
 def whole_number(value: Any, name: str, *, least: int = 0, most: int = 2**62) -> int:
@@ -91,10 +86,4 @@ def resolve_threads(threads: int | None) -> int:
     """The number given, or one for each processor that this process may use."""
     if threads is not None:
         return whole_number(threads, "threads", least=1, most=4096)
-    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [visible or 1, _processor_quota()]
-    # OpenMP takes a list, of which the first is for the outermost loop.
-    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    if asked.isdecimal() and int(asked):
-        limits.append(int(asked))
-    return math.ceil(min(limits))
+    return default_threads()

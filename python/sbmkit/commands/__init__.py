@@ -3,7 +3,6 @@
 Those modules import the rest of the package inside their functions, to keep `--help` quick.
 """
 
-import io
 import pkgutil
 import sys
 import warnings
@@ -13,6 +12,7 @@ from typing import Annotated
 import typer
 
 from sbmkit import __version__
+from sbmkit._platform import prepare_standard_streams
 
 
 def _print_version(asked: bool) -> None:
@@ -41,8 +41,7 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack the letters of a name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    prepare_standard_streams()
     warnings.showwarning = lambda message, *_, **__: print(f"note: {message}", file=sys.stderr)
     try:
         build_app()(prog_name="sbmkit")

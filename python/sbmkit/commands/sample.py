@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from sbmkit._platform import STANDARD_OUTPUT
 from sbmkit.commands import _stack_options
 from sbmkit.commands._shared import (
     ContrastOption,
@@ -26,8 +27,6 @@ from sbmkit.commands._shared import (
 
 if TYPE_CHECKING:
     from sbmkit.stack_models import Model
-
-_STANDARD_OUTPUT = "/dev/stdout"
 
 
 def sample(
@@ -83,8 +82,8 @@ def sample(
     else:
         model = parse_model(sizes, probabilities, directed=directed, **parameters)
     model = _stack_options.stacked(model, layers, steps, persistence)
-    output = _STANDARD_OUTPUT if output == "-" else output
-    if as_json and output == _STANDARD_OUTPUT:
+    output = STANDARD_OUTPUT if output == "-" else output
+    if as_json and output == STANDARD_OUTPUT:
         raise ValueError("--json needs --output, as the graph would share standard output with it")
     check_outputs([output, labels])
     holds_blocks = check_suffix(output) in ATTRIBUTE_SUFFIXES

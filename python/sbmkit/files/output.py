@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-type PathLike = str | os.PathLike[str]
+from sbmkit._platform import STANDARD_OUTPUTS, replace
 
-_STANDARD_OUTPUTS = {"/dev/stdout": 1, "/dev/stderr": 2}
+type PathLike = str | os.PathLike[str]
 
 
 def check_outputs(
@@ -19,7 +19,7 @@ def check_outputs(
 ) -> None:
     """Raise now if an output cannot be written, is one of the inputs, or is named twice."""
     # `-` is standard input, which the shell may have opened on a file.
-    sources = {_identity("/dev/stdin" if str(path) == "-" else path) for path in inputs if path}
+    sources = {_identity(0 if str(path) == "-" else path) for path in inputs if path}
     taken = set()
     for output in outputs:
         if output is None or _is_stream(output):
@@ -43,7 +43,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             temporary = Path(folder, Path(path).name)
             yield temporary
             # Opening standard output again would start over in a file that it is redirected to.
-            descriptor = _STANDARD_OUTPUTS.get(str(path))
+            descriptor = STANDARD_OUTPUTS.get(str(path))
             with (
                 temporary.open("rb") as content,
                 open(descriptor or path, "wb", closefd=descriptor is None) as stream,
@@ -56,22 +56,22 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, temporary)
         yield temporary
-        temporary.replace(target)
+        replace(temporary, target)
     finally:
         temporary.unlink(missing_ok=True)
 
 
 def _is_stream(path: PathLike) -> bool:
-    if str(path) in _STANDARD_OUTPUTS:
+    if str(path) in STANDARD_OUTPUTS:
         return True
     mode = os.stat(path).st_mode if os.path.exists(path) else 0
     return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
 
 
-def _identity(path: PathLike) -> object:
-    """The same for every spelling of a file and every link to it."""
+def _identity(path: PathLike | int) -> object:
+    """The same for every spelling of a file, every link to it and its descriptor."""
     if not os.path.exists(path):
-        return os.path.realpath(path)
+        return path if isinstance(path, int) else os.path.realpath(path)
     status = os.stat(path)
     return status.st_dev, status.st_ino
 
@@ -80,7 +80,7 @@ def _create_beside(path: PathLike) -> Path:
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".{secrets.token_hex(6)}{''.join(Path(path).suffixes[-2:])}"
     try:
-        if target.is_dir() or os.fspath(path).endswith(os.sep):
+        if target.is_dir() or not os.path.basename(path):
             raise IsADirectoryError(0, "it is a folder")
         if not target.parent.exists():
             raise FileNotFoundError(0, "its folder does not exist")
