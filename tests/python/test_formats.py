@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import sbmkit as sk
 from sbmkit.files import DataWarning
 from sbmkit.files.output import atomic_path, check_outputs
+from systems import another_name, needs_unix
 
 SUFFIXES = ["txt", "csv", "tsv", "graphml", "gexf", "gml", "net", "mtx", "csv.xz", "GML.gz"]
 AWKWARD = ["=1+1", "$x$", "<b>[red]", "a, b", 'say "hi"', "#tag", "007", "7", " é\n&#38;\\", "'=x"]
@@ -203,6 +204,7 @@ def test_a_failed_save_leaves_the_old_file(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("g.csv", "old")]
 
 
+@needs_unix
 def test_replacing_keeps_links_and_permissions(tmp_path):
     (tmp_path / "real").touch(mode=0o600)
     (tmp_path / "link.png").symlink_to("real")
@@ -213,6 +215,7 @@ def test_replacing_keeps_links_and_permissions(tmp_path):
     assert stat.S_IMODE((tmp_path / "real").stat().st_mode) == 0o600
 
 
+@needs_unix
 def test_a_pipe_is_written_to_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     graph = sk.Graph([[0, 1]], 3)
@@ -225,9 +228,8 @@ def test_a_pipe_is_written_to_not_replaced(tmp_path):
 
 def test_bad_outputs_are_found_beforehand(tmp_path):
     (tmp_path / "in").touch()
-    (tmp_path / "soft").symlink_to("in")
     (tmp_path / "hard").hardlink_to(tmp_path / "in")
-    for name in ("in", "soft", "hard"):
+    for name in ("in", "hard", another_name(tmp_path / "in")):
         with pytest.raises(ValueError, match="is an input"):
             check_outputs([None, tmp_path / name], inputs=[tmp_path / "in", None])
     with pytest.raises(ValueError, match="two outputs"):
@@ -236,4 +238,16 @@ def test_bad_outputs_are_found_beforehand(tmp_path):
         check_outputs([tmp_path / "no" / "out"])
     with pytest.raises(IsADirectoryError):
         check_outputs([tmp_path])
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["hard", "in", "soft"]
+    with pytest.raises(IsADirectoryError):
+        check_outputs([f"{tmp_path}/new/"])
+    assert {path.name for path in tmp_path.iterdir()} - {"link"} == {"hard", "in"}
+
+
+def test_a_save_waits_for_a_reader_to_close_the_old_file(tmp_path):
+    (tmp_path / "g.csv").write_text("old")
+    closing = threading.Timer(0.1, (tmp_path / "g.csv").open().close)
+    with atomic_path(tmp_path / "g.csv") as temporary:
+        temporary.write_text("new")
+        closing.start()
+    closing.join()
+    assert (tmp_path / "g.csv").read_text() == "new"

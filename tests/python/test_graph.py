@@ -3,6 +3,7 @@
 import itertools
 import multiprocessing
 import pickle
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import igraph
@@ -14,6 +15,7 @@ import scipy.sparse
 
 import sbmkit as sk
 from sbmkit.files import DataWarning
+from systems import needs_unix
 
 PATH = sk.Graph([[0, 1], [1, 2]], 4)
 NAMED = sk.Graph(PATH.edges, names=["c", "a", ("x", 1), 7], attributes={"age": [1, None, 3, 4]})
@@ -192,6 +194,12 @@ def test_stored_zeros_are_no_edges_and_the_matrix_is_untouched():
     assert matrix.nnz == 5
 
 
+def test_without_igraph_to_igraph_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "igraph", None)
+    with pytest.raises(ImportError, match="pip install igraph"):
+        sk.Graph([[0, 1]]).to_igraph()
+
+
 def test_a_huge_empty_matrix_needs_no_memory():
     assert sk.as_graph(scipy.sparse.coo_array((10**9, 10**9))).n_nodes == 10**9
 
@@ -247,6 +255,7 @@ def read_and_score(path):
     return sk.metrics.ami(degrees, degrees // 2)
 
 
+@needs_unix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_threads_and_forks_agree(tmp_path):
     sk.SBM([3000], [[0.004]]).sample(seed=1).save(path := tmp_path / "g.txt")

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import signal
 import time
 
 import mpmath
@@ -14,6 +13,7 @@ from scipy.optimize import linear_sum_assignment
 
 import sbmkit as sk
 from sbmkit.metrics import ami, compare, expected_mutual_information, nmi, overlap, rnmi
+from systems import ctrl_c_stops_it
 
 
 def related(seed, n, q_a, q_b):
@@ -131,15 +131,10 @@ def test_a_signal_stops_a_long_score():
     # Groups of every size from 1 up make E[I] as slow as it can be for its number of nodes.
     labels = np.repeat(np.arange(4000), np.arange(4000))
     table = sk._core.metrics.Contingency(labels, labels)
-    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        signal.setitimer(signal.ITIMER_REAL, 0.05)
-        start = time.process_time()
-        with pytest.raises(KeyboardInterrupt):
-            table.rnmi()
-        assert time.process_time() - start < 1
-    finally:
-        signal.signal(signal.SIGALRM, previous)
+    start = time.process_time()
+    with ctrl_c_stops_it():
+        table.rnmi()
+    assert time.process_time() - start < 1
 
 
 def test_labels_past_64_bits_stay_apart():

@@ -1,8 +1,6 @@
 """Probabilities of edges: by blocks, with shared neighbours, and their intervals."""
 
 import pickle
-import signal
-from contextlib import contextmanager
 from dataclasses import replace
 
 import networkx
@@ -18,6 +16,7 @@ from sbmkit.inference.fitting import probabilities
 from sbmkit.inference.fitting.logistic import Logistic
 from sbmkit.inference.fitting.paths import Paths
 from sbmkit.inference.fitting.prediction import edge_probabilities
+from systems import ctrl_c_stops_it
 
 SEED = 1
 KINDS = ["simple", "directed", "bipartite", "weighted"]
@@ -43,18 +42,6 @@ def fit(graph, **options):
 
 def calibration_error(predicted, true):
     return np.abs(np.bincount((10 * predicted).astype(int), predicted - true)).sum() / len(true)
-
-
-@contextmanager
-def ctrl_c_stops_it():
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.05)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "uncorrected"])

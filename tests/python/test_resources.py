@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-from sbmkit import _arguments
+from sbmkit import _arguments, _threads
+from systems import needs_linux
 
 OVERSIZED = {
     "99% empty": lambda: (
@@ -30,6 +31,7 @@ for path in sys.argv[1:]:
 """
 
 
+@needs_linux
 def test_oversized_files_are_refused_under_a_cap_of_2_gb(tmp_path):
     paths = [tmp_path / str(number) for number in range(len(OVERSIZED))]
     for path, content in zip(paths, OVERSIZED.values(), strict=True):
@@ -44,7 +46,39 @@ def test_oversized_files_are_refused_under_a_cap_of_2_gb(tmp_path):
     ("asked", "quota", "threads"), [("", 99, 8), ("3,2", 99, 3), ("0", 1.5, 2), ("64", 99, 8)]
 )
 def test_default_threads_keep_to_quotas(monkeypatch, asked, quota, threads):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8))
-    monkeypatch.setattr(_arguments, "_processor_quota", lambda: quota)
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 8)
+    monkeypatch.setattr(_threads, "_processor_quota", lambda: quota)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     assert (_arguments.resolve_threads(None), _arguments.resolve_threads(16)) == (threads, 16)
+
+
+# What Dask's nanny does to its own process, for each worker that it starts.
+AFTER_A_CLUSTER = """
+import os, sys
+{before}
+sys.modules["distributed"] = None
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("PYTHONHASHSEED", "6640")
+from sbmkit import _threads
+os.process_cpu_count = _threads._processor_quota = lambda: 8
+print(_threads.default_threads())
+"""
+
+
+@pytest.mark.parametrize(
+    ("exported", "before", "threads"),
+    [
+        (None, "", 8),
+        (None, "import sbmkit", 8),
+        ("3", "", 3),
+        ("1", "import sbmkit", 1),
+        (None, "os.environ['OMP_NUM_THREADS'] = '1'; import sbmkit", 1),
+        pytest.param("1", "", 1, marks=needs_linux),
+    ],
+)
+def test_a_local_cluster_leaves_the_default_threads_alone(monkeypatch, exported, before, threads):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    if exported:
+        monkeypatch.setenv("OMP_NUM_THREADS", exported)
+    script = AFTER_A_CLUSTER.format(before=before)
+    assert int(subprocess.check_output([sys.executable, "-c", script])) == threads

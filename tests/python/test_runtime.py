@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ import pytest
 
 import sbmkit as sk
 from planted import by_ratio, by_share, draw
+from systems import ctrl_c_stops_it, needs_unix
 
 MODEL = by_ratio(3000, 2, 3)
 
@@ -31,14 +31,8 @@ ENDLESS = {
 @pytest.mark.parametrize("name", ENDLESS)
 def test_ctrl_c_stops_it(name):
     graph = MODEL.sample(seed=1)
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            ENDLESS[name](graph)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)
+    with ctrl_c_stops_it(after=0.3):
+        ENDLESS[name](graph)
 
 
 def fingerprint(_=None):
@@ -63,6 +57,7 @@ def test_python_threads(expected):
         assert list(pool.map(fingerprint, range(3))) == [expected] * 3
 
 
+@needs_unix
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_after_fork(expected):
     with multiprocessing.get_context("fork").Pool(1) as pool:

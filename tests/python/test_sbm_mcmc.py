@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import sbmkit as sk
+from systems import needs_unix
 
 MODEL = sk.SBM.planted([20, 20], p_in=0.6, p_out=0.1)
 FLAGS = "-n 20 20 -P 0.6 0.1 0.1 0.6"
@@ -103,6 +104,19 @@ def test_vector_instructions_do_not_change_the_chain(edges, flags):
     flags = f"-n 10 10 20 -P .4 .2 .3 .2 .5 .3 .3 .3 .4 -t 300 -d 1 --history {flags}"
     plain = states(edges, flags, env={**os.environ, "SBMKIT_SIMD": "off"})
     assert (plain == states(edges, flags)).all()
+
+
+@needs_unix
+def test_edges_may_come_from_a_pipe(edges):
+    piped = states("/dev/stdin", f"{FLAGS} -d 1", input=edges.read_text())
+    assert (piped == states(edges, f"{FLAGS} -d 1")).all()
+
+
+def test_a_path_may_be_in_any_script_and_lines_end_alike_everywhere(edges):
+    path = edges.rename(edges.with_name("réseau 网络.txt"))
+    done = subprocess.run(["sbm-mcmc", "-e", path, *FLAGS.split()], capture_output=True, check=True)
+    assert path.name.encode() in done.stderr
+    assert done.stdout[-2:] in (b"0\n", b"1\n")
 
 
 def test_untidy_edge_lists(edges, tmp_path):

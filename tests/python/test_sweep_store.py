@@ -1,8 +1,7 @@
 import errno
-import fcntl
+import multiprocessing
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -15,7 +14,9 @@ import xarray as xr
 import sbmkit as sk
 import sweep_methods
 from sbmkit.experiments import open_store, schedule
+from sbmkit.experiments.lock import locked
 from sbmkit.experiments.replay import REPLAYED
+from systems import another_name, needs_unix
 
 pytest.importorskip("h5py")
 
@@ -24,7 +25,7 @@ VERSION_1 = Path(__file__).with_name("sweep_format_1.nc")
 
 # Sleeps while the file "slow" exists, so that there is time to stop it, and saves all the while.
 SCRIPT = """
-import os, resource, signal, sys, time
+import os, signal, sys, time
 import sbmkit as sk
 from sbmkit.experiments import store
 from sweep_methods import by_eigenvector
@@ -39,7 +40,11 @@ def method(graph, model, seed):
     if len(calls) > 10 and os.path.exists("slow"):
         open("begun", "w").close()
         time.sleep(0.2)
+        if os.path.exists("ctrl-c"):
+            os.remove("ctrl-c")
+            signal.raise_signal(signal.SIGINT)
     if len(calls) == 20 and os.path.exists("full"):
+        import resource
         resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
     return by_eigenvector(graph, model, seed)
 
@@ -88,7 +93,9 @@ def test_a_store_of_format_version_1_opens(path, stored):
     np.testing.assert_allclose(small(seed=data.attrs["seed"]).llr, data.llr)
 
 
-@pytest.mark.parametrize("ending", ["ctrl-c", "kill -9", "full disk"])
+@pytest.mark.parametrize(
+    "ending", ["ctrl-c", "kill -9", pytest.param("full disk", marks=needs_unix)]
+)
 def test_the_same_call_continues_to_the_same_numbers(path, ending, monkeypatch):
     trouble = path.with_name("full" if ending == "full disk" else "slow")
     trouble.touch()
@@ -97,14 +104,16 @@ def test_the_same_call_continues_to_the_same_numbers(path, ending, monkeypatch):
             if path.with_name("begun").exists() and open_store(path).completed.any():
                 with pytest.raises(OSError, match="another run is using"):
                     small(store=path)
-                process.send_signal(signal.SIGINT if ending == "ctrl-c" else signal.SIGKILL)
+                path.with_name(ending).touch() if ending == "ctrl-c" else process.kill()
                 break
             time.sleep(0.05)
         complaint = process.communicate(timeout=60)[1]
-    endings = {"ctrl-c": -signal.SIGINT, "kill -9": -signal.SIGKILL, "full disk": 1}
-    assert process.returncode == endings[ending], complaint
-    if ending == "full disk":
-        assert "cannot write s.nc: File too large" in complaint.splitlines()[-1]
+    assert process.returncode != 0
+    last_words = {"ctrl-c": "KeyboardInterrupt", "full disk": "cannot write s.nc: File too large"}
+    if ending in last_words:
+        assert last_words[ending] in complaint.splitlines()[-1], complaint
+    else:
+        assert "Traceback" not in complaint
     trouble.unlink()
     path.with_name("begun").unlink(missing_ok=True)
     if ending != "kill -9":
@@ -210,8 +219,7 @@ def test_a_store_continues_under_another_version_only_with_the_same_results(path
 
 
 def test_a_second_run_in_the_same_process_is_refused(path):
-    link = path.with_name("link.nc")
-    link.symlink_to(path)
+    link = another_name(path)
 
     def intruding(graph, model, seed):
         with pytest.raises(OSError, match="another run is using"):
@@ -221,6 +229,23 @@ def test_a_second_run_in_the_same_process_is_refused(path):
     assert small(method=intruding, store=path, instances=1).completed.sum() == 2
 
 
+@needs_unix
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_neither_ends_the_lock_nor_keeps_it(path):
+    context = multiprocessing.get_context("fork")
+    with locked(path, "s.nc"):
+        child = context.Process(target=time.sleep, args=[0])
+        child.start()
+        child.join()
+        with pytest.raises(OSError, match="another run is using"):
+            small(store=path)
+        pool = context.Pool(1)
+    with pool:
+        assert pool.apply(len, ["alive"]) == 5
+        assert small(store=path, instances=1).attrs["finished"] == 1
+
+
+@needs_unix
 def test_without_locks_what_another_run_saved_is_still_kept(path, monkeypatch):
     def no_locks(*_):
         raise OSError(errno.ENOLCK, "No locks available")
@@ -229,9 +254,10 @@ def test_without_locks_what_another_run_saved_is_still_kept(path, monkeypatch):
         Path(shutil.copy(VERSION_1, path.with_name("other.nc"))).replace(path)
         return model.labels
 
-    monkeypatch.setattr(fcntl, "lockf", no_locks)
+    monkeypatch.setattr("fcntl.flock", no_locks)
     with pytest.raises(OSError, match="something else has written"):
         small(method=overtaken, store=path)
+    assert os.listdir(path.parent) == [path.name]
     assert path.read_bytes() == VERSION_1.read_bytes()
 
 
