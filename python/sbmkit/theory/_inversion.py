@@ -49,7 +49,7 @@ def inverted_cdf(law: Law, level: float) -> float:
 def _reach(law: Law) -> float:
     """How far T strays from its mean, by Bernstein's inequality."""
     sizes = np.abs(law.weights)
-    order = np.argsort(-sizes)
+    order = np.argsort(-sizes, kind="stable")
     # The largest jumps do not count if together they almost never happen.
     happening = np.cumsum((law.trials * law.chances)[order]) > math.exp(-_LOG_TAIL)
     jump = sizes[order][happening.argmax()]

@@ -47,7 +47,7 @@ def _two_wide_cdf(law: Law, level: float) -> float:
     differs from a smooth curve by its density times the sawtooth 1/2 − frac(t). That averages out
     unless the weights are nearly commensurate, as they are for two equal blocks.
     """
-    order = np.argsort(np.abs(law.weights))
+    order = np.argsort(np.abs(law.weights), kind="stable")
     fine, coarse = (law.counts[index] for index in order)
     fine_weight, coarse_weight = law.weights[order]
     score = (level - law.mean) / law.std

@@ -26,7 +26,7 @@ def centred_transform(law: Law, frequencies: Floats) -> NDArray[np.complex128]:
     rare &= (law.trials * law.chances)[rare].sum() < _FEW_EDGES
     logs = _series_logs(law.trials[rare], law.chances[rare], law.weights[rare], frequencies)
     alive = np.arange(len(frequencies))
-    waiting = np.flatnonzero(~rare)[np.argsort(-law.variances[~rare])]
+    waiting = np.flatnonzero(~rare)[np.argsort(-law.variances[~rare], kind="stable")]
     with Progress("Exact eta") as progress:
         while len(waiting) and len(alive):
             kinds, waiting = np.split(waiting, [max(1, _CELLS_AT_ONCE // len(alive))])

@@ -94,7 +94,7 @@ class Ranks:
         chances = np.array([math.erfc(z / math.sqrt(2)) for z in scores.tolist()])
         if not len(found := np.flatnonzero(chances * len(sizes) <= level)):
             return
-        members = np.split(self.values[np.argsort(labels)], sizes.cumsum()[:-1])
+        members = np.split(self.values[np.argsort(labels, kind="stable")], sizes.cumsum()[:-1])
         overall = _median(self.values)
         for place in found.tolist():
             inside, is_high = _median(members[place]), sums[place] > 0

@@ -87,9 +87,11 @@ def _with_count(blocks: WeakBlocks, count: int, random: np.random.Generator) -> 
     """The smallest blocks are dissolved, or new ones get the least certain nodes."""
     marginals = blocks.marginals
     if count < blocks.n_blocks:
-        return marginals[:, np.argsort(-marginals.sum(axis=0))[:count]].argmax(axis=1)
+        return marginals[:, np.argsort(-marginals.sum(axis=0), kind="stable")[:count]].argmax(
+            axis=1
+        )
     labels, added = blocks.labels.copy(), count - blocks.n_blocks
-    doubtful = np.argsort(marginals.max(axis=1))[: len(labels) * added // count]
+    doubtful = np.argsort(marginals.max(axis=1), kind="stable")[: len(labels) * added // count]
     labels[doubtful] = blocks.n_blocks + random.permutation(len(doubtful)) % added
     return labels
 

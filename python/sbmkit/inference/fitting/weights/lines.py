@@ -139,7 +139,7 @@ class Lines:
         costs = np.log1p(np.outer(self._information, moments)) + lines**2 / (moments + _TINY)
         if self.tiers:
             # Each further tier states only its length, on the widest axis.
-            costs[np.argsort(self._information)[:-1], :-1] = 0
+            costs[np.argsort(self._information, kind="stable")[:-1], :-1] = 0
         cost = costs.sum() + (count - 1) * math.log(n / count)
         return float(self._expected.log_likelihood - cost / 2 - self.scatter.cost)
 
