@@ -39,13 +39,13 @@ Sampling make_sampling(const Options& options, const Model& model) {
 
 void print_labels(const Labels& labels) {
   constexpr std::size_t widest = std::numeric_limits<Block>::digits10 + 2;
-  Buffer<char> line(labels.size() * widest);
+  Buffer<char> line(labels.size() * widest + 1);
   char* end = line.data();
   for (const Block label : labels) {
-    end = std::to_chars(end, end + widest, label).ptr;
-    *end++ = ' ';
+    if (end != line.data()) *end++ = ' ';
+    end = std::to_chars(end, end + widest - 1, label).ptr;
   }
-  end[-1] = '\n';
+  *end++ = '\n';
   std::cout.write(line.data(), end - line.data());
 }
 
