@@ -398,7 +398,7 @@ def test_gzip_on_standard_input_needs_no_heavy_library():
     )
     text = gzip.compress(ring(5).encode())
     done = subprocess.run([sys.executable, "-c", code], input=text, capture_output=True, check=True)
-    assert done.stdout == b"5 []\n"
+    assert done.stdout.strip() == b"5 []"
 
 
 def test_a_missing_file_is_named(tmp_path):

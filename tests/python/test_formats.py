@@ -167,7 +167,7 @@ MTX = "%%MatrixMarket matrix coordinate real general\n"
     ],
 )
 def test_bad_files_are_refused(tmp_path, text, message):
-    (tmp_path / "g").write_text(text)
+    (tmp_path / "g").write_bytes(text.encode())
     with pytest.raises(ValueError, match=f"g[,:] .*{message}"):
         sk.read_graph(tmp_path / "g")
 

@@ -211,7 +211,8 @@ def test_a_store_continues_under_another_version_only_with_the_same_results(path
     data.to_netcdf(path, engine="h5netcdf")
     more = small(store=path, instances=14)
     assert more.attrs["start"] == "planted"
-    xr.testing.assert_equal(more, small(start="planted", instances=14, seed=1))
+    # The stored numbers come from the logarithms of one platform.
+    xr.testing.assert_allclose(more, small(start="planted", instances=14, seed=1), 1e-12, 0)
     data.assign(overlap=data.overlap / 2).to_netcdf(path, engine="h5netcdf")
     assert small(store=path).attrs["sbmkit_version"] == "0.0.1"
     with pytest.raises(ValueError, match=r"sbmkit 0\.0\.1.*finish it with that"):

@@ -289,7 +289,7 @@ def test_numbered_ends_beside_row_numbers_are_no_nominations():
 
 
 def as_text(frame, **options):
-    return frame.to_csv(index=False, **options)
+    return frame.to_csv(index=False, lineterminator="\n", **options)
 
 
 LOG = "".join(f"{28820 + 20 * row} {row % 7} {(3 * row + 1) % 11}\n" for row in range(160))
@@ -453,6 +453,7 @@ def test_any_graph_comes_back_from_every_layout(tmp_path_factory, case, marks, c
     if marks[0] == " " and (written["index"] or frame.isna().any(axis=None)):
         marks = ",."
     text = frame.to_csv(sep=marks[0], decimal=marks[1], **written)
-    (path := tmp_path_factory.getbasetemp() / "layout").write_text("Ties\n\n" * caption + text)
+    path = tmp_path_factory.getbasetemp() / "layout"
+    path.write_bytes(("Ties\n\n" * caption + text).encode())
     assert sk.read_graph(path, **options) == graph
     assert sk.as_graph(frame, **options) == graph
