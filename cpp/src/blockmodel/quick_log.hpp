@@ -35,7 +35,7 @@ inline constexpr auto points = [] {
 
 }  // namespace log_table
 
-/// To within 3e-16 times the larger of 1 and the result's size.
+/// To within 5e-16 times the larger of 1 and the result's size.
 SBMKIT_INLINE double quick_log(double x) {
   constexpr unsigned dropped = 52 - log_table::bits;
   constexpr std::uint64_t fraction = (std::uint64_t{1} << 52U) - 1;

@@ -10,19 +10,21 @@ namespace sbmkit::blockmodel {
 namespace {
 
 constexpr std::size_t least_nodes_for_threads = 4096;
+// Merges and kicks can join fewer blocks than this.
+constexpr BlockId fewest_pooled = 5;
 
 }  // namespace
 
 void Descent::assign(Partition partition) {
   state_.assign(std::move(partition));
-  std::fill(due_.begin(), due_.end(), 1);
+  recall_nodes();
   settled_sizes_.clear();
 }
 
 double Descent::active_share() const {
   Count active = 0;
   for (std::size_t node = 0; node < due_.size(); ++node)
-    active += static_cast<Count>(due_[node] != 0 || leads_[node] < plan_.active_within);
+    active += due_[node] != 0 || leads_[node] < plan_.active_within ? 1 : 0;
   return static_cast<double>(active) / static_cast<double>(due_.size());
 }
 
@@ -56,8 +58,8 @@ void Descent::unsettle_neighbours(Node node, BlockId from, double least_lead) {
   const Partition& partition = state_.counts().partition();
   for (const Node neighbour : state_.graph().row(node)) {
     const BlockId block = partition[neighbour];
-    if (block == partition[node]) continue;
-    leads_[neighbour] -= block == from ? plan_.loss_of_a_mate : plan_.loss_by_a_move;
+    const bool is_near = block == from || block == partition[node];
+    leads_[neighbour] -= is_near ? plan_.loss_by_a_near_move : plan_.loss_by_a_move;
     if (leads_[neighbour] < least_lead) due_[neighbour] = 1;
   }
 }
@@ -159,6 +161,18 @@ bool Descent::dissolve() {
   for (Node node = 0; node < counts.n_nodes(); ++node) {
     if (partition[node] == worst) partition[node] = moves_.next_best(node);
   }
+  assign(std::move(partition));
+  return true;
+}
+
+bool Descent::pool(Count most_ends) {
+  const BlockCounts& counts = state_.counts();
+  const auto is_tiny = [&](BlockId block) { return counts.group(block).degree_sum <= most_ends; };
+  BlockId n_tiny = 0;
+  for (BlockId block = 0; block < counts.n_blocks(); ++block) n_tiny += is_tiny(block) ? 1 : 0;
+  if (n_tiny < fewest_pooled) return false;
+  Partition partition = counts.partition();
+  for (BlockId& block : partition) block = is_tiny(block) ? counts.n_blocks() : block;
   assign(std::move(partition));
   return true;
 }

@@ -24,6 +24,8 @@ class Descent {
   void assign(Partition partition);
   /// Cools from a temperature over so many sweeps, and then moves nodes greedily.
   void settle(int cooling_sweeps = 0, double temperature = 0);
+  /// Has the next sweep visit every node.
+  void recall_nodes() { due_.assign(due_.size(), 1); }
   /// Makes the merges that are forced, and those that gain. Returns whether any was made.
   bool merge(MergeQuota quota);
   /// The same for splits along these hints, which may also lose up to `slack`. A `side` of -1
@@ -31,6 +33,8 @@ class Descent {
   bool split(unsigned hints, BlockId forced, double slack, int side = -1);
   /// Sends the members of a block of misfits to their next best blocks, if there is such a block.
   bool dissolve();
+  /// Makes one block of those with up to so many edge ends, if there are several.
+  bool pool(Count most_ends);
   /// In time, joins blocks in the snapshots where they are twins, if there are any.
   bool join_twins();
 

@@ -26,8 +26,7 @@ class Search {
         blocks_(options.blocks),
         random_(options.seed),
         descent_(state_, plan_, blocks_, random_),
-        size_(static_cast<double>(network.graph->n_edges() + network.graph->n_nodes())),
-        kicks_(options.effort * plan_.kick_budget / size_) {
+        size_(static_cast<double>(network.graph->n_edges() + network.graph->n_nodes())) {
     blocks_.most = std::min(blocks_.most, network.graph->n_nodes());
     state_.hold(options.held);
   }
@@ -269,11 +268,22 @@ class Search {
     }
   }
 
+  // Two tiny components lose by merging, though all of them may gain as one sparse block.
+  void pool_tiny_blocks() {
+    for (Count ends = 2; ends <= plan_.most_ends_of_tiny; ends *= 2) {
+      restore();
+      if (descent_.pool(ends)) descend(0);
+    }
+  }
+
   void explore() {
     merge_past_barriers();
+    pool_tiny_blocks();
     refine();
     const double patience = plan_.patience * options_.effort;
-    for (int kick = 1, idle = 0; kick <= kicks_ && idle < patience; ++kick, ++idle) {
+    const double cost = size_ * std::max(1.0, n_blocks() / plan_.blocks_of_a_kick);
+    const double kicks = options_.effort * plan_.kick_budget / cost;
+    for (int kick = 1, idle = 0; kick <= kicks && idle < patience; ++kick, ++idle) {
       const double before = found_.score;
       this->kick();
       if (found_.score < before + least_improvement) continue;
@@ -289,6 +299,7 @@ class Search {
   // The sweeps between merges stop early, and leave a few nodes a move from their best.
   void polish() {
     restore();
+    descent_.recall_nodes();
     for (double before = -std::numeric_limits<double>::infinity();
          found_.score > before + least_improvement;) {
       before = found_.score;
@@ -417,7 +428,6 @@ class Search {
   Random random_;
   Descent descent_;
   double size_;
-  double kicks_;
   double without_blocks_ = state_.score();
   int annealing_sweeps_ = 0;
   BlockId nested_at_ = 0;

@@ -1,5 +1,7 @@
 """A paragraph that says how a result was obtained, with its references."""
 
+import math
+
 from sbmkit import _core
 from sbmkit._text import counted
 from sbmkit.graph import Graph
@@ -154,11 +156,16 @@ def _verdict(account: Account) -> list[str]:
 def _groups(account: Account) -> list[str]:
     sentences = []
     if account.source == "consensus" and account.resolution is not None:
+        rule = (
+            "They are the blocks that at least three quarters of the runs have."
+            if account.resolution == math.inf
+            else "Each run's blocks were gathered by the modularity (Newman and Girvan, 2004) of "
+            f"their likeness in partners, at resolution {account.resolution:g}, which was chosen "
+            "by the runs' agreement."
+        )
         sentences = [
-            f"We report {counted(account.n_blocks, 'consensus group')}. Each run's blocks were "
-            "gathered by the modularity (Newman and Girvan, 2004) of their likeness in partners, "
-            f"at resolution {account.resolution:g}, which was chosen by the runs' agreement. Each "
-            "node then went to the group that most runs gave it.",
+            f"We report {counted(account.n_blocks, 'consensus group')}. {rule} Each node then went "
+            "to the group that most runs gave it.",
             *filter(None, [account.runs]),
             account.certainty,
         ]

@@ -10,8 +10,7 @@ struct Plan {
     Plan plan;
     plan.reheating_sweeps = 3;
     plan.most_rounds = 3;
-    plan.kick_budget = 2e3;
-    plan.patience = 4;
+    plan.kick_budget = 1.5e4;
     return plan;
   }
 
@@ -63,9 +62,9 @@ struct Plan {
   double active_within = 1.5;
   /// A sweep visits it if its lead is under this, plus `active_within` times the temperature.
   double due_within = 0.5;
-  /// The nats that a lead is taken to lose when a neighbour leaves the node's block, or moves
-  /// between two others. Without these, each move in a dense graph would call up dozens of nodes.
-  float loss_of_a_mate = 2;
+  /// The nats that a lead is taken to lose when a neighbour enters or leaves the node's block, or
+  /// moves between two others. Otherwise each move in a dense graph would call up dozens of nodes.
+  float loss_by_a_near_move = 2;
   float loss_by_a_move = 0.5;
   /// A longer lead counts as this, since the shortlist does not measure it.
   float longest_lead = 8;
@@ -93,6 +92,8 @@ struct Plan {
   /// Nodes that fit no block well can hold together as one. A block is dissolved on trial if its
   /// members are active this many times as often as others are; 0 tries none.
   double misfit_ratio = 3;
+  /// Blocks with up to 2, 4, ... and at last this many edge ends are pooled on trial.
+  int most_ends_of_tiny = 8;
   /// Cooling starts a little above the posterior's own temperature, which is 1.
   double temperature = 1.5;
   /// Sweeps that cool a start or a kick, and those that cool the blocks in each round.
@@ -105,8 +106,9 @@ struct Plan {
   int most_rounds = 5;
 
   // Random kicks, which only a small graph can afford.
-  /// Their number times the graph's nodes and edges.
-  double kick_budget = 1e4;
+  /// Their number times the graph's nodes and edges, and times its blocks for each so many.
+  double kick_budget = 1.2e5;
+  double blocks_of_a_kick = 3;
   /// They stop after this many in a row gain nothing.
   int patience = 8;
   /// Up to this many nodes and edges, or this many nodes, every start is tried.

@@ -43,6 +43,7 @@ class Account:
     independent: bool
     block_counts: BlockCountPosterior | None
     resolution: float | None
+    """At which a consensus gathered blocks; infinite if the runs voted on the blocks themselves."""
     n_without_edges: int
     """Nor any attribute that counts."""
     groups: Account | None
@@ -113,7 +114,7 @@ class Account:
         if self.source == "cut":
             return "share of samples and of trees"
         if self.propagated:
-            return "belief at one fixed point"
+            return "mean belief at several fixed points"
         return (
             "share of independent runs" if self.independent else "share of samples from one start"
         )
@@ -132,7 +133,8 @@ class Account:
             return f"{start} of its {self.noun}, as belief propagation estimates it."
         if self.propagated:
             return (
-                f"{start} of belief propagation. It is too high, since other starts found others."
+                f"{start} of belief propagation. It is not a probability of being right, since "
+                "the starts ended at different blocks."
             )
         if self.converged:
             return f"{start} of its {self.noun}: {self._diagnosis}."

@@ -22,7 +22,7 @@ class WeakBlocks:
     log_odds: float
     """The estimate of the evidence for these blocks against one, in nats."""
     has_rivals: bool = False
-    """Whether other starts ended at other blocks, and none at these."""
+    """Whether starts ended at different blocks, so that the marginals are the mean of theirs."""
     hazard: float = 0
     """Of a network in time: the chance that a node's block is drawn anew at a step."""
 

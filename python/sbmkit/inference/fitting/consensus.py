@@ -1,5 +1,6 @@
 """The few groups that independent runs find alike."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
@@ -40,7 +41,7 @@ _SWEEPS = 4
 @dataclass(frozen=True, eq=False)
 class Groups:
     resolution: float | None
-    """None if they are the blocks."""
+    """None if they are the blocks, and infinite if they are those blocks that most runs have."""
     beliefs: Beliefs
     tree: Tree
     runs: list[Integers]
@@ -53,7 +54,7 @@ def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
     as_many = len(runs) > 1 and min(counts) >= _SAME_COUNT * max(counts)
     if as_many and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
         return None
-    return _grouped(problem, runs)
+    return _grouped(problem, runs) or _usual_blocks(problem, runs)
 
 
 def of_correlations(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
@@ -79,8 +80,21 @@ def _grouped(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
         likeness = grouping.Likeness.of(problem.graph, flows, _sides(problem, labels))
         groups = likeness.groups(resolution, problem.stream("groups", run))
         grouped.append(likeness.without_doubtful_borders(groups, resolution)[labels])
+    return _settled(problem, resolution, grouped, _vote(grouped))
+
+
+def _usual_blocks(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
+    """None if most runs have every block of the first."""
+    voted = _vote(runs)
+    return _settled(problem, math.inf, list(runs), voted) if voted.max() < runs[0].max() else None
+
+
+def _settled(
+    problem: Problem, resolution: float, grouped: list[Integers], voted: Integers
+) -> Groups | None:
+    """The groups of the vote, once chains from each run's groups have placed the nodes."""
     flat = problem.changed(nested=False)
-    pivot, tree, _ = along_tree(flat, _vote(grouped))
+    pivot, tree, _ = along_tree(flat, voted)
     if (count := int(pivot.max()) + 1) == problem.fewest_blocks:
         return None
     starts = [labels.astype(np.int32) for labels in grouped]

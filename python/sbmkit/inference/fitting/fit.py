@@ -109,7 +109,7 @@ def fit(
             by node name. Blocks keep the numbers that a fit or whole numbers give them.
         fixed: A group for some nodes, by name. Each group stays together, in a block of its own,
             which has the group's number if all groups are whole numbers.
-        runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 12.
+        runs: Of independent searches, each with its chain. None runs until they agree, or 6 to 8.
         method: "auto" searches for the posterior's modes, and then for blocks too weak for any one
             partition to show. The others are "greedy", "tabu", "allocation", "bp", "spectral" and
             "largest-gaps".

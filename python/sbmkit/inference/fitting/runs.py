@@ -11,7 +11,7 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import crossing, grouping, modes
+from sbmkit.inference.fitting import crossing, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
@@ -27,7 +27,7 @@ _MOST_NODES_OF_SMALL = 300
 _SETTLED = 0.99
 # A search that trails by more than these nats, and this share of what the best one explains, has
 # not found another mode. It has failed, and has no say.
-_LAG_NATS = 30
+LAG_NATS = 30
 _LAG_SHARE = 0.02
 # The only one of `Plan.hints` that proposes other cuts than an earlier search has tried.
 _AROUND_A_NODE = 0b1000
@@ -90,7 +90,7 @@ class Runner:
             if _have_one_mode(found):
                 break
         best = modes.best_of(found)
-        lag = _LAG_NATS + _LAG_SHARE * max(0, best.log_joint - problem.without_blocks)
+        lag = LAG_NATS + _LAG_SHARE * max(0, best.log_joint - problem.without_blocks)
         # One block is a single partition, and weighs nothing beside the many around weak blocks.
         fewest = min(problem.fewest_blocks + 1, best.n_blocks)
         found = [m for m in found if m.log_joint > best.log_joint - lag and m.n_blocks >= fewest]
@@ -106,7 +106,10 @@ class Runner:
             return []
         usual = next(runs for n, runs in _RUNS.items() if problem.graph.n_nodes <= n)
         most = max(_FEWEST_IN_BUDGET, round(usual * self.budget))
-        return [_fewest_runs(problem.graph, found[0]), most]
+        # Small graphs are cheap to search, and a few of their runs may well agree by chance.
+        graph = problem.graph
+        is_large = graph.n_nodes > _MOST_NODES_OF_SMALL and graph.n_edges > MOST_EDGES_OF_SMALL
+        return [2, most] if is_large else [most]
 
     def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
         """Two searches, or one if its blocks are beyond doubt."""
@@ -122,7 +125,8 @@ class Runner:
     ) -> list[Mode]:
         options = {"effort": self.effort, "start": self.start, "starts": self.starts}
         leads = [mode.lead_of_communities for mode in earlier[:2]]
-        work = partial(_search_runs, span=span, brief=self.runs != 1, leads=leads, **options)
+        brief = self.runs != 1 and not _is_small(problem.graph)
+        work = partial(_search_runs, span=span, brief=brief, leads=leads, **options)
         return self.spread(work, problem, runs)
 
     def spread[Outcome](
@@ -160,16 +164,6 @@ def _is_small(graph: Graph) -> bool:
     return graph.n_nodes <= _MOST_NODES_OF_SMALL and graph.n_edges <= MOST_EDGES_OF_SMALL
 
 
-def _fewest_runs(graph: Graph, first: Mode) -> int:
-    """Small graphs are cheap to search, and their runs may well agree by chance.
-
-    That is likeliest where some blocks are akin, and so could be divided otherwise.
-    """
-    if graph.n_nodes > _MOST_NODES_OF_SMALL and graph.n_edges > MOST_EDGES_OF_SMALL:
-        return 2
-    return 8 if grouping.has_kinship(graph, first.labels) else 4
-
-
 def _search_runs(
     problem: Problem,
     runs: range,
@@ -182,9 +176,9 @@ def _search_runs(
 ) -> list[Mode]:
     plan = _core.fit.Plan.brief() if brief else _core.fit.Plan()
     # A start that the first two runs both found far behind is not worth its time.
-    if len(leads) > 1 and min(leads) > _LAG_NATS:
+    if len(leads) > 1 and min(leads) > LAG_NATS:
         plan.most_clusters = 0
-    if len(leads) > 1 and max(leads) < -_LAG_NATS:
+    if len(leads) > 1 and max(leads) < -LAG_NATS:
         plan.community_sweeps = 0
     if starts:
         options["start"] = [starts[run % len(starts)] for run in runs]

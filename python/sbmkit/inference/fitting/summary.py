@@ -28,9 +28,10 @@ def describe(fit: Result, account: Account) -> Summary:
     if account.contributions:
         leading["Sources"] = account.contributions
     if grouped:
+        rule = "each run's blocks are gathered into groups by their partners"
+        rule = "the groups are those that most runs have" if shown.resolution == math.inf else rule
         leading["Groups"] = (
-            f"The {shown.merged_from:,} blocks may differ from run to run, so each run's blocks "
-            f"are gathered into groups by their partners. {shown.runs}"
+            f"The {shown.merged_from:,} blocks may differ from run to run, so {rule}. {shown.runs}"
         )
     elif shown.source == "consensus":
         leading["Groups"] = "They are the fit's blocks, less the nodes without edges."

@@ -1,7 +1,7 @@
 """Blocks too weak for any one partition to show, found by summing over all partitions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from sbmkit.inference.fitting import communities, grouping, kinds, modes
 from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
-from sbmkit.inference.fitting.runs import Agreement, Runner
+from sbmkit.inference.fitting.restarts import with_restarts
+from sbmkit.inference.fitting.runs import Runner
 from sbmkit.inference.fitting.stack.problem import StackProblem
 from sbmkit.inference.fitting.triangles import tree_like
 
@@ -24,9 +25,6 @@ _NODES_A_RATE = 7
 _MOST_SWEEP_COST = 1e9
 # With more nats of doubt about the labels, a short chain would stay near its start.
 _MOST_ENTROPY_FOR_CHAINS = 100
-# Restarts are for small graphs, where they are cheap and rival fixed points are commonest.
-_MOST_EDGES_RESTARTED = 5000
-_RESTARTS = 3
 # Relative to the least growth that stands out from noise.
 _STRONG_GROWTH = 1.1
 
@@ -60,7 +58,7 @@ def find(
     gain, found = thinned.log_joint(best.labels) - thinned.without_blocks, None
     labels, to_beat = best.labels, max(gain, STRONG_EVIDENCE)
     if are_large and (free := climb(thinned, labels, counts, _large)).log_odds > to_beat:
-        found = _with_restarts(thinned, free, counts)
+        found = with_restarts(thinned, free, partial(_climb_again, counts))
         labels, to_beat = found.labels, found.log_odds
         are_alike = communities.may_be_many(thinned, labels, to_beat)
     # Where triangles were taken out, cliques are the structure, and no contrast describes it.
@@ -94,20 +92,14 @@ def _can_propagate(problem: Problem) -> bool:
     return problem.graph.n_edges > 0 and _core.fit.can_propagate(problem.network)
 
 
-def _with_restarts(problem: Problem, best: WeakBlocks, counts: Sequence[int]) -> WeakBlocks:
-    """Climbs from other embeddings, by turns with more blocks, until two end at the best."""
-    for run in range(_RESTARTS * (problem.graph.n_edges <= _MOST_EDGES_RESTARTED)):
-        fresh = replace(problem, seed=problem.stream("restart", run))
-        more = best.n_blocks + problem.fewest_blocks
-        count = more if run % 2 == 0 and more in counts else best.n_blocks
-        other = climb(fresh, clusters(fresh, count), counts, _large)
-        if other.log_odds <= STRONG_EVIDENCE or other.n_blocks not in counts:
-            continue
-        agree = not Agreement.with_best(best.labels, other.labels).is_low
-        best = replace(max(best, other, key=lambda blocks: blocks.log_odds), has_rivals=not agree)
-        if agree:
-            break
-    return best
+def _climb_again(
+    counts: Sequence[int], problem: Problem, best: WeakBlocks, run: int
+) -> WeakBlocks | None:
+    """From another embedding, and by turns with more blocks."""
+    more = best.n_blocks + problem.fewest_blocks
+    count = more if run % 2 == 0 and more in counts else best.n_blocks
+    other = climb(problem, clusters(problem, count), counts, _large)
+    return other if other.n_blocks in counts else None
 
 
 def _large(problem: Problem, labels: Integers) -> NDArray[np.bool_]:
