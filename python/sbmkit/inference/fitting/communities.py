@@ -11,10 +11,8 @@ import numpy as np
 from sbmkit._arguments import Integers
 from sbmkit._core.fit import Ties
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import modes
 from sbmkit.inference.fitting.beliefs import WeakBlocks, propagate
-from sbmkit.inference.fitting.problem import STRONG_EVIDENCE, Problem
-from sbmkit.inference.fitting.restarts import with_restarts
+from sbmkit.inference.fitting.problem import Problem
 from sbmkit.inference.fitting.stack.problem import StackProblem
 
 # Edges times blocks squared. Several numbers of blocks are tried, each for up to half a second.
@@ -57,19 +55,7 @@ def find(
     if best.n_blocks != rival.n_blocks:
         best = max(best, propagate(problem, best.labels, to_beat, Ties.contrast), key=_evidence)
     beats = _evidence(best) > max(to_beat, _evidence(rival))
-    if not beats or best.entropy <= _LEAST_ENTROPY:
-        return None
-    return with_restarts(problem, best, _from_a_search)
-
-
-def _from_a_search(problem: Problem, best: WeakBlocks, _run: int) -> WeakBlocks | None:
-    """From the blocks of a fresh search, brought to the same number."""
-    (mode,) = modes.search(problem, modes.any_count(problem), effort=1)
-    other = propagate(problem, mode.labels, STRONG_EVIDENCE, Ties.contrast_and_sizes)
-    if other.n_blocks != best.n_blocks:
-        labels = _with_count(other, best.n_blocks, np.random.default_rng(problem.stream("count")))
-        other = propagate(problem, labels, STRONG_EVIDENCE, Ties.contrast_and_sizes)
-    return other if _evidence(other) > -np.inf else None
+    return best if beats and best.entropy > _LEAST_ENTROPY else None
 
 
 def _of_equal_sizes(problem: Problem, start: WeakBlocks, counts: set[int]) -> WeakBlocks:
