@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import warnings
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -225,7 +226,7 @@ def test_sample_writes_graph_and_labels(tmp_path):
     ("words", "message"),
     [
         (["--sizes", "10000000", "--probabilities", "0.5", "-o", "g"], "memory"),
-        ([*MODEL, "-o", "g", "--labels", "no/b"], "cannot write no/b"),
+        ([*MODEL, "-o", "g", "--labels", "no/b"], f"cannot write {Path('no/b')}"),
     ],
 )
 def test_sample_refuses_before_it_writes(tmp_path, words, message):
