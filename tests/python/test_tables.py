@@ -427,7 +427,8 @@ def layouts(draw):
     if shape == "cells":
         return graph, square.stack().rename_axis(["i", "j"]).rename("x").reset_index(), {}, {}
     if shape == "nominations" and directed and (weights == 1).all():
-        lists = pd.DataFrame(rows.groupby("from")["to"].agg(list).tolist(), dtype=object)
+        named = rows.groupby("from")["to"].agg(list)
+        lists = pd.DataFrame([dict(enumerate(choices)) for choices in named], dtype=object)
         return (
             graph,
             lists.add_prefix("choice_").assign(id=names).iloc[:, np.r_[-1, : lists.shape[1]]],
