@@ -147,7 +147,9 @@ def _linearised(counts: Numbers, level: Numbers, dispersion: float) -> tuple[Num
     """The step in level that a count asks for, to first order, and its precision."""
     rate = np.exp(level)
     spread = 1 + dispersion * rate
-    mean = rate / -np.expm1(-np.log1p(dispersion * rate) / dispersion)
+    # C libraries differ in the last bit of these two, which rounding from double precision drops.
+    chance_of_any = -np.expm1(-np.log1p(dispersion * rate, dtype=np.float64) / dispersion)
+    mean = rate / chance_of_any.astype(rate.dtype)
     # The variance is mean * (spread + rate - mean). For a small rate that cancels to this bound.
     bound = np.minimum(rate / 2, 0.5)
     relative = spread + (rate - mean)
