@@ -270,9 +270,12 @@ class Search {
 
   // Two tiny components lose by merging, though all of them may gain as one sparse block.
   void pool_tiny_blocks() {
-    for (Count ends = 2; ends <= plan_.most_ends_of_tiny; ends *= 2) {
-      restore();
-      if (descent_.pool(ends)) descend(0);
+    restore();
+    for (Count ends = 2; descent_.pool(ends); ends *= 2) {
+      descent_.settle();
+      if (state_.score() < found_.score + least_improvement || !blocks_.allows(state_.counts()))
+        return;
+      record();
     }
   }
 

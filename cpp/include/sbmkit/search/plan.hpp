@@ -92,8 +92,6 @@ struct Plan {
   /// Nodes that fit no block well can hold together as one. A block is dissolved on trial if its
   /// members are active this many times as often as others are; 0 tries none.
   double misfit_ratio = 3;
-  /// Blocks with up to 2, 4, ... and at last this many edge ends are pooled on trial.
-  int most_ends_of_tiny = 8;
   /// Cooling starts a little above the posterior's own temperature, which is 1.
   double temperature = 1.5;
   /// Sweeps that cool a start or a kick, and those that cool the blocks in each round.

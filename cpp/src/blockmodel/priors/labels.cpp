@@ -28,8 +28,8 @@ class LabelPrior : public Term {
   double separation(const BlockCounts& counts, const Division& division) const final {
     const BlockId in_all = division.occupied_apart(counts);
     const BlockId apart = in_all - counts.occupied(1 - side_);
-    return of(division.first) + of(division.second) - of(division.whole()) + constant(apart) -
-           constant(apart - 1) + 2 * (of_counts(counts, in_all) - of_counts(counts, in_all - 1));
+    return of(division.first) + of(division.second) - of(division.whole()) + of_last_block(apart) +
+           2 * (of_counts(counts, in_all) - of_counts(counts, in_all - 1));
   }
 
   void linearise(const BlockCounts& counts, BlockId block, LinearTerms& terms) const final {
@@ -38,6 +38,9 @@ class LabelPrior : public Term {
 
  protected:
   virtual double constant(BlockId n_blocks) const = 0;
+  virtual double of_last_block(BlockId n_blocks) const {
+    return constant(n_blocks) - constant(n_blocks - 1);
+  }
 
   double alpha_;
   double n_nodes_;
@@ -82,6 +85,9 @@ class UniformSizes final : public LabelPrior {
   double constant(BlockId n_blocks) const override {
     return log_gamma(n_blocks) - log_rising(n_nodes_ - n_blocks + 1, n_blocks - 1) -
            log_factorial(n_nodes_) + log_factorial(n_blocks);
+  }
+  double of_last_block(BlockId n_blocks) const override {
+    return quick_log(n_blocks * (n_blocks - 1.0) / (n_nodes_ - n_blocks + 1));
   }
 };
 

@@ -53,6 +53,7 @@ Learnt CellTally::learn_scale(const std::vector<Draws>& urns, double n_cells, do
   std::vector<double> products;
   std::vector<double> places;
   std::vector<double> times;
+  for (auto* values : {&products, &places, &times}) values->reserve(4 * exactly_.size() + few);
   for (std::size_t sum = 0; sum < exactly_.size(); ++sum) {
     std::int32_t at_least = 0;
     for (int edge = few - 1; edge > 0; --edge) {

@@ -11,7 +11,7 @@ import numpy as np
 from sbmkit import _core
 from sbmkit._arguments import Integers
 from sbmkit.graph import Graph
-from sbmkit.inference.fitting import crossing, modes
+from sbmkit.inference.fitting import crossing, grouping, modes
 from sbmkit.inference.fitting.modes import Mode
 from sbmkit.inference.fitting.problem import NO_LABELS, Problem, Span
 
@@ -106,10 +106,7 @@ class Runner:
             return []
         usual = next(runs for n, runs in _RUNS.items() if problem.graph.n_nodes <= n)
         most = max(_FEWEST_IN_BUDGET, round(usual * self.budget))
-        # Small graphs are cheap to search, and a few of their runs may well agree by chance.
-        graph = problem.graph
-        is_large = graph.n_nodes > _MOST_NODES_OF_SMALL and graph.n_edges > MOST_EDGES_OF_SMALL
-        return [2, most] if is_large else [most]
+        return [min(most, _fewest_runs(problem.graph, found[0])), most]
 
     def first_searches(self, problem: Problem, span: Span) -> list[Mode]:
         """Two searches, or one if its blocks are beyond doubt."""
@@ -162,6 +159,17 @@ def chain_effort(graph: Graph, found: Sequence[Mode]) -> float:
 
 def _is_small(graph: Graph) -> bool:
     return graph.n_nodes <= _MOST_NODES_OF_SMALL and graph.n_edges <= MOST_EDGES_OF_SMALL
+
+
+def _fewest_runs(graph: Graph, first: Mode) -> int:
+    """With few nodes or edges, runs may well agree by chance.
+
+    That is least likely where they are full searches, and no blocks are akin and so could be
+    divided otherwise.
+    """
+    if graph.n_nodes > _MOST_NODES_OF_SMALL and graph.n_edges > MOST_EDGES_OF_SMALL:
+        return 2
+    return 4 if _is_small(graph) and not grouping.has_kinship(graph, first.labels) else 8
 
 
 def _search_runs(

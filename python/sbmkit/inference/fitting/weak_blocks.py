@@ -57,18 +57,21 @@ def find(
         return None
     gain, found = thinned.log_joint(best.labels) - thinned.without_blocks, None
     labels, to_beat = best.labels, max(gain, STRONG_EVIDENCE)
+
+    def chains_serve(blocks: WeakBlocks) -> bool:
+        same_blocks = gain > STRONG_EVIDENCE and blocks.n_blocks == best.n_blocks
+        mix = runner.sweeps is not None or blocks.entropy < _MOST_ENTROPY_FOR_CHAINS
+        return same_blocks and mix
+
     if are_large and (free := climb(thinned, labels, counts, _large)).log_odds > to_beat:
-        found = with_restarts(thinned, free, partial(_climb_again, counts))
+        again = partial(_climb_again, counts)
+        found = free if chains_serve(free) else with_restarts(thinned, free, again)
         labels, to_beat = found.labels, found.log_odds
         are_alike = communities.may_be_many(thinned, labels, to_beat)
     # Where triangles were taken out, cliques are the structure, and no contrast describes it.
     if are_alike and thinned.graph is problem.graph and to_beat > STRONG_EVIDENCE:
         found = communities.find(thinned, labels, counts, to_beat) or found
-    if found is None or found.n_blocks not in counts:
-        return None
-    same_blocks = gain > STRONG_EVIDENCE and found.n_blocks == best.n_blocks
-    chains_serve = runner.sweeps is not None or found.entropy < _MOST_ENTROPY_FOR_CHAINS
-    return None if same_blocks and chains_serve else found
+    return None if found is None or found.n_blocks not in counts or chains_serve(found) else found
 
 
 def faint(problem: Problem, count: int, to_beat: float) -> WeakBlocks | None:
