@@ -1,6 +1,7 @@
 #include "descent.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "../moves/splits.hpp"
@@ -142,6 +143,28 @@ bool Descent::merge(MergeQuota quota) {
   state_.merge(*names);
   state_.learn();
   return true;
+}
+
+void Descent::merge_one_by_one(MergeQuota quota) {
+  moves_.refresh();
+  settled_sizes_.assign(state_.counts().n_blocks(), 0);
+  const auto proposed =
+      find_merges(state_, moves_.linear(), plan_.merge_partners, quota, settled_sizes_, random_);
+  if (!proposed) return;
+  // Each merge renames the blocks, so they are known by their first nodes.
+  const std::vector<std::vector<Node>> members = state_.counts().members();
+  for (std::size_t block = 0; block < members.size(); ++block) {
+    if ((*proposed)[block] == static_cast<BlockId>(block)) continue;
+    const double before = state_.score();
+    Partition partition = state_.counts().partition();
+    std::vector<BlockId> names(state_.counts().n_blocks());
+    std::iota(names.begin(), names.end(), 0);
+    names[partition[members[block][0]]] = partition[members[(*proposed)[block]][0]];
+    state_.merge(std::move(names));
+    state_.learn();
+    if (state_.score() <= before) state_.assign(std::move(partition));
+  }
+  settled_sizes_.clear();
 }
 
 bool Descent::dissolve() {

@@ -28,7 +28,9 @@ class Descent {
   void recall_nodes() { due_.assign(due_.size(), 1); }
   /// Makes the merges that are forced, and those that gain. Returns whether any was made.
   bool merge(MergeQuota quota);
-  /// The same for splits along these hints, which may also lose up to `slack`. A `side` of -1
+  /// Tries the merges of the quota one at a time, and keeps those that raise the whole score.
+  void merge_one_by_one(MergeQuota quota);
+  /// As `merge`, for splits along these hints, which may also lose up to `slack`. A `side` of -1
   /// stands for both.
   bool split(unsigned hints, BlockId forced, double slack, int side = -1);
   /// Sends the members of a block of misfits to their next best blocks, if there is such a block.

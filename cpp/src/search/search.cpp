@@ -146,8 +146,8 @@ class Search {
   void check_clarity() {
     if (!is_frozen()) return;
     nest();
-    found_.clear = !merge_at_most(plan_.trial_share, 0, plan_.clear_margin) &&
-                   !descent_.split(plan_.hints, 0, plan_.clear_margin);
+    found_.clear =
+        !merge_at_a_loss(plan_.clear_margin) && !descent_.split(plan_.hints, 0, plan_.clear_margin);
   }
 
   void assign_clusters(const Embedding& embedding, int count) {
@@ -294,9 +294,19 @@ class Search {
       idle = -1;
     }
     dissolve_misfits();
-    if (n_blocks() == 1 || !is_weak(found_.score) || annealing_sweeps_ == 0) return;
-    descent_.settle(annealing_sweeps_, 1);
-    descend(0);
+    if (n_blocks() > 1 && is_weak(found_.score) && annealing_sweeps_ > 0) {
+      descent_.settle(annealing_sweeps_, 1);
+      descend(0);
+    }
+    check_merges();
+  }
+
+  // Gains are estimates, so a round of merges may have lost as a whole though some of them gain.
+  void check_merges() {
+    if (plan_.checked_merges == 0 || options_.effort == 0) return;
+    restore();
+    descent_.merge_one_by_one(quota(plan_.checked_merges, 0, plan_.clear_margin));
+    record();
   }
 
   // The sweeps between merges stop early, and leave a few nodes a move from their best.
@@ -328,7 +338,7 @@ class Search {
       descend(cooling);
       if (cooling > 0) {
         restore();
-        if (merge_at_most(plan_.trial_share, 0, plan_.merge_slack)) descend(cooling);
+        if (merge_at_a_loss(plan_.merge_slack)) descend(cooling);
       }
       if (found_.score - before <= worthwhile()) return;
     }
@@ -415,13 +425,20 @@ class Search {
     throw std::invalid_argument("no partition has that many blocks on each side");
   }
 
-  bool merge(BlockId forced) { return merge_at_most(plan_.merged_share, forced, 0); }
+  bool merge(BlockId forced) {
+    return descent_.merge(quota(share_of_blocks(plan_.merged_share), forced, 0));
+  }
+  bool merge_at_a_loss(double slack) {
+    return descent_.merge(quota(share_of_blocks(plan_.trial_share), 0, slack));
+  }
 
-  bool merge_at_most(double share, BlockId forced, double slack) {
-    const auto most = static_cast<BlockId>(std::ceil(share * n_blocks()));
+  BlockId share_of_blocks(double share) const {
+    return static_cast<BlockId>(std::ceil(share * n_blocks()));
+  }
+
+  MergeQuota quota(BlockId most, BlockId forced, double slack) const {
     const auto spare = [&](int side) { return -blocks_.lacking_on(side, state_.counts()); };
-    return descent_.merge(
-        {forced, std::min(most, n_blocks() - blocks_.least), {spare(0), spare(1)}, slack});
+    return {forced, std::min(most, n_blocks() - blocks_.least), {spare(0), spare(1)}, slack};
   }
 
   State state_;

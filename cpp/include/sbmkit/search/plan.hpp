@@ -10,6 +10,7 @@ struct Plan {
     Plan plan;
     plan.reheating_sweeps = 3;
     plan.most_rounds = 3;
+    plan.checked_merges = 0;
     plan.kick_budget = 1.5e4;
     return plan;
   }
@@ -89,6 +90,8 @@ struct Plan {
   /// The same for merges.
   double merge_slack = 6;
   double trial_share = 0.25;
+  /// At the end, so many of the likeliest merges are each tried by the whole score.
+  int checked_merges = 24;
   /// Nodes that fit no block well can hold together as one. A block is dissolved on trial if its
   /// members are active this many times as often as others are; 0 tries none.
   double misfit_ratio = 3;
