@@ -30,12 +30,13 @@ struct Plan {
   double hopeless_pace = 0.75;
   /// With under this share of active nodes and no split that gains, the first start is the last.
   double clear_share = 0.02;
-  /// Where the embedding cannot vouch for the blocks, no merge or split may lose under these nats.
+  /// But not while the blocks leave a direction of this growth unexplained.
+  double strong_growth = 1.15;
+  /// The embedding cannot vouch for many blocks, or for a small graph. Those are clear only if
+  /// every merge and split loses over these nats.
   double clear_margin = 3;
   /// Communities that begin with over this share of active nodes do not end clear.
   double promising_share = 0.25;
-  /// But not while the blocks leave a direction of this growth unexplained.
-  double strong_growth = 1.15;
   /// Neither noise nor hubs give a direction this growth, so the joined pairs then have blocks.
   double beyond_chance = 1.5;
 
@@ -107,8 +108,9 @@ struct Plan {
   int most_rounds = 5;
 
   // Random kicks, which only a small graph can afford.
-  /// Their number times the graph's nodes and edges, and times its blocks for each so many.
+  /// Their number times the graph's nodes and edges.
   double kick_budget = 1.2e5;
+  /// Above this many blocks, a kick counts for more in proportion to them.
   double blocks_of_a_kick = 3;
   /// They stop after this many in a row gain nothing.
   int patience = 8;
