@@ -52,7 +52,7 @@ class Ends {
   void shuffle(Random& random, Control& control) {
     const Count n_steps = steps_an_end * static_cast<Count>(far_.size());
     for (Count done = 0; done < n_steps; done += steps_at_once) {
-      if (done % (64 * steps_at_once) == 0) control.check();
+      if (done % (Count{64} * steps_at_once) == 0) control.check();
       for (const auto [end, other] : draw_steps(random)) {
         if (other < 0) {
           turn_cycle(end, random);
