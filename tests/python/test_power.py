@@ -6,7 +6,7 @@ import sbmkit as sk
 from planted import accuracy
 from sbmkit.experiments import instance_seeds
 
-BORDERLINE = sk.SBM.planted([12, 18], p_in=0.55, p_out=0.15)
+BORDERLINE = sk.SBM.planted([12, 18], p_in=0.5, p_out=0.15)
 
 pytestmark = pytest.mark.usefixtures("quick_fits")
 

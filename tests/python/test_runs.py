@@ -65,7 +65,9 @@ def test_frozen_nodes_do_not_make_blocks_clear_where_merges_are_in_doubt():
 def test_a_block_that_few_runs_have_is_no_group():
     graph, truth = draw(by_share([30] * 6, 14, 0.8), 1)
     with_a_stray = np.where(np.arange(180) == 0, 6, truth)
-    groups = consensus.find(Problem(graph, Score("learnt"), 1), [with_a_stray, *[truth] * 3])
+    problem, runs = Problem(graph, Score("learnt"), 1), [with_a_stray, *[truth] * 3]
+    assert consensus.find(problem, runs, least_certainty=0.95) is None
+    groups = consensus.find(problem, runs, least_certainty=0.3)
     assert groups.beliefs.n_blocks == 6
     assert same_block(groups.beliefs.likeliest, truth).mean() > 0.98
 

@@ -48,13 +48,18 @@ class Groups:
     """Each run's own groups."""
 
 
-def find(problem: Problem, runs: Sequence[Integers]) -> Groups | None:
-    """None if the groups are the blocks. Every node must have an edge."""
+def find(problem: Problem, runs: Sequence[Integers], least_certainty: float) -> Groups | None:
+    """None if the groups are the blocks. Every node must have an edge.
+
+    `least_certainty` is the lowest mean of any block. If the chains bear out every block, then a
+    run that lacks one has only missed it.
+    """
     counts = [int(labels.max()) + 1 for labels in runs]
     as_many = len(runs) > 1 and min(counts) >= _SAME_COUNT * max(counts)
     if as_many and _agreement(runs, problem.one_block) > _NEARLY_EXACT:
         return None
-    return _grouped(problem, runs) or _usual_blocks(problem, runs)
+    groups = _grouped(problem, runs)
+    return _usual_blocks(problem, runs) if groups is None and least_certainty < _QUORUM else groups
 
 
 def of_correlations(problem: Problem, runs: Sequence[Integers]) -> Groups | None:

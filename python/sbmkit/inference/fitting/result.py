@@ -192,7 +192,10 @@ class Fit(Result):
         if problem.correlations and not len(problem.held):
             groups = consensus.of_correlations(problem.among(linked), [x[linked] for x in runs])
         elif not (self.converged or are_clear or self._propagated or len(problem.held)):
-            groups = consensus.find(problem.among(linked), [in_order(x[linked]) for x in runs])
+            own = in_order(self.beliefs.likeliest[linked])
+            means = np.bincount(own, self.beliefs.certainty[linked]) / np.bincount(own)
+            ordered = [in_order(x[linked]) for x in runs]
+            groups = consensus.find(problem.among(linked), ordered, float(means.min()))
         if len(linked) < self.graph.n_nodes and not len(problem.held):
             blocks = Groups(None, self.beliefs, self._tree, runs)
             groups = edgeless.set_apart(

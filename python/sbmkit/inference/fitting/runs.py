@@ -120,11 +120,10 @@ class Runner:
     def _search(
         self, problem: Problem, span: Span, runs: range, earlier: Sequence[Mode] = ()
     ) -> list[Mode]:
-        options = {"effort": self.effort, "start": self.start, "starts": self.starts}
         leads = [mode.lead_of_communities for mode in earlier[:2]]
         brief = self.runs != 1 and not _is_small(problem.graph)
-        work = partial(_search_runs, span=span, brief=brief, leads=leads, **options)
-        return self.spread(work, problem, runs)
+        work = partial(_search_runs, span=span, starts=self.starts, brief=brief, leads=leads)
+        return self.spread(partial(work, effort=self.effort, start=self.start), problem, runs)
 
     def spread[Outcome](
         self, work: Callable[[Problem, range], list[Outcome]], problem: Problem, runs: range
