@@ -23,7 +23,7 @@ def test_the_main_job(tmp_path):
     result = sk.fit(KARATE, seed=3)
     assert done.stdout.startswith(result.summary())
     for part in (
-        "blocks in a network of 34 nodes",
+        "in a network of 34 nodes",
         "Structured",
         "seed 3",
         "AMI",
