@@ -17,7 +17,7 @@ from sbmkit.inference.fitting.problem import Problem, Score
 from sbmkit.node_data import resolve_truth
 
 # No test, and no fault that was mended, has used a seed from here on.
-FIRST_SEED = 28000
+FIRST_SEED = 29000
 # Networks with fewer nodes are of ordinary size.
 LARGE_FROM = 5000
 REAL = {

@@ -44,7 +44,7 @@ def test_brief_searches_and_their_crossing_do_as_well_as_full_ones():
     assert sk.fit(graph, seed=2).log_joint > np.median([mode.log_joint for mode in full])
 
 
-@pytest.mark.parametrize("sizes", [[10] * 5, [40] * 80])
+@pytest.mark.parametrize("sizes", [[10] * 5, [40] * 50, [40] * 80])
 def test_one_search_is_enough_for_clear_blocks(sizes):
     graph, truth = draw(sk.SBM.planted(sizes, p_in=0.9, p_out=0.5 / sum(sizes)), 1)
     result = sk.fit(graph, seed=1)

@@ -108,12 +108,14 @@ class Search {
       record();
       const double to_beat = state_.score() + plan_.hopeless_lag * size_;
       Partition clusters = state_.counts().partition();
-      descend_from_communities(true);
-      found_.lead_of_communities = found_.score - to_beat;
-      if (found_.score > to_beat) return check_clarity();
-      if (options_.glance) return;
+      const double of_communities = descend_from_communities(true);
+      found_.lead_of_communities = std::max(0.0, found_.score - to_beat);
+      check_clarity();
+      if (found_.clear || found_.lead_of_communities > 0 || options_.glance) return;
       descent_.assign(std::move(clusters));
-      return descend(0);
+      descend(0);
+      found_.lead_of_communities = of_communities - state_.score();
+      return;
     }
     descend(0);
     if (embedded && directions > 0) start_from_count(*embedding);
@@ -144,7 +146,7 @@ class Search {
 
   // Blocks are clear if nearly every node is frozen, and no merge or split is near.
   void check_clarity() {
-    if (!is_frozen()) return;
+    if (!is_frozen() || state_.score() < found_.score - least_improvement) return;
     nest();
     found_.clear =
         !merge_at_a_loss(plan_.clear_margin) && !descent_.split(plan_.hints, 0, plan_.clear_margin);
